@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test check bench
+
+run: .venv/app-installed
+	$(BIN)/python app.py
+
+test: .venv/dev-installed
+	$(BIN)/python -m pytest
+
+check: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/dev-installed
+	$(BIN)/python -m benchmarks $(PARTS)
+
+.venv/app-installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "promptlab needs Python 3.11 or newer. Try: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(if $(CPU),$(BIN)/pip install "$$(grep '^torch' requirements.txt)" --index-url https://download.pytorch.org/whl/cpu)
+	$(BIN)/pip install -e .
+	touch $@
+
+.venv/dev-installed: .venv/app-installed
+	$(BIN)/pip install -e '.[dev]'
+	touch $@

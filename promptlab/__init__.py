@@ -1,0 +1,24 @@
+"""Cloze prompting: a template and a few label words turn a masked language model into a classifier.
+
+The names in `__all__` are the public interface. The modules behind them are not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from promptlab.errors import PromptlabError
+from promptlab.prompt import Prompt
+
+if TYPE_CHECKING:
+    from promptlab.lab import Lab
+
+__version__ = "0.1.0"
+__all__ = ["Lab", "Prompt", "PromptlabError"]
+
+_SLOW = {"Lab": "promptlab.lab"}  # these import torch, which takes seconds
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _SLOW:
+        raise AttributeError(f"module 'promptlab' has no attribute {name!r}")
+    return getattr(import_module(_SLOW[name]), name)

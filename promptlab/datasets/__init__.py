@@ -1,0 +1,1 @@
+"""Labelled texts in the fixed order."""

@@ -1,0 +1,57 @@
+"""Files from the Hugging Face Hub, with its failures put in plain words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import huggingface_hub
+from huggingface_hub import errors
+
+_TIMEOUT = 15
+
+
+class HubError(Exception):
+    """Why a download failed, as a clause for the caller's message."""
+
+
+def cached_folder(repo: str, file: str, revision: str | None = None, kind: str = "model") -> Path | None:
+    """The snapshot that holds `file`, if it was downloaded before."""
+    try:
+        path = huggingface_hub.try_to_load_from_cache(repo, file, revision=revision, repo_type=kind)
+    except errors.HFValidationError:
+        return None
+    return Path(path.removesuffix(str(Path(file)))) if isinstance(path, str) else None
+
+
+def list_files(repo: str) -> list[str]:
+    with _explained():
+        siblings = huggingface_hub.model_info(repo, timeout=_TIMEOUT).siblings or []
+    return [sibling.rfilename for sibling in siblings]
+
+
+def download(repo: str, files: list[str], revision: str, kind: str = "model") -> Path:
+    with _explained():
+        # One quick question first: a download would retry for half a minute where there is no network.
+        url = huggingface_hub.hf_hub_url(repo, files[0], revision=revision, repo_type=kind)
+        huggingface_hub.get_hf_file_metadata(url, timeout=_TIMEOUT)
+        for file in files:
+            path = huggingface_hub.hf_hub_download(repo, file, revision=revision, repo_type=kind)
+    return Path(path.removesuffix(str(Path(files[-1]))))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except errors.HFValidationError as error:
+        raise HubError("a Hub id looks like google-bert/bert-base-cased") from error
+    except errors.GatedRepoError as error:
+        raise HubError("it is gated; accept its terms on the Hub and run `hf auth login`") from error
+    except errors.RepositoryNotFoundError as error:
+        raise HubError("the Hub has nothing public by that name") from error
+    except errors.HfHubHTTPError as error:
+        raise HubError(f"the Hub answered with status {error.response.status_code}") from error
+    except Exception as error:  # the Hub's HTTP client has no stable family of errors
+        if isinstance(error, OSError) and error.strerror:
+            raise HubError(error.strerror.lower()) from error
+        raise HubError("the Hub cannot be reached (check the network, or set HF_ENDPOINT to a mirror)") from error

@@ -1,0 +1,27 @@
+"""What this machine offers."""
+
+import os
+import platform
+import re
+from contextlib import suppress
+from pathlib import Path
+
+
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores that this process may use. In a container, os.cpu_count() gives the host's."""
+    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no cgroup of this version, or no quota ("max")
+            quota, period = map(int, " ".join((cgroup / name).read_text() for name in files).split())
+            if quota > 0:
+                counts.append(round(quota / period))
+    with suppress(KeyError, ValueError):  # set by Hugging Face Spaces
+        counts.append(round(float(os.environ["CPU_CORES"])))
+    return max(1, min(counts))
+
+
+def processor_name() -> str:
+    with suppress(OSError):
+        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return found[1]
+    return platform.processor() or platform.machine()

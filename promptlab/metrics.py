@@ -1,0 +1,48 @@
+"""How good a set of predictions is, and how sure that figure is."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from sklearn.metrics import accuracy_score, confusion_matrix, precision_recall_fscore_support
+
+from promptlab.scoring import Floats, Ints
+
+Z_95 = 1.959964
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """With two labels, precision, recall and F1 are the second label's; with more, the macro mean."""
+
+    n: int
+    accuracy: float
+    interval: tuple[float, float]
+    precision: float
+    recall: float
+    f1: float
+    confusion: Ints  # rows true, columns predicted
+    per_label: Floats  # (labels, 3): precision, recall, F1
+
+
+def measure(truth: Ints, predicted: Ints, label_count: int) -> Metrics:
+    # scikit-learn gets each distinct (truth, prediction) pair once, weighted by its count:
+    # the same figures, at a cost that does not grow with the number of texts.
+    counts = np.bincount(truth * label_count + predicted)
+    pairs = np.flatnonzero(counts)
+    true, guess, weight = pairs // label_count, pairs % label_count, counts[pairs]
+    labels = np.arange(label_count)
+    scores = precision_recall_fscore_support(true, guess, labels=labels, sample_weight=weight, zero_division=0)
+    per_label = np.stack(scores[:3], axis=1)
+    precision, recall, f1 = (per_label[1] if label_count == 2 else per_label.mean(axis=0)).tolist()
+    accuracy = float(accuracy_score(true, guess, sample_weight=weight))
+    confusion = confusion_matrix(true, guess, labels=labels, sample_weight=weight)
+    return Metrics(len(truth), accuracy, wilson(accuracy, len(truth)), precision, recall, f1, confusion, per_label)
+
+
+def wilson(share: float, n: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a share of n."""
+    pull = Z_95**2 / n
+    centre = (share + pull / 2) / (1 + pull)
+    reach = sqrt(share * (1 - share) * pull + pull**2 / 4) / (1 + pull)
+    return max(0.0, centre - reach), min(1.0, centre + reach)

@@ -1,0 +1,145 @@
+"""Finding a model's files, on disk or on the Hub, and fingerprinting them."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from promptlab import hub
+from promptlab.errors import PromptlabError, quoted
+
+
+@dataclass(frozen=True)
+class Listed:
+    repo: str
+    revision: str
+    megabytes: int
+    vocabulary: tuple[str, ...] = ("vocab.txt",)
+
+    @property
+    def files(self) -> list[str]:
+        return ["config.json", "tokenizer.json", "tokenizer_config.json", *self.vocabulary, "model.safetensors"]
+
+
+_BPE = ("vocab.json", "merges.txt")
+LISTED = {
+    listed.repo.split("/")[1]: listed
+    for listed in (
+        Listed("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", 440),
+        Listed("distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", 270),
+        Listed("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", 500, _BPE),
+        Listed(
+            "answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", 600, ("special_tokens_map.json",)
+        ),
+        Listed("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", 410),
+    )
+}
+
+_TOKENIZER = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
+_SETTINGS = ("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt")
+_WEIGHTS = (
+    ("model*.safetensors", "model.safetensors.index.json"),
+    ("pytorch_model*.bin", "pytorch_model.bin.index.json"),
+)
+
+
+def short_name(name: str) -> str:
+    """One name for a listed model, with or without its organisation."""
+    return next((short for short, listed in LISTED.items() if name == listed.repo), name)
+
+
+def on_disk(name: str) -> Path | None:
+    """The model's folder, if no download is needed. Never touches the network."""
+    if listed := LISTED.get(short_name(name)):
+        folder = hub.cached_folder(listed.repo, "config.json", listed.revision)
+        return folder if folder and all((folder / file).is_file() for file in listed.files) else None
+    if folder := _local_folder(name):
+        return folder
+    folder = hub.cached_folder(name, "config.json")
+    return folder if folder and not _lacking(_names(folder)) else None
+
+
+def download_notice(name: str) -> str:
+    listed = LISTED.get(short_name(name))
+    size = f" ({listed.megabytes:,} MB)" if listed else ""
+    return f"Downloading {name}{size} from the Hugging Face Hub. This happens once."
+
+
+def locate(name: str) -> Path:
+    """The model's folder, downloaded if need be."""
+    folder = on_disk(name) or _download(name)
+    if lacking := _lacking(_names(folder)):
+        raise PromptlabError(f"{quoted(name)} is not a complete model: it has no {lacking}.", "model")
+    return folder
+
+
+def fingerprint(folder: Path) -> str:
+    """A hash of the weight, configuration and tokenizer files as stored. Their folder plays no part."""
+    total = hashlib.sha256()
+    for name in _needed(_names(folder)):
+        with (folder / name).open("rb") as file:
+            total.update(name.encode() + b"\0" + hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
+
+
+def no_head(name: str) -> PromptlabError:
+    return PromptlabError(
+        f"{quoted(name)} has no trained masked-LM head, so its answers would be random. "
+        "Choose a pre-trained masked language model, such as bert-base-uncased.",
+        "model",
+    )
+
+
+def _is_another_kind(config: Path) -> bool:
+    """Whether the configuration alone shows a classifier or a generator, which spares downloading its weights."""
+    kinds = rb'"architectures":\s*\[\s*"\w*(Classification|QuestionAnswering|CausalLM|GPT2LMHeadModel)"'
+    return bool(re.search(kinds, config.read_bytes()))
+
+
+def _local_folder(name: str) -> Path | None:
+    try:
+        folder = Path(name).expanduser()
+        return folder if folder.is_dir() else None
+    except (OSError, RuntimeError):  # too long for a path, or ~ of an unknown user
+        return None
+
+
+def _download(name: str) -> Path:
+    try:
+        if listed := LISTED.get(short_name(name)):
+            return hub.download(listed.repo, listed.files, listed.revision)
+        names = hub.list_files(name)
+        if lacking := _lacking(names):
+            raise hub.HubError(f"it has no {lacking}")
+        if _is_another_kind(hub.download(name, ["config.json"], "main") / "config.json"):
+            raise no_head(name)
+        return hub.download(name, _needed(names), "main")
+    except hub.HubError as error:
+        message = f"The model {quoted(name)} is not a folder here and could not be downloaded: {error}."
+        raise PromptlabError(message, "model") from error
+
+
+def _names(folder: Path) -> list[str]:
+    return [path.name for path in folder.iterdir() if path.is_file()]
+
+
+def _matching(names: list[str], patterns: tuple[str, ...]) -> list[str]:
+    return [name for name in names if "/" not in name and any(fnmatch(name, pattern) for pattern in patterns)]
+
+
+def _weights(names: list[str]) -> list[str]:
+    return _matching(names, _WEIGHTS[0]) or _matching(names, _WEIGHTS[1])
+
+
+def _needed(names: list[str]) -> list[str]:
+    return sorted(_matching(names, _TOKENIZER + _SETTINGS) + _weights(names))
+
+
+def _lacking(names: list[str]) -> str | None:
+    parts = {
+        "config.json": "config.json" in names,
+        "weights": _weights(names),
+        "tokenizer": _matching(names, _TOKENIZER),
+    }
+    return next((part for part, present in parts.items() if not present), None)

@@ -1,0 +1,137 @@
+"""Loading a masked language model, once a process, and refusing anything else."""
+
+import hashlib
+import json
+import threading
+import time
+from collections import OrderedDict, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.model import checkpoint
+from promptlab.model.encoder import Encoder, best_device
+from promptlab.model.plain import NoLinearHeadError
+from promptlab.model.streams import STREAMS
+from promptlab.model.tokens import ENCODING_VERSION, Reader
+from promptlab.prompt import Prompt
+
+MODELS_IN_MEMORY = 2
+_PROBE = Prompt("It was [MASK]. [X]", {"good": 1, "bad": 0})
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    name: str
+    fingerprint: str
+    reader: Reader
+    encoder: Encoder
+
+    @cached_property
+    def seconds_per_token(self) -> float:
+        """The encoder's pace on this machine, timed once on made-up texts of a review's length."""
+        tokens = self.reader.fill(_PROBE, "a film " * 150)
+        count = STREAMS.cores if self.encoder.device == "cpu" else 64
+        started = time.perf_counter()
+        list(self.encoder.stream([tokens] * count))
+        return (time.perf_counter() - started) / (count * len(tokens.ids))
+
+    def state_key(self, prompt: Prompt, masks: int) -> str:
+        """Covers all that a mask state depends on, except the text."""
+        cut = [self.reader.limit(prompt), prompt.keep]
+        recipe = [ENCODING_VERSION, self.fingerprint, prompt.template.parts, cut, prompt.strip_markup, masks]
+        return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
+
+    def describe(self, prompt: Prompt, masks: int) -> dict[str, Any]:
+        """What is recorded beside a key, for people. None of it decides whether a state is used."""
+        return {
+            "model": self.name,
+            "fingerprint": self.fingerprint,
+            "template": str(prompt.template),
+            "max_tokens": self.reader.limit(prompt),
+            "keep": prompt.keep,
+            "strip_markup": prompt.strip_markup,
+            "masks": masks,
+            "device": self.encoder.device,
+            "precision": "float32",
+            "torch": str(torch.__version__),
+            "transformers": transformers.__version__,
+        }
+
+
+_loaded: OrderedDict[str, Model] = OrderedDict()
+_registry = threading.Lock()
+_name_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_building = threading.Lock()  # transformers patches torch globally while it loads
+
+
+def is_loaded(name: str) -> bool:
+    return checkpoint.short_name(name) in _loaded
+
+
+def load_model(name: str) -> Model:
+    """The model of this name. A slow download holds up only those who asked for the same one."""
+    name = checkpoint.short_name(name)
+    with _registry:
+        lock = _name_locks[name]
+    with lock:
+        model = _loaded.get(name) or _build(name, checkpoint.locate(name))
+        with _registry:
+            _loaded[name] = model
+            _loaded.move_to_end(name)
+            while len(_loaded) > MODELS_IN_MEMORY:
+                _loaded.popitem(last=False)
+    return model
+
+
+def _build(name: str, folder: Path) -> Model:
+    with _building:
+        network, tokenizer = _read(name, folder)
+    reader = Reader(tokenizer, _positions(network, tokenizer))
+    try:
+        encoder = Encoder(network, reader.fill(_PROBE, "A film."), best_device())
+    except NoLinearHeadError as error:
+        message = f"{quoted(name)} does not end in one linear layer over its vocabulary, which promptlab needs."
+        raise PromptlabError(message, "model") from error
+    return Model(name, checkpoint.fingerprint(folder), reader, encoder)
+
+
+def _read(name: str, folder: Path) -> tuple[Any, Any]:
+    options: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        config = transformers.AutoConfig.from_pretrained(folder, **options)
+        if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING:
+            raise checkpoint.no_head(name)
+        network, report = transformers.AutoModelForMaskedLM.from_pretrained(
+            folder, config=config, dtype=torch.float32, output_loading_info=True, **options
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+    except PromptlabError:
+        raise
+    except Exception as error:  # a damaged checkpoint fails in any of several libraries
+        remote = "trust_remote_code" in str(error)
+        cause = "it needs its own code, which promptlab never runs" if remote else str(error).partition("\n")[0]
+        raise PromptlabError(f"{quoted(name)} could not be loaded: {cause.rstrip('.')}.", "model") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    if report["missing_keys"] or tokenizer.mask_token is None:
+        raise checkpoint.no_head(name)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise PromptlabError(f"{quoted(name)} has no fast tokenizer (tokenizer.json), which promptlab needs.", "model")
+    return network.eval().requires_grad_(False), tokenizer
+
+
+def _positions(network: Any, tokenizer: Any) -> int:
+    """How many tokens the model can read. RoBERTa starts counting after its padding index."""
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    positions = getattr(network.config, "max_position_embeddings", 512) - (0 if padding is None else padding + 1)
+    return int(min(positions, tokenizer.model_max_length))

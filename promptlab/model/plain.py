@@ -1,0 +1,67 @@
+"""The plain path: the model's own forward pass, stopped where its last linear layer begins.
+
+It serves any architecture and any device, and is the reference for the fast path.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from promptlab.model.tokens import Tokens
+from promptlab.scoring import Head
+
+TOLERANCE = 1e-3
+
+
+class NoLinearHeadError(Exception):
+    """The model's logits are not a linear function of one hidden vector."""
+
+
+class _Reached(Exception):  # noqa: N818 - control flow, not an error
+    """Carries the hidden states out of a forward pass. Unlike a shared variable, it is safe in threads."""
+
+
+class PlainPath:
+    def __init__(self, network: Any, probe: Tokens) -> None:
+        self._network = network
+        self._pad_id = network.config.pad_token_id or 0
+        calls: list[tuple[torch.nn.Module, Any, Any]] = []
+        leaves = [module for module in network.modules() if not list(module.children())]
+        hooks = [leaf.register_forward_hook(lambda *call: calls.append(call)) for leaf in leaves]
+        with torch.inference_mode():
+            logits = network(input_ids=torch.tensor([probe.ids])).logits[0]
+        for hook in hooks:
+            hook.remove()
+
+        last, inputs, output = calls[-1]
+        if last is network.get_output_embeddings():
+            h, weight, bias = inputs[0][0], last.weight.detach(), last.bias
+            last.register_forward_pre_hook(lambda _module, inputs: _stop(inputs[0]))
+        else:  # the head multiplies by the embedding table itself, as DeBERTa's does
+            h, weight, bias = output[0], network.get_input_embeddings().weight.detach(), None
+            last.register_forward_hook(lambda _module, _inputs, output: _stop(output))
+        if weight.shape != (logits.shape[-1], h.shape[-1]):
+            raise NoLinearHeadError
+        bias = (logits - h @ weight.T).mean(dim=0) if bias is None else bias.detach()
+        if not (h @ weight.T + bias - logits).abs().max() < TOLERANCE:
+            raise NoLinearHeadError
+        self.head = Head(weight.numpy(), bias.numpy())
+
+    def hidden(self, batch: Sequence[Tokens]) -> list[Tensor]:
+        """For each filled template, the (k, d) vectors that enter the last layer at its masks."""
+        width = max(len(tokens.ids) for tokens in batch)
+        ids = torch.tensor([tokens.ids + [self._pad_id] * (width - len(tokens.ids)) for tokens in batch])
+        real = torch.arange(width) < torch.tensor([[len(tokens.ids)] for tokens in batch])
+        device = self._network.device
+        try:
+            with torch.inference_mode():
+                self._network(input_ids=ids.to(device), attention_mask=real.long().to(device))
+        except _Reached as reached:
+            return [row[list(tokens.blank)].cpu() for row, tokens in zip(reached.args[0], batch, strict=True)]
+        raise NoLinearHeadError
+
+
+def _stop(hidden: Tensor) -> None:
+    raise _Reached(hidden)

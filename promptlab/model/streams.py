@@ -1,0 +1,60 @@
+"""Sharing the cores: a stream a core for data sets, and right of way for a person who is waiting."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+from promptlab.machine import usable_cores
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call adopts the process-wide count, so get that over with
+    torch.set_num_threads(count)
+
+
+class Streams:
+    def __init__(self) -> None:
+        self.cores = usable_cores()
+        self._bulk = ThreadPoolExecutor(self.cores, "promptlab-bulk", _use_threads, (1,))
+        self._live = ThreadPoolExecutor(1, "promptlab-live", _use_threads, (min(self.cores, 8),))
+        self._waiting = 0
+        self._changed = threading.Condition()
+
+    def now(self, work: Callable[[], Result]) -> Result:
+        """Do `work` on all cores, while the bulk streams stand still."""
+        with self._changed:
+            self._waiting += 1
+        try:
+            return self._live.submit(work).result()
+        finally:
+            with self._changed:
+                self._waiting -= 1
+                self._changed.notify_all()
+
+    def give_way(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._waiting)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Results in order. Work starts only a few items ahead, so stopping wastes little."""
+        ahead: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                ahead.append(self._bulk.submit(work, item))
+                if len(ahead) >= 4 * self.cores:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+        finally:
+            for future in ahead:
+                future.cancel()
+
+
+STREAMS = Streams()

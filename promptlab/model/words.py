@@ -1,0 +1,49 @@
+"""The verbalizer's words as one model's tokens."""
+
+from dataclasses import dataclass
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.model.tokens import Reader
+from promptlab.prompt import Prompt
+
+MAX_PIECES = 8
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    label: str
+    ids: tuple[int, ...]
+    pieces: tuple[str, ...]
+
+
+def resolve_words(reader: Reader, model_name: str, prompt: Prompt) -> tuple[Word, ...]:
+    """Each word whole, in table order. Spellings that the model cannot tell apart count once."""
+    words: dict[tuple[int, ...], Word] = {}
+    for text, label in prompt.words.pairs:
+        ids = tuple(reader.word_ids(prompt.template, text))
+        if not ids or reader.unknown_id in ids:
+            raise PromptlabError(f"{model_name} has no tokens for {quoted(text)}. Choose another word.", "words")
+        pieces = tuple(reader.piece(id_).strip() or "␣" for id_ in ids)
+        if len(ids) > MAX_PIECES:
+            raise PromptlabError(
+                f"{quoted(text)} is {len(ids)} tokens for {model_name} ({' · '.join(pieces[:12])}); "
+                f"the limit is {MAX_PIECES}. Choose a shorter word.",
+                "words",
+            )
+        first = words.setdefault(ids, Word(text, label, ids, pieces))
+        if first.label != label:
+            raise PromptlabError(
+                f"{quoted(first.text)} ({first.label}) and {quoted(text)} ({label}) are the same token for "
+                f"{model_name}, and a token can stand under one label only. Remove one of them.",
+                "words",
+            )
+    return tuple(words.values())
+
+
+def whole_word(reader: Reader, prompt: Prompt, id_: int) -> str | None:
+    """What to type into the table to get exactly this token, if anything does."""
+    if id_ >= reader.size or id_ in reader.special_ids:
+        return None
+    text = reader.piece(id_).strip()
+    return text if text and reader.word_ids(prompt.template, text) == [id_] else None

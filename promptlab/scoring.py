@@ -1,0 +1,100 @@
+"""From mask states to labels: all the maths that follows the encoder, in NumPy.
+
+Shapes: n texts, k masks, d hidden units, w label words, c labels.
+
+    mask states → word_log_probabilities → minus a prior → label_scores → softmax
+
+By hand: if the blank gives good 0.3, great 0.1 and bad 0.2, the bars are 1/2, 1/6 and 1/3.
+Under `top-word`, good meets bad and positive gets 0.3 / (0.3 + 0.2):
+
+>>> s = np.log([[0.3, 0.1, 0.2]])
+>>> softmax(label_scores(s, np.array([1, 1, 0]), "top-word", calibrated=False)).round(2)
+array([[0.4, 0.6]])
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+
+CONTENT_FREE = ("", "N/A")
+
+
+@dataclass(frozen=True)
+class MaskStates:
+    """All that the encoder yields for n texts. It has not seen the label words."""
+
+    h: Floats  # (n, k, d) what enters the model's last linear layer, at each mask
+    z: Floats  # (n, k) the log-normaliser of the softmax over the whole vocabulary
+    tokens: Ints  # (n,) the text's length in tokens
+    kept: Ints  # (n,) how many of them the model read
+
+    def __len__(self) -> int:
+        return len(self.h)
+
+    def __getitem__(self, rows: slice | Ints) -> "MaskStates":
+        return MaskStates(self.h[rows], self.z[rows], self.tokens[rows], self.kept[rows])
+
+    @staticmethod
+    def join(parts: Sequence["MaskStates"]) -> "MaskStates":
+        return MaskStates(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+@dataclass(frozen=True)
+class Head:
+    """The model's last linear layer: one row for each token of the vocabulary."""
+
+    weight: Floats  # (vocabulary, d)
+    bias: Floats  # (vocabulary,)
+
+    def logits(self, h: Floats) -> Floats:
+        """(…, d) → (…, vocabulary)."""
+        return h @ self.weight.T + self.bias
+
+
+def word_log_probabilities(states: MaskStates, head: Head, ids: Ints) -> Floats:
+    """log p(word) = Σ over its k tokens t of W[t]·h + b[t] − Z. ids is (w, k); returns (n, w)."""
+    total = np.zeros((len(states), len(ids)), dtype=np.float32)
+    for mask, tokens in enumerate(ids.T):
+        total += states.h[:, mask] @ head.weight[tokens].T + head.bias[tokens] - states.z[:, mask, None]
+    return total
+
+
+def prior(log_probabilities: Floats) -> Floats:
+    """What the template gives each word whatever the text: a mean over neutral texts. (n, w) → (w,).
+
+    Subtracting it is contextual calibration (Zhao et al. 2021, "Calibrate Before Use"), in log space.
+    """
+    return log_probabilities.mean(axis=0)
+
+
+def label_scores(s: Floats, word_labels: Ints, rule: str, *, calibrated: bool) -> Floats:
+    """Pool word scores s (n, w) into label scores (n, c). word_labels (w,) holds each word's label."""
+    scores = []
+    for label in range(word_labels.max() + 1):
+        own = s[:, word_labels == label]
+        if rule == "top-word":
+            scores.append(own.max(axis=1))
+        elif rule == "mean":
+            scores.append(own.mean(axis=1))
+        else:
+            # Calibrated, every word starts level, so without this the longer list would win.
+            scores.append(logsumexp(own) - (np.log(own.shape[1]) if calibrated else 0))
+    return np.stack(scores, axis=1)
+
+
+def logsumexp(x: Floats) -> Floats:
+    """log Σ exp(x) over the last axis, without overflow."""
+    top = x.max(axis=-1)
+    return top + np.log(np.exp(x - top[..., None]).sum(axis=-1))
+
+
+def softmax(x: Floats) -> Floats:
+    """Over the last axis. Of word scores it gives the bars; of label scores, the label probabilities."""
+    x = x.astype(np.float64)
+    return np.exp(x - logsumexp(x)[..., None])

@@ -1,0 +1,32 @@
+"""Numbers as people say them."""
+
+
+def duration(seconds: float) -> str:
+    """Rounded as coarsely as an estimate deserves.
+
+    >>> duration(3), duration(42), duration(330), duration(7700)
+    ('a few seconds', 'about 40 s', 'about 6 min', 'about 2 h 10 min')
+    """
+    if seconds < 8:
+        return "a few seconds"
+    if seconds < 88:
+        return f"about {5 * round(seconds / 5)} s"
+    if seconds < 3450:
+        return f"about {round(seconds / 60)} min"
+    hours, minutes = divmod(5 * round(seconds / 300), 60)
+    return f"about {hours} h {minutes} min" if minutes else f"about {hours} h"
+
+
+def percent(share: float) -> str:
+    """One decimal, and never a 0 or a 100 that rounding made.
+
+    >>> percent(0.61644), percent(1e-6), percent(0.99999), percent(1)
+    ('61.6%', '<0.1%', '>99.9%', '100.0%')
+    """
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

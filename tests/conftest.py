@@ -1,0 +1,105 @@
+import functools
+import os
+from pathlib import Path
+
+import pytest
+import tiny
+
+from promptlab import Lab, Prompt, PromptlabError
+from promptlab.datasets.imdb import load_imdb
+from promptlab.model import checkpoint
+from promptlab.model.encoder import Encoder
+
+IN_CI = bool(os.environ.get("CI"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if IN_CI and report.skipped:
+        report.outcome, report.longrepr = "failed", f"CI may skip nothing: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROMPTLAB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    @functools.cache
+    def build(family="bert", seed=0):
+        return tiny.save_model(tmp_path_factory.mktemp(family), family, seed)
+
+    return build
+
+
+@pytest.fixture
+def prompt(tiny_model):
+    return Prompt("It was [MASK]. [X]", {"good": "positive", "bad": "negative"}, model=tiny_model())
+
+
+@pytest.fixture
+def lab():
+    return Lab()
+
+
+@pytest.fixture
+def small_imdb(tmp_path, monkeypatch):
+    """60 made-up test reviews and 240 training reviews, in IMDB's place."""
+    folder = tmp_path / "imdb"
+    folder.mkdir()
+    tiny.reviews(60).to_parquet(folder / "test.parquet")
+    tiny.reviews(240, seed=1).to_parquet(folder / "train.parquet")
+    monkeypatch.setenv("PROMPTLAB_IMDB", str(folder))
+    return folder
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every filled template that goes through the encoder as part of a data set."""
+    seen, stream = [], Encoder.stream
+
+    def counting(self, texts, **options):
+        return stream(self, (seen.append(tokens) or tokens for tokens in texts), **options)
+
+    monkeypatch.setattr(Encoder, "stream", counting)
+    return seen
+
+
+@pytest.fixture(scope="session")
+def real_model():
+    """BERT is downloaded for anyone who tests; the other 2 GB of models only in CI."""
+
+    def need(name="bert-base-uncased"):
+        if name != "bert-base-uncased" and not IN_CI and not checkpoint.on_disk(name):
+            pytest.skip(f"{name} is not on disk; choose it once in the app, or set CI=1")
+        try:
+            return checkpoint.locate(name)
+        except PromptlabError as error:
+            pytest.skip(str(error))
+
+    return need
+
+
+@pytest.fixture(scope="session")
+def real_imdb():
+    try:
+        load_imdb("tuning")
+    except PromptlabError as error:
+        pytest.skip(str(error))
+    return load_imdb("test")
+
+
+@pytest.fixture(scope="session")
+def reference_logits():
+    """The baseline's logits from an unmodified forward pass, which may lie beside a local copy of IMDB."""
+    import pandas as pd
+
+    folder = Path(os.environ.get("PROMPTLAB_IMDB", "none"))
+    if not (folder / "baseline-reference.csv").is_file():
+        pytest.skip("there is no baseline-reference.csv in PROMPTLAB_IMDB")
+    table = pd.read_csv(folder / "baseline-reference.csv")
+    return table.assign(text=pd.read_parquet(folder / "test.parquet").text[table.row].to_numpy())

@@ -1,0 +1,100 @@
+"""Tiny random models of several families, and made-up reviews."""
+
+import random
+
+import pandas as pd
+import torch
+import transformers as tf
+from tokenizers import AddedToken, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
+
+PRAISE = ["good", "great", "fine", "perfect", "fascinating"]
+BLAME = ["bad", "awful", "dull", "horrible", "terrible"]
+_NOUNS = ["film", "plot", "cast", "ending", "music", "movie"]
+_WORDS = [*PRAISE, *BLAME, *_NOUNS, "it", "was", "the", "not", "totally", "watch", "all", "he", "wore"]
+_LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
+_SIZE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 48}
+
+
+def reviews(count, seed=0):
+    """Sorted by label, as IMDB is."""
+    rng = random.Random(seed)
+    labels = [int(row >= count / 2) for row in range(count)]
+    texts = [
+        " ".join(
+            f"The {rng.choice(_NOUNS)} was {rng.choice([BLAME, PRAISE][label])}." for _ in range(rng.randint(2, 9))
+        )
+        + f" {seed} {row}"
+        for row, label in enumerate(labels)
+    ]
+    return pd.DataFrame({"text": texts, "label": labels})
+
+
+def wordpiece():
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_WORDS, "un", "##watch", "##able"]
+    tokens += [*_LETTERS, *(f"##{letter}" for letter in _LETTERS), *".,:[]{}%\\<>/=+$@-…"]
+    return tf.BertTokenizer(vocab={token: index for index, token in enumerate(tokens)})
+
+
+def _trained(core, trainer):
+    core.train_from_iterator([*reviews(60).text, *[" ".join(_WORDS), "It was", *_WORDS] * 20], trainer)
+    core.add_special_tokens([AddedToken("<mask>", lstrip=True, special=True)])
+    core.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0), add_prefix_space=False)
+    names = {"cls": "<s>", "sep": "</s>", "pad": "<pad>", "unk": "<unk>", "mask": "<mask>"}
+    return tf.PreTrainedTokenizerFast(tokenizer_object=core, **{f"{role}_token": name for role, name in names.items()})
+
+
+def byte_level():
+    core = Tokenizer(models.BPE())
+    core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    alphabet, special = pre_tokenizers.ByteLevel.alphabet(), ["<s>", "<pad>", "</s>", "<unk>"]
+    return _trained(core, trainers.BpeTrainer(vocab_size=500, initial_alphabet=alphabet, special_tokens=special))
+
+
+def unigram():
+    core = Tokenizer(models.Unigram())
+    core.normalizer, core.pre_tokenizer, core.decoder = (
+        normalizers.NFKC(),
+        pre_tokenizers.Metaspace(),
+        decoders.Metaspace(),
+    )
+    alphabet, special = [*_LETTERS, *"ITMASKXEPH.,:[]<>/"], ["<s>", "<pad>", "</s>", "<unk>"]
+    trainer = trainers.UnigramTrainer(
+        vocab_size=200, initial_alphabet=alphabet, special_tokens=special, unk_token="<unk>"
+    )
+    return _trained(core, trainer)
+
+
+_ROBERTA = {"max_position_embeddings": 514, "pad_token_id": 1}
+_MODERN = {"pad_token_id": 1, "bos_token_id": 0, "eos_token_id": 2, "cls_token_id": 0, "sep_token_id": 2}
+FAMILIES = {
+    "bert": (wordpiece, tf.BertConfig, _SIZE),
+    "distilbert": (wordpiece, tf.DistilBertConfig, {"dim": 32, "n_layers": 2, "n_heads": 2, "hidden_dim": 48}),
+    "roberta": (byte_level, tf.RobertaConfig, _SIZE | _ROBERTA),
+    "xlm-roberta": (unigram, tf.XLMRobertaConfig, _SIZE | _ROBERTA),
+    "modernbert": (byte_level, tf.ModernBertConfig, _SIZE | _MODERN | {"decoder_bias": False}),
+    "albert": (wordpiece, tf.AlbertConfig, _SIZE | {"embedding_size": 16}),
+    "deberta": (wordpiece, tf.DebertaV2Config, _SIZE),
+    "relu-bert": (wordpiece, tf.BertConfig, _SIZE | {"hidden_act": "relu"}),
+}
+
+
+def save_model(folder, family="bert", seed=0, kind=tf.AutoModelForMaskedLM):
+    make_tokenizer, config_class, settings = FAMILIES[family]
+    tokenizer = make_tokenizer()
+    torch.manual_seed(seed)
+    model = kind.from_config(config_class(vocab_size=len(tokenizer), **settings))
+    with torch.no_grad():
+        for parameter in model.parameters():  # biases too, which start at zero and would hide mistakes
+            parameter.add_(0.25 * torch.randn_like(parameter))
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def plain_log_probability(network, tokenizer, filled, word_ids):
+    """The reference: an untouched transformers forward pass over a string whose blank is written ___."""
+    inputs = tokenizer(filled.replace("___", tokenizer.mask_token * len(word_ids)), return_tensors="pt")
+    with torch.no_grad():
+        logits = network(input_ids=inputs.input_ids).logits[0]
+    at_masks = logits[inputs.input_ids[0] == tokenizer.mask_token_id].log_softmax(dim=-1)
+    return sum(at_masks[mask, id_].item() for mask, id_ in enumerate(word_ids))
