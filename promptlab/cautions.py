@@ -1,0 +1,42 @@
+"""What makes an answer less trustworthy than it looks, in words for the user."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.errors import quoted
+from promptlab.model.loading import Model
+from promptlab.model.tokens import Tokens
+from promptlab.model.words import Word
+from promptlab.prompt import Prompt
+
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+
+
+def handicapped(prompt: Prompt, words: Sequence[Word]) -> list[Word]:
+    """Words that lose by length alone: each further token multiplies in another small probability."""
+    shortest = min(len(word.ids) for word in words)
+    return [word for word in words if len(word.ids) > shortest] if prompt.calibration == "none" else []
+
+
+def about_words(prompt: Prompt, words: Sequence[Word]) -> Iterator[str]:
+    yield from prompt.words.left_out[:10]
+    if long := handicapped(prompt, words):
+        others = f" (and {len(long) - 1:,} more)" if len(long) > 1 else ""
+        name = f"{quoted(long[0].text)}{others}"
+        yield f"{name} has {len(long[0].ids)} tokens, so it scores far too low until calibrated."
+
+
+def about_text(model: Model, text: str, tokens: Tokens) -> Iterator[str]:
+    if not text.strip():
+        yield "There is no text, so this is the template's own bias."
+    elif not tokens.text:
+        yield f"{model.name} finds no tokens in this text, so this is the template's own bias."
+    elif model.reader.unreadable_share(text) > 0.5:
+        yield f"Most of this text is unknown to {model.name}, which reads it as [UNK]. Do not trust this answer."
+
+
+def about_language(prompt: Prompt, data: Dataset) -> Iterator[str]:
+    written = str(prompt.template) + "".join(word for word, _ in prompt.words.pairs)
+    if data.pack_split and ("chinese" in prompt.model.lower() or _CHINESE.search(written)):
+        yield "IMDB reviews are in English, and this prompt or its model is Chinese. Expect results near chance."

@@ -1,0 +1,96 @@
+"""The commands and their options."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+from promptlab import __version__
+from promptlab.errors import PromptlabError, quoted
+from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt
+from promptlab.prompt_file import preset, presets, read_prompt
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise PromptlabError(f"{message}. See: {self.prog} --help")
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(prog="promptlab", description="Classify texts with a cloze prompt and no training.")
+    parser.add_argument("--version", action="version", version=f"promptlab {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    serve = _command(commands, "serve", "serve:serve", "start the app")
+    serve.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--port", type=_positive, help="default: 7860, or the next free port")
+
+    score = _command(commands, "score", "classify:score", "label one text")
+    score.add_argument("text", metavar="TEXT")
+    score.add_argument("--json", action="store_true", help="print JSON")
+    _add_prompt_options(score)
+
+    evaluate = _command(commands, "evaluate", "classify:evaluate", "measure a prompt on a data set")
+    evaluate.add_argument("--data", default="imdb", choices=["imdb"], help="default: imdb")
+    evaluate.add_argument("--split", choices=["test", "tuning"], default="test", help="default: test")
+    evaluate.add_argument("--limit", type=_positive, metavar="N", help="the first N rows in the fixed order")
+    evaluate.add_argument("--fresh", action="store_true", help="read neither the cache nor packs")
+    evaluate.add_argument("--predictions", type=Path, metavar="OUT.csv", help="write each row's prediction")
+    evaluate.add_argument("--json", action="store_true", help="print JSON")
+    _add_prompt_options(evaluate)
+
+    _command(commands, "fetch", "fetch:fetch", "download the presets' models and IMDB for use without a network")
+
+    packs = commands.add_parser("pack", help="build or verify precomputed mask states")
+    actions = packs.add_subparsers(required=True, metavar="ACTION")
+    build = _command(actions, "build", "packs:build", "compute a prompt's mask states for IMDB; resumable")
+    build.add_argument("name", metavar="NAME", help="the pack's name in the cache, or a folder's path")
+    build.add_argument("--split", choices=["test", "tuning"], help="default: both")
+    build.add_argument("--limit", type=_positive, metavar="N", help="the first N rows of a split")
+    build.add_argument("--mixed", action="store_true", help="use bfloat16 for the text; faster on some processors")
+    _add_prompt_options(build)
+    verify = _command(actions, "verify", "packs:verify", "encode a random sample afresh and compare")
+    verify.add_argument("names", metavar="NAME", nargs="*", help="packs, by name or path (default: all)")
+    verify.add_argument("--rows", type=_positive, default=20, metavar="N", help="the sample's size (default: 20)")
+    return parser
+
+
+def prompt_from(options: Namespace) -> Prompt:
+    start = read_prompt(options.prompt) if options.prompt else preset(options.preset or "baseline").prompt
+    changes = {name: getattr(options, name) for name in vars(start) if getattr(options, name) is not None}
+    return replace(start, **changes)
+
+
+def _command(commands: Any, name: str, target: str, summary: str) -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(command=target)
+    return parser
+
+
+def _add_prompt_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("prompt options", "A preset or a file, then any settings to override.")
+    start = group.add_mutually_exclusive_group()
+    start.add_argument("--preset", metavar="NAME", help=f"{', '.join(presets())} (default: baseline)")
+    start.add_argument("--prompt", metavar="FILE", help="a prompt file")
+    group.add_argument("--model", help="a masked language model's Hub id or folder")
+    group.add_argument("--template", help='such as "It was [MASK]. [X]"')
+    group.add_argument("--words", type=_words, help='such as "good=positive,bad=negative"')
+    group.add_argument("--rule", choices=RULES)
+    group.add_argument("--calibration", choices=CALIBRATIONS)
+    group.add_argument("--max-tokens", type=_positive, metavar="N", help="the most tokens that the model reads")
+    group.add_argument("--keep", choices=KEEPS, help="which part of a long text is read")
+    group.add_argument("--strip-markup", action=BooleanOptionalAction, help="turn <br /> into a space")
+
+
+def _positive(value: str) -> int:
+    if not value.isdecimal() or len(value) > 15 or int(value) < 1:
+        raise ArgumentTypeError(f"{quoted(value)} is not a whole number above 0")
+    return int(value)
+
+
+def _words(value: str) -> list[list[str]]:
+    rows = [entry.rsplit("=", 1) for entry in value.replace("，", ",").split(",") if entry.strip()]
+    for row in rows:
+        if len(row) != 2:
+            raise ArgumentTypeError(f'{quoted(row[0])} has no label; write "good=positive,bad=negative"')
+    return rows

@@ -1,0 +1,97 @@
+"""promptlab score, and promptlab evaluate."""
+
+import json
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from promptlab.cli.progress import announce_download, bar, say
+from promptlab.errors import PromptlabError
+from promptlab.lab import Lab
+from promptlab.plan import Calibration, Plan
+from promptlab.prompt import MAX_TEXT, check_text
+from promptlab.published import ROWS, published_figures
+from promptlab.results import Evaluation, Score
+from promptlab.wording import counted, duration, percent
+
+
+def score(options: Namespace) -> None:
+    check_text(options.text, "The text", MAX_TEXT, "text")
+    announce_download(options.prompt.model)
+    lab = Lab()
+    _calibrate(lab.calibration(options.prompt))
+    result = lab.score(options.prompt, options.text)
+    for warning in result.warnings:
+        say(f"Note: {warning}")
+    print(json.dumps(result.to_dict()) if options.json else _describe_score(result))
+
+
+def evaluate(options: Namespace) -> None:
+    if options.predictions:
+        _check_writable(options.predictions)
+    announce_download(options.prompt.model)
+    lab = Lab()
+    result = complete(lab, lab.plan(options.prompt, lab.imdb(options.split), fresh=options.fresh), options.limit)
+    say(result.source)
+    for warning in result.warnings:
+        say(f"Note: {warning}")
+    if options.predictions:
+        from promptlab import export
+
+        export.write_csv(export.predictions(result), options.predictions)
+    print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
+
+
+def complete(lab: Lab, plan: Plan, limit: int | None) -> Evaluation:
+    """Finish a plan, with its cost told first and a progress bar."""
+    rows = min(len(plan.data), limit or len(plan.data))
+    _calibrate(plan.calibration)
+    if plan.done >= rows:
+        return lab.complete(plan, rows)
+    for masks, one in plan.passes.items():
+        if missing := len(one.missing(rows)):
+            purpose = f" again, for the words of {masks} tokens" if masks > 1 and len(plan.passes) > 1 else ""
+            say(f"Encoding {counted(missing, 'text')}{purpose}: {duration(one.seconds_for(rows))} on this machine.")
+    with bar(plan.data.name, rows, plan.done) as progress:
+        return lab.complete(plan, rows, lambda: progress.update(min(rows, plan.done) - progress.n))
+
+
+def _calibrate(calibration: Calibration) -> None:
+    if not calibration.ready:
+        with bar("Calibration sample", calibration.size, calibration.done) as progress:
+            for _ in calibration.run():
+                progress.update(calibration.done - progress.n)
+
+
+def _check_writable(path: Path) -> None:
+    """Before the run, so that a typing mistake does not surface hours later."""
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise PromptlabError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
+
+
+def _describe_score(result: Score) -> str:
+    width = max(len(word.word) for word in result.words)
+    lines = [f"{result.label} ({percent(result.probability)})", ""]
+    for word in sorted(result.words, key=lambda word: -word.probability):
+        pieces = f"  ({' '.join(word.pieces)})" if len(word.pieces) > 1 else ""
+        lines.append(f"{word.word:<{width}}  {percent(word.probability):>6}  {word.label}{pieces}")
+    if result.truncated:
+        lines += ["", f"The text was cut: the model read {result.kept:,} of its {result.tokens:,} tokens."]
+    return "\n".join(lines)
+
+
+def _describe_evaluation(result: Evaluation) -> str:
+    metrics, published = result.metrics, published_figures(result.prompt, result.data)
+    scope = f"of “{result.labels[1]}”" if len(result.labels) == 2 else "macro mean"
+    notes = {"accuracy": f"95% interval {metrics.interval[0]:.4f} to {metrics.interval[1]:.4f}"}
+    lines = [f"{result.data.name}, n = {metrics.n:,}", ""]
+    for name in ("accuracy", "precision", "recall", "f1"):
+        beside = f"; published, on {ROWS:,}: {published[name]:.4f}" if published else ""
+        lines.append(f"{name:<10} {getattr(metrics, name):.4f}  ({notes.get(name, scope)}{beside})")
+    corner = "true \\ predicted"
+    width = max(8, *map(len, result.labels)) + 2
+    side = max(len(corner), width)
+    lines += ["", f"{corner:<{side}}" + "".join(f"{label:>{width}}" for label in result.labels)]
+    for label, row in zip(result.labels, metrics.confusion, strict=True):
+        lines.append(f"{label:<{side}}" + "".join(f"{count:>{width},}" for count in row))
+    return "\n".join(lines)

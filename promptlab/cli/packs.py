@@ -1,0 +1,41 @@
+"""promptlab pack build, and promptlab pack verify."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from promptlab.cli.progress import announce_download, bar
+from promptlab.datasets.imdb import load_imdb
+from promptlab.errors import PromptlabError, quoted
+from promptlab.packing import TOLERANCE, build_pack, verify_pack
+from promptlab.paths import cache_folder, pack_folders
+
+
+def build(options: Namespace) -> None:
+    is_path = Path(options.name).name != options.name
+    folder = Path(options.name) if is_path else cache_folder() / "packs" / options.name
+    announce_download(options.prompt.model)
+    for split in [options.split] if options.split else ["tuning", "test"]:
+        data = load_imdb(split)
+        limit = min(len(data), options.limit or len(data))
+        steps = build_pack(options.prompt, data, limit, folder, mixed=options.mixed)
+        with bar(data.name, limit, next(steps)) as progress:
+            for done in steps:
+                progress.update(done - progress.n)
+    print(f"The pack is in {folder}.")
+
+
+def verify(options: Namespace) -> None:
+    known = {path.name: path for folder in pack_folders() for path in sorted(folder.glob("*/"))}
+    failed = []
+    for name in options.names or known:
+        folder = known.get(name, Path(name))
+        verdict = verify_pack(folder, options.rows)
+        print(
+            f"{folder.name}: {'sound' if verdict.sound else 'WRONG'}; {len(verdict.errors):,} of {verdict.rows:,} rows "
+            f"encoded afresh; error in log-probability {verdict.errors.mean():.4f} on average, "
+            f"{verdict.errors.max():.4f} in the worst row"
+        )
+        if not verdict.sound:
+            failed.append(quoted(folder.name))
+    if failed:
+        raise PromptlabError(f"The states in {', '.join(failed)} differ from fresh ones by more than {TOLERANCE}.")

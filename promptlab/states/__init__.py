@@ -1,0 +1,1 @@
+"""Where mask states are kept: the cache and packs."""

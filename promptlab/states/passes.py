@@ -1,0 +1,92 @@
+"""A pass: one template and number of masks over one data set. It knows what exists and computes the rest."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.imdb import texts_of
+from promptlab.model.loading import Model
+from promptlab.prompt import Prompt
+from promptlab.scoring import MaskStates
+from promptlab.states.packs import Pack
+from promptlab.states.store import StateStore, Table
+
+_SAVE_SECONDS = 0.5
+_TYPICAL_TOKENS = 280  # an IMDB review, for estimates while the texts are not at hand
+
+
+@dataclass(eq=False)
+class Pass:
+    model: Model
+    prompt: Prompt
+    masks: int
+    data: Dataset
+    table: Table
+    store: StateStore | None  # None for a fresh pass, whose table is its own
+    pack: Pack | None = None
+    packed: int = 0  # how many of the data's first rows the pack holds
+    mixed: bool = False
+    encoded: int = 0
+
+    @property
+    def name(self) -> tuple[str, bytes, int]:
+        return self.table.key, self.data.identity, self.packed
+
+    @property
+    def done(self) -> int:
+        """How many of the first rows have states."""
+        return self.table.first_gap(self.packed)
+
+    def from_pack(self, rows: int) -> int:
+        """How many of the first `rows` come from the pack: none, if the cache has them all."""
+        return 0 if self.table.first_gap() >= rows else min(rows, self.packed)
+
+    def states(self, rows: int) -> list[MaskStates]:
+        """The first `rows` states, in one or two stretches, without copying."""
+        packed = self.from_pack(rows)
+        parts = [self.pack.states[:packed]] if self.pack and packed else []
+        return [*parts, self.table.states[packed:rows]] if packed < rows else parts
+
+    def missing(self, limit: int) -> list[int]:
+        """The rows below `limit` that need the encoder; of identical texts, the first."""
+        rows = (self.packed + np.flatnonzero(~self.table.have[self.packed : limit])).tolist()
+        return sorted({self.data.hashes[row]: row for row in reversed(rows)}.values())
+
+    def seconds_for(self, limit: int) -> float:
+        """An estimate for this machine, from the texts' lengths and the encoder's measured pace."""
+        rows = self.missing(limit)
+        if not rows:
+            return 0.0
+        reader, texts = self.model.reader, self.data.texts
+        if texts is None:
+            length = min(reader.limit(self.prompt), len(reader.fill(self.prompt, "").ids) + _TYPICAL_TOKENS)
+        else:
+            sample = rows[:40]
+            length = sum(len(reader.fill(self.prompt, texts[row], self.masks).ids) for row in sample) // len(sample)
+        return len(rows) * length * self.model.seconds_per_token
+
+    def run(self, limit: int) -> Iterator[None]:
+        """Encode the missing rows in order, yielding after each save. Stopping at a yield loses nothing saved."""
+        if self.store:
+            self.table.read_cache()  # another process may have added to it
+        rows = self.missing(limit)
+        if not rows:
+            return
+        texts, about = texts_of(self.data), self.model.describe(self.prompt, self.masks)
+        filled = (self.model.reader.fill(self.prompt, texts[row], self.masks) for row in rows)
+        lot: list[MaskStates] = []
+        saved = time.monotonic()
+        for states in self.model.encoder.stream(filled, mixed=self.mixed):
+            lot.append(states)
+            count = sum(map(len, lot))
+            if time.monotonic() - saved >= _SAVE_SECONDS or count == len(rows):
+                self.table.add(about, [self.data.hashes[row] for row in rows[:count]], MaskStates.join(lot))
+                if self.store:
+                    self.store.remember(self.table)
+                self.encoded += count
+                rows, lot = rows[count:], []
+                yield
+                saved = time.monotonic()

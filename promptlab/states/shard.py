@@ -1,0 +1,98 @@
+"""One file of a pack: mask states at one byte a value, in safetensors."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from promptlab.datasets.dataset import HASH_BYTES
+from promptlab.scoring import Ints, MaskStates
+
+FORMAT = "promptlab-pack"
+VERSION = 1
+
+
+class DamagedShardError(Exception):
+    """Why a file cannot be used, as a clause."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    about: dict[str, Any]  # key, split, start, labels and provenance
+    hashes: list[bytes]
+    truth: Ints
+    states: MaskStates
+    content_free: MaskStates
+
+
+def write_shard(path: Path, shard: Shard) -> None:
+    """h ≈ centre + byte × scale. States share a large mean, so centring makes the steps much finer."""
+    h = shard.states.h
+    centre = h.mean(axis=0)
+    scale = np.maximum(np.abs(h - centre).max(axis=-1, keepdims=True) / 127, np.float32(1e-12))
+    tensors = {
+        "text_hash": np.frombuffer(b"".join(shard.hashes), np.uint8).reshape(-1, HASH_BYTES),
+        "label": shard.truth.astype(np.int16),
+        "h": np.rint((h - centre) / scale).astype(np.int8),
+        "centre": centre,
+        "scale": scale,
+        "z": shard.states.z,
+        "tokens": shard.states.tokens.astype(np.int32),
+        "kept": shard.states.kept.astype(np.int32),
+        **{f"content_free.{name}": values for name, values in vars(shard.content_free).items()},
+    }
+    tensors = {name: np.ascontiguousarray(values) for name, values in tensors.items()}
+    about = json.dumps({"format": FORMAT, "version": VERSION, **shard.about})
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(save(tensors, {"about": about, "sha256": _checksum(about, tensors)}))
+    partial.replace(path)
+
+
+def read_about(path: Path) -> dict[str, Any]:
+    """The header alone, which is quick and not yet checked against the checksum."""
+    return _read(path, with_tensors=False)[0]
+
+
+def read_shard(path: Path) -> Shard:
+    about, tensors = _read(path, with_tensors=True)
+    h = tensors["h"] * tensors["scale"]
+    h += tensors["centre"]
+    return Shard(
+        about,
+        [row.tobytes() for row in tensors["text_hash"]],
+        tensors["label"].astype(np.int64),
+        MaskStates(h, tensors["z"], tensors["tokens"], tensors["kept"]),
+        MaskStates(*(tensors[f"content_free.{name}"] for name in ("h", "z", "tokens", "kept"))),
+    )
+
+
+def _read(path: Path, *, with_tensors: bool) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    try:
+        with safe_open(path, "np") as file:
+            metadata = file.metadata()
+            about, checksum = json.loads(metadata["about"]), metadata["sha256"]
+            if (about["format"], about["version"]) != (FORMAT, VERSION):
+                raise DamagedShardError(f"it has format version {about['version']}, and this promptlab reads {VERSION}")
+            if not {"key", "split", "start", "rows"} <= about.keys():
+                raise DamagedShardError("its header is incomplete")
+            names = file.keys() if with_tensors else []
+            tensors = {name: file.get_tensor(name) for name in names}
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise DamagedShardError("it is damaged or incomplete") from error
+    if with_tensors and checksum != _checksum(metadata["about"], tensors):
+        raise DamagedShardError("it is damaged: its checksum does not match")
+    return about, tensors
+
+
+def _checksum(about: str, tensors: dict[str, NDArray[Any]]) -> str:
+    total = hashlib.sha256(about.encode())
+    for name, values in sorted(tensors.items()):
+        total.update(f"{name}{values.dtype}{values.shape}".encode())
+        total.update(values.tobytes())
+    return total.hexdigest()

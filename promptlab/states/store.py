@@ -1,0 +1,88 @@
+"""Exact states in memory, in front of the cache, so that an edit re-scores without reading the disk."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.scoring import MaskStates
+from promptlab.states.cache import StateCache
+
+MEMORY_BYTES = 300_000_000
+
+
+class Table:
+    """The states of one data set under one state key, row for row. `have` marks the rows that are known."""
+
+    def __init__(self, key: str, data: Dataset, shape: tuple[int, int], cache: StateCache) -> None:
+        self.key, self._data, self._cache = key, data, cache
+        self.have = np.zeros(len(data), dtype=bool)
+        self._shape = shape
+        self.states = self._allocate(0)  # most tables come from a half-typed template and stay empty
+
+    @property
+    def bytes_used(self) -> int:
+        return int(self.have.sum()) * self._shape[0] * self._shape[1] * 4
+
+    def first_gap(self, start: int = 0) -> int:
+        gaps = np.flatnonzero(~self.have[start:])
+        return start + int(gaps[0]) if len(gaps) else len(self.have)
+
+    def read_cache(self) -> None:
+        wanted = [self._data.hashes[row] for row in np.flatnonzero(~self.have).tolist()]
+        for hashes, states in self._cache.get(self.key, wanted):
+            self._place(hashes, states)
+
+    def add(self, about: dict[str, Any], hashes: Sequence[bytes], states: MaskStates) -> None:
+        self._cache.put(self.key, about, hashes, states)
+        self._place(hashes, states)
+
+    def _place(self, hashes: Sequence[bytes], states: MaskStates) -> None:
+        pairs = [(source, row) for source, text in enumerate(hashes) for row in self._data.rows_by_hash[text]]
+        sources, rows = np.array(pairs).T
+        with _placing:
+            if not len(self.states):
+                self.states = self._allocate(len(self.have))
+            for name, values in vars(states).items():
+                getattr(self.states, name)[rows] = values[sources]
+            self.have[rows] = True  # last, because readers take no lock
+
+    def _allocate(self, rows: int) -> MaskStates:
+        h, z = np.empty((rows, *self._shape), np.float32), np.empty((rows, self._shape[0]), np.float32)
+        return MaskStates(h, z, np.empty(rows, np.int32), np.empty(rows, np.int32))
+
+
+_placing = threading.Lock()
+
+
+class StateStore:
+    """Hands everyone the same table for the same key and texts, and keeps the recent ones in memory."""
+
+    def __init__(self, cache: StateCache) -> None:
+        self.cache = cache
+        self._lock = threading.Lock()
+        self._alive: WeakValueDictionary[tuple[str, bytes], Table] = WeakValueDictionary()
+        self._recent: OrderedDict[Table, None] = OrderedDict()
+
+    def table(self, key: str, data: Dataset, shape: tuple[int, int]) -> Table:
+        with self._lock:
+            table = self._alive.get((key, data.identity))
+            if table is None:
+                table = self._alive[key, data.identity] = Table(key, data, shape, self.cache)
+                table.read_cache()
+        self.remember(table)
+        return table
+
+    def remember(self, table: Table) -> None:
+        if table.bytes_used:
+            with self._lock:
+                self._recent[table] = None
+                self._recent.move_to_end(table)
+                while len(self._recent) > 1 and (
+                    len(self._recent) > 64 or sum(kept.bytes_used for kept in self._recent) > MEMORY_BYTES
+                ):
+                    self._recent.popitem(last=False)

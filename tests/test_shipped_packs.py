@@ -1,0 +1,53 @@
+"""The packs in data/, against the real model and the real reviews."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from promptlab.datasets import imdb
+from promptlab.packing import verify_pack
+from promptlab.paths import DATA
+from promptlab.prompt_file import preset
+from promptlab.published import published_figures
+
+BASELINE = preset("baseline").prompt
+
+
+@pytest.fixture(autouse=True)
+def bert(real_model):
+    real_model()
+
+
+@pytest.mark.parametrize("folder", sorted((DATA / "packs").glob("*/")), ids=lambda folder: folder.name)
+def test_a_few_rows_of_each_pack_match_fresh_states(real_imdb, folder):
+    assert verify_pack(folder, 4, seed=0).errors.max() < 0.04
+    assert sum(path.stat().st_size for path in folder.iterdir()) <= 22_000_000
+
+
+def test_the_published_result_is_reproduced_with_no_copy_of_imdb(lab, monkeypatch):
+    monkeypatch.setattr(imdb, "on_disk", lambda split: False)
+    result = lab.evaluate(BASELINE)
+    assert (result.n, result.encoded, result.data.texts) == (25_000, 0, None)
+    for name, figure in published_figures(BASELINE, result.data).items():
+        assert getattr(result.metrics, name) == pytest.approx(figure, abs=0.005)
+
+
+def test_the_pack_gives_the_reference_rows_the_exact_label(lab, real_imdb, reference_logits):
+    result = lab.evaluate(BASELINE)
+    predicted = dict(zip(real_imdb.texts, result.predicted, strict=True))
+    exact = result.word_labels[reference_logits[list(result.words)].to_numpy().argmax(axis=1)]
+    assert np.mean(exact == [predicted[text] for text in reference_logits.text]) >= 0.99
+
+
+def test_the_baselines_pack_serves_calibration_and_new_words(lab, real_imdb, encoded):
+    calibrated = preset("calibrated").prompt
+    for prompt in (calibrated, replace(calibrated, calibration="sample", words={"superb": 1, "dreadful": 0})):
+        assert lab.evaluate(prompt).from_pack == 25_000
+    assert not encoded
+
+
+def test_every_offered_template_has_a_thousand_reviews(lab, real_imdb):
+    for offer in json.loads((DATA / "templates.json").read_bytes())["templates"]:
+        assert lab.plan(replace(BASELINE, template=offer["template"]), real_imdb).done >= 1_000
