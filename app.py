@@ -1,0 +1,6 @@
+from promptlab.ui import build, launch
+
+demo = build()
+
+if __name__ == "__main__":
+    launch(demo)

@@ -1,0 +1,1 @@
+"""Timings, each beside a peer from the same run. `make bench` runs them all."""

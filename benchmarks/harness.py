@@ -1,0 +1,56 @@
+"""The app in its own process, and a browser to use it with. The browser tests share this."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Self
+
+_ROOT = Path(__file__).parent.parent
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+
+
+class App:
+    def __init__(self, cache: Path, **settings: str) -> None:
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            self.port = free.getsockname()[1]
+        self.url, self.log = f"http://127.0.0.1:{self.port}", ""
+        self._settings = {"PROMPTLAB_CACHE": str(cache), "GRADIO_SERVER_PORT": str(self.port), **settings}
+
+    def __enter__(self) -> Self:
+        self._output = tempfile.TemporaryFile("w+")
+        self.process = subprocess.Popen(
+            [sys.executable, "app.py"],
+            cwd=_ROOT,
+            env=os.environ | self._settings,
+            stdout=self._output,
+            stderr=self._output,
+        )
+        deadline = time.monotonic() + 180
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return self
+            time.sleep(0.1)
+        self.__exit__()
+        raise RuntimeError(f"The app did not start:\n{self.log}")
+
+    def __exit__(self, *_error: object) -> None:
+        self.process.kill()
+        self.process.wait()
+        with self._output:
+            self._output.seek(0)
+            self.log = self._output.read()
+
+
+def find_chromium() -> str | None:
+    return os.environ.get("PROMPTLAB_CHROMIUM") or next(filter(None, map(shutil.which, _BROWSERS)), None)
+
+
+def open_browser(playwright: Any) -> Any:
+    return playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])

@@ -1,0 +1,74 @@
+"""From an edit to the redrawn chart, timed inside Chromium, with the browser on the same cores as the app."""
+
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.harness import App, open_browser
+from benchmarks.memory import PeakMemory
+from benchmarks.rescoring import NEW_WORDS
+
+REVIEW = (
+    "I went in expecting very little and came out delighted. The story takes its time, the two leads have real "
+    "chemistry, and the last twenty minutes are as tense as anything I have seen in a cinema this whole year."
+)
+WORD, TEMPLATE = "#words tbody input", "#template :is(textarea, input)"
+
+# Makes the edit, and resolves at the first frame in which the watched element holds other text.
+_TIME_EDIT = """([field, value, watched]) => new Promise((resolve) => {
+  const shown = () => [...document.querySelectorAll(watched)].map((node) => node.textContent).join();
+  const before = shown(), input = document.querySelector(field), started = performance.now();
+  input.value = value;
+  for (const kind of ["input", "change"]) input.dispatchEvent(new Event(kind, { bubbles: true }));
+  const look = () => shown() && shown() !== before ? resolve(performance.now() - started) : requestAnimationFrame(look);
+  look();
+})"""
+
+
+def timed(page: Any, field: str, values: list[str], watched: str) -> list[float]:
+    times = []
+    for value in values:
+        page.wait_for_timeout(700)
+        times.append(page.evaluate(_TIME_EDIT, [field, value, watched]) / 1000)
+    return times
+
+
+def main() -> None:
+    words, started = NEW_WORDS.split(), time.perf_counter()
+    with tempfile.TemporaryDirectory() as cache, App(Path(cache)) as app, sync_playwright() as playwright:
+        memory, listening = PeakMemory(app.process.pid), time.perf_counter() - started
+        page = open_browser(playwright).new_page(viewport={"width": 1366, "height": 768})
+        page.goto(app.url)
+        page.wait_for_selector("#bars .bartext", timeout=120_000)
+        print(f"start: listening after {listening:.1f} s, first chart after {time.perf_counter() - started:.1f} s")
+        page.locator("#review textarea").fill(REVIEW)
+        page.wait_for_timeout(4_000)
+        unfinished = [f"It was {word}" if turn % 2 else "[MASK] [MASK]" for turn, word in enumerate(words)]
+        results = {
+            "no model, no chart": timed(page, TEMPLATE, unfinished, "#template-note"),
+            "template": timed(page, TEMPLATE, [f"Truly {word}, it was [MASK]. [X]" for word in words], "#bars text"),
+            "word": timed(page, WORD, words, "#bars text"),
+        }
+        page.get_by_role("button", name="Reset").click()
+        page.get_by_role("tab", name="Evaluate").click()
+        page.wait_for_selector("#matrix .heatmap-label")
+        results["word, 25,000 reviews"] = timed(page, WORD, words, "#matrix .heatmap-label")
+        page.get_by_role("button", name="Recompute on this machine").click()
+        page.get_by_role("button", name="Start", exact=True).click()
+        page.wait_for_timeout(20_000)
+        page.get_by_role("tab", name="Playground").click()
+        results["template, during a run"] = timed(
+            page, TEMPLATE, [f"So {word}, it was [MASK]." for word in words], "#bars text"
+        )
+        floor = median(results["no model, no chart"])
+        for name, times in results.items():
+            print(f"{name:<24} median {median(times):.2f} s ({median(times) / floor:.1f}x), worst {max(times):.2f} s")
+        print(f"the app's peak memory: {memory.gigabytes:.2f} GB")
+
+
+if __name__ == "__main__":
+    main()

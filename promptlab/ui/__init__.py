@@ -1,0 +1,13 @@
+"""The page: the only package that imports gradio and plotly."""
+
+import os
+
+# Read when the libraries load. The app reports to nobody, and need not summarise its own events.
+os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", "1000000")
+
+from promptlab.ui.page import build
+from promptlab.ui.server import launch
+
+__all__ = ["build", "launch"]

@@ -1,0 +1,135 @@
+"""What the parts of the page share: the services, a visit's memory, and how events are wired."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import gradio as gr
+from markupsafe import Markup
+from plotly import graph_objects as go
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.errors import PromptlabError
+from promptlab.jobs import Jobs, Status
+from promptlab.lab import Lab
+from promptlab.prompt import Prompt
+from promptlab.ui.markup import progress_bar
+from promptlab.wording import counted, duration
+
+Values = dict[Any, Any]  # by Gradio component
+QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "concurrency_limit": 12}
+
+
+@dataclass
+class Visit:
+    """One event from one page: the fields' values, and what to send back."""
+
+    values: Values
+    visitor: str
+    memory: dict[str, Any]  # this page's own, until a reload; what must last is kept in the browser
+    updates: Values = field(default_factory=dict)
+    prompt: Prompt | None = None  # set while the editor holds one that its model can take
+    waiting: bool = False  # something is under way, so draw again in a moment
+    marks: dict[str, dict[str, Any]] = field(default_factory=dict)  # notes for the table's rows, by word
+
+    def __getitem__(self, component: Any) -> Any:
+        return self.values[component]
+
+    def __setitem__(self, component: Any, value: Any) -> None:
+        self.updates[component] = str(value) if isinstance(value, Markup) else value
+
+    def plot(self, component: gr.Plot, figure: go.Figure | None) -> None:
+        """Send a figure only if it changed, because a plot flickers each time that it gets one."""
+        drawn = self.memory.setdefault("figures", {})
+        signature = figure and hash(figure.to_json())
+        if drawn.get(component.elem_id) != signature:
+            drawn[component.elem_id] = signature
+            self[component] = gr.update(value=figure, visible=figure is not None)
+
+    def progress(self, status: Status, noun: str = "review") -> Markup:
+        self.waiting = True
+        done = min(status.work.done, status.limit)
+        parts = [f"{done:,} of {counted(status.limit, noun)}"]
+        if status.rate:
+            parts += [f"{status.rate:,.1f} a second", f"{duration((status.limit - done) / status.rate)} left"]
+        if status.others:
+            parts.append(f"taking turns with {counted(status.others, 'other run')}")
+        return progress_bar(done, status.limit, " · ".join(parts))
+
+
+Handler = Callable[[Visit], None]
+
+
+class Context:
+    """Create it inside gr.Blocks. The parts register their fields and handlers, and `wire` connects them."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab, self.jobs = lab, Jobs()
+        self.visitor = gr.Textbox(visible=False)
+        self.memory = gr.State({})
+        self.nudge = gr.Number(0, visible=False)  # changes when a handler wants the page drawn again
+        self.fields: dict[str, Any] = {}  # a change redraws the page, and the browser keeps their values
+        self.inputs: set[Any] = {self.visitor, self.memory, self.nudge}
+        self.drawn: set[Any] = set()
+        self._events: list[Callable[[], object]] = []
+
+    def register(self, *, drawn: Iterable[Any] = (), **fields: Any) -> None:
+        self.fields.update(fields)
+        self.inputs.update(fields.values())
+        self.drawn.update(drawn)
+
+    def visit(self, values: Values) -> Visit:
+        return Visit(values, str(values[self.visitor]), values[self.memory])
+
+    def on(self, trigger: Any, handler: Handler, outputs: Iterable[Any] = (), inputs: Iterable[Any] = ()) -> None:
+        """Call `handler` at `trigger`, then draw the page again."""
+        self._listen(trigger, lambda visit, _event: handler(visit), outputs, inputs)
+
+    def on_action(
+        self, panels: Sequence[gr.HTML], actions: dict[str, Callable[[Visit, str], None]], outputs: Iterable[Any] = ()
+    ) -> None:
+        """Handle the buttons that `markup.button` put into `panels`."""
+
+        def dispatch(visit: Visit, event: gr.EventData) -> None:
+            if event.action in actions:
+                actions[event.action](visit, str(event.value))
+
+        self._listen([panel.click for panel in panels], dispatch, outputs, ())
+
+    def _listen(
+        self,
+        trigger: Any,
+        handler: Callable[[Visit, gr.EventData], None],
+        outputs: Iterable[Any],
+        inputs: Iterable[Any],
+    ) -> None:
+        def handle(values: Values, event: gr.EventData) -> Values:
+            visit = self.visit(values)
+            try:
+                handler(visit, event)
+            except PromptlabError as error:
+                raise refusal(error) from None
+            visit.memory["nudges"] = visit.memory.get("nudges", 0) + 1
+            return {**visit.updates, self.nudge: visit.memory["nudges"]}
+
+        options = {**QUIET, "trigger_mode": "always_last"}
+        self._events.append(
+            lambda: gr.on(trigger, handle, self.inputs | set(inputs), {self.nudge, *outputs}, **options)
+        )
+
+    def wire(self) -> None:
+        for connect in self._events:
+            connect()
+
+    def imdb(self, split: str) -> tuple[Dataset, str | None]:
+        """The split, and what is wrong if only a pack could stand in for it."""
+        try:
+            return self.lab.imdb(split), None
+        except PromptlabError as error:
+            if stand_in := self.lab.stand_in(split):
+                return stand_in, str(error)
+            raise
+
+
+def refusal(error: PromptlabError) -> gr.Error:
+    return gr.Error(str(error), title="Not possible", print_exception=False)

@@ -1,0 +1,16 @@
+// Runs once for each HTML panel. Gradio provides `element` and `trigger`.
+const addWord = (word, label) =>
+  window.dispatchEvent(new CustomEvent("promptlab-add-word", { detail: [word, label] }));
+
+element.addEventListener("click", (event) => {
+  const data = event.target.closest("button")?.dataset ?? {};
+  if (data.word) addWord(data.word, data.label);
+  if (data.action) trigger("click", { action: data.action, value: data.value });
+});
+
+element.addEventListener("change", ({ target }) => {
+  if (target.dataset.word && target.value) {
+    addWord(target.dataset.word, target.value);
+    target.value = "";
+  }
+});

@@ -1,0 +1,49 @@
+"""The real app in its own process, and the real BERT and reviews in Chromium."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.harness import App, find_chromium, open_browser
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not find_chromium():
+        pytest.skip("Chromium is not on PATH; install it, or set PROMPTLAB_CHROMIUM to a Chrome or Chromium program")
+    with sync_playwright() as playwright:
+        yield open_browser(playwright)
+
+
+@pytest.fixture(scope="session")
+def app(real_model, tmp_path_factory):
+    real_model()
+    with App(tmp_path_factory.mktemp("cache")) as app:
+        yield app
+    assert "Traceback" not in app.log, app.log
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens pages as new visitors. None of them may raise a script error or ask another host for anything."""
+    contexts, faults = [], []
+
+    def open_page(url, width=1366, height=768, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda sent: sent.url.startswith((url, "data:", "blob:")) or faults.append(sent.url))
+        page.goto(url)
+        expect(page.locator("#bars .ytick").first).to_be_visible()
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(visit, app):
+    return visit(app.url)
