@@ -16,7 +16,7 @@ from promptlab.model.loading import load_model
 from promptlab.prompt_file import preset
 from promptlab.scoring import MaskStates, word_log_probabilities
 
-REVIEWS, ROUNDS = 96, 3
+REVIEWS, ROUNDS = 64, 2
 PROMPT = preset("baseline").prompt
 WORDS = [word for word, _ in PROMPT.words.pairs]
 

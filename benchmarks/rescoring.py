@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from statistics import median
 
 from promptlab import Lab
@@ -21,7 +20,7 @@ def main() -> None:
         lab.evaluate(prompt)
         for word in NEW_WORDS.split():
             started = time.perf_counter()
-            rows = lab.evaluate(replace(prompt, words=[(word, "positive"), *prompt.words.pairs[1:]])).metrics.n  # type: ignore[arg-type]
+            rows = lab.evaluate(prompt.replace(words=[(word, "positive"), *prompt.words.pairs[1:]])).to_dict()["n"]
             edits.append(time.perf_counter() - started)
         again = rows * lab.evaluate(prompt, limit=16, fresh=True).encode_seconds / 16
         print(f"a new word, {rows:,} reviews: median {median(edits) * 1e3:.0f} ms, worst {max(edits) * 1e3:.0f} ms")

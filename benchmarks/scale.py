@@ -14,10 +14,8 @@ def main() -> None:
         for reviews in (64, 640):
             seconds = Lab(cache=cache).evaluate(preset("baseline").prompt, limit=reviews, fresh=True).encode_seconds
             first = first or (seconds, memory.gigabytes)
-            print(
-                f"{reviews:>4} reviews: {seconds:6.1f} s ({seconds / first[0]:.1f}x), "
-                f"{reviews / seconds:.2f} reviews/s, peak {memory.gigabytes:.2f} GB ({memory.gigabytes / first[1]:.2f}x)"
-            )
+            time = f"{seconds:6.1f} s ({seconds / first[0]:.1f}x), {reviews / seconds:.2f} reviews/s"
+            print(f"{reviews:>4} reviews: {time}, peak {memory.gigabytes:.2f} GB ({memory.gigabytes / first[1]:.2f}x)")
 
 
 if __name__ == "__main__":

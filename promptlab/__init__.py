@@ -10,12 +10,13 @@ from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
 
 if TYPE_CHECKING:
+    from promptlab.classifier import PromptClassifier
     from promptlab.lab import Lab
 
 __version__ = "0.1.0"
-__all__ = ["Lab", "Prompt", "PromptlabError"]
+__all__ = ["Lab", "Prompt", "PromptClassifier", "PromptlabError"]
 
-_SLOW = {"Lab": "promptlab.lab"}  # these import torch, which takes seconds
+_SLOW = {"Lab": "promptlab.lab", "PromptClassifier": "promptlab.classifier"}  # these import torch, which takes seconds
 
 
 def __getattr__(name: str) -> Any:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import quoted
 from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
+from promptlab.wording import counted
 
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 
@@ -36,7 +37,13 @@ def about_text(model: Model, text: str, tokens: Tokens) -> Iterator[str]:
         yield f"Most of this text is unknown to {model.name}, which reads it as [UNK]. Do not trust this answer."
 
 
-def about_language(prompt: Prompt, data: Dataset) -> Iterator[str]:
+def about_data(prompt: Prompt, data: Dataset) -> Iterator[str]:
     written = str(prompt.template) + "".join(word for word, _ in prompt.words.pairs)
     if data.pack_split and ("chinese" in prompt.model.lower() or _CHINESE.search(written)):
         yield "IMDB reviews are in English, and this prompt or its model is Chinese. Expect results near chance."
+    if data.is_tuning:
+        yield "These are the rows on which words and templates are chosen, so a figure from them flatters the choice."
+    if data.empty_rows:
+        yield f"Left out for having no text: {counted(len(data.empty_rows), 'row')}. They stay in the predictions."
+    if data.labels and (unlabelled := int((data.truth == NO_LABEL).sum())):
+        yield f"Left out of the figures for having no label: {counted(unlabelled, 'row')}. They are still predicted."

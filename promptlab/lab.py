@@ -4,17 +4,19 @@ import os
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from promptlab import cautions, scoring
 from promptlab.datasets import imdb
 from promptlab.datasets.dataset import Dataset, text_hash
-from promptlab.errors import PromptlabError, quoted
+from promptlab.datasets.sources import own_dataset
+from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model, load_model
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words
@@ -28,6 +30,7 @@ from promptlab.states.packs import PackShelf
 from promptlab.states.passes import Pass
 from promptlab.states.store import StateStore, Table
 
+_IMDB = {"imdb": "test", "imdb-tuning": "tuning"}
 _RECENT_TEXTS = 512
 _words = lru_cache(maxsize=32)(resolve_words)
 
@@ -48,9 +51,13 @@ class Lab:
 
     def score(self, prompt: Prompt, text: str) -> Score:
         """The label of one text, and each label word's probability."""
+        return self.score_with(self.calibration(prompt), text)
+
+    def score_with(self, calibration: Calibration, text: str) -> Score:
+        """`score`, for a prompt whose calibration sample may come from a user's own data."""
         check_text(text, "The text", MAX_TEXT, "text")
+        prompt = calibration.prompt
         model, words = self.resolve(prompt)
-        calibration = self.calibration(prompt)
         for _ in calibration.run():
             pass
         log_p = log_probabilities(model.encoder.head, words, lambda masks: [self.read(model, prompt, text, masks)[1]])
@@ -72,10 +79,26 @@ class Lab:
         )
 
     def evaluate(
-        self, prompt: Prompt, dataset: str | Dataset = "imdb", *, limit: int | None = None, fresh: bool = False
+        self,
+        prompt: Prompt,
+        dataset: Any = "imdb",
+        *,
+        labels: Iterable[Any] | None = None,
+        text_column: str | None = None,
+        label_column: str | None = None,
+        label_map: Mapping[Any, Any] | None = None,
+        limit: int | None = None,
+        fresh: bool = False,
     ) -> Evaluation:
-        """Predictions and metrics for the first `limit` rows in the fixed order; all rows by default."""
-        return self.complete(self.plan(prompt, self.dataset(dataset), fresh=fresh), limit)
+        """Predictions and metrics for the first `limit` rows in the fixed order; all rows by default.
+
+        `dataset` is "imdb", "imdb-tuning", a file's path, a DataFrame, or a list or Series of texts.
+        """
+        if isinstance(dataset, str) and dataset in _IMDB:
+            dataset = self.imdb(_IMDB[dataset])
+        elif not isinstance(dataset, Dataset):
+            dataset = own_dataset(dataset, labels, text_column, label_column, label_map)
+        return self.complete(self.plan(prompt, dataset, fresh=fresh), limit)
 
     def complete(self, plan: Plan, limit: int | None, step: Callable[[], object] = tuple) -> Evaluation:
         """Compute what `plan` lacks, calling `step` after each slice."""
@@ -88,7 +111,7 @@ class Lab:
         evaluation = plan.evaluate(limit)
         assert evaluation is not None
         encoded = sum(one.encoded for one in plan.passes.values())
-        warnings = (*cautions.about_words(plan.prompt, plan.words), *cautions.about_language(plan.prompt, plan.data))
+        warnings = (*cautions.about_words(plan.prompt, plan.words), *cautions.about_data(plan.prompt, plan.data))
         return replace(
             evaluation,
             encoded=encoded,
@@ -101,13 +124,6 @@ class Lab:
         """Damaged packs and an unusable cache."""
         return [*self.shelf.problems.values(), *filter(None, [self.store.cache.problem])]
 
-    def dataset(self, source: str | Dataset) -> Dataset:
-        if isinstance(source, Dataset):
-            return source
-        if source != "imdb":
-            raise PromptlabError(f"There is no data set {quoted(source)}.", "data")
-        return self.imdb("test")
-
     def imdb(self, split: str) -> Dataset:
         """IMDB. While it is not on disk, a complete pack's hashes and labels stand in for it."""
         return imdb.load_imdb(split) if imdb.on_disk(split) else self.stand_in(split) or imdb.load_imdb(split)
@@ -115,7 +131,9 @@ class Lab:
     def stand_in(self, split: str) -> Dataset | None:
         if split not in self._stand_ins and (pack := self.shelf.whole(split, imdb.SIZES[split])):
             labels, rows = tuple(pack.about["labels"]), np.arange(len(pack.hashes))
-            self._stand_ins[split] = Dataset(imdb.NAMES[split], labels, pack.truth, pack.hashes, None, rows, split)
+            self._stand_ins[split] = Dataset(
+                imdb.NAMES[split], labels, pack.truth, pack.hashes, None, rows, split, is_tuning=split == "tuning"
+            )
         return self._stand_ins.get(split)
 
     def resolve(self, prompt: Prompt) -> tuple[Model, tuple[Word, ...]]:
@@ -152,7 +170,7 @@ class Lab:
     ) -> Calibration:
         model, sample = load_model(prompt.model), {}
         if prompt.calibration == "sample":
-            source = self.imdb("tuning") if data is None or data.pack_split else data
+            source = self.imdb("tuning") if data is None or data.pack_split else data.tuning or data
             sample = self._passes(prompt, source, packs=packs, fresh=fresh)
         return Calibration(
             model, prompt, sample, lambda masks: [self.read(model, prompt, text, masks)[1] for text in CONTENT_FREE]

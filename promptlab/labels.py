@@ -12,7 +12,7 @@ _MEANING = {name: SENTIMENT[side] for pair in _SPELLINGS for side, name in enume
 
 def clean_label(value: object) -> str:
     """Trim, fold case and drop an empty fraction: " Positive" is "positive" and 1.0 is "1"."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip().casefold())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", str(value).strip().casefold())
 
 
 def merge_synonyms(labels: Sequence[str]) -> list[str]:
@@ -32,19 +32,24 @@ def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(labels), key=place))
 
 
-def match_labels(ours: Sequence[str], theirs: Sequence[str], data_name: str) -> list[int]:
-    """For each of the verbalizer's labels, the index of the data's label that it names."""
-    for rename in (str, lambda label: _MEANING.get(label, label)):
-        mine, wanted = [rename(label) for label in ours], [rename(label) for label in theirs]
-        if sorted(mine) == sorted(wanted):
-            return [wanted.index(label) for label in mine]
+def meaning(label: str) -> str:
+    return _MEANING.get(label, label)
+
+
+def match_labels(ours: Sequence[str], theirs: Sequence[str], data_name: str, *, both_ways: bool = False) -> list[int]:
+    """For each of the data's labels, the index of the verbalizer's label that names it. Nothing is guessed."""
+    mine, wanted = list(ours), list(theirs)
+    if len(mine) == 2 and {*mine, *wanted} <= _MEANING.keys():  # among three labels, a 1 need not mean positive
+        mine, wanted = [meaning(label) for label in mine], [meaning(label) for label in wanted]
+    if set(wanted) <= set(mine) and (len(mine) == len(wanted) or not both_ways):
+        return [mine.index(label) for label in wanted]
+    fix = "Give the words the data's labels" + ("." if both_ways else ", or map its labels to theirs.")
     raise PromptlabError(
-        f"{data_name} has the labels {list_labels(theirs)}, but the label words use "
-        f"{list_labels(ours)}. Give the words the data's labels.",
+        f"The labels in {data_name} are {list_labels(theirs)}, but the label words use {list_labels(ours)}. {fix}",
         "words",
     )
 
 
-def list_labels(labels: Sequence[str], most: int = 12) -> str:
+def list_labels(labels: Sequence[object], most: int = 12) -> str:
     more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
     return ", ".join(quoted(label) for label in labels[:most]) + more

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
+from scipy.special import bdtr
 from sklearn.metrics import accuracy_score, confusion_matrix, precision_recall_fscore_support
 
 from promptlab.scoring import Floats, Ints
@@ -23,6 +24,11 @@ class Metrics:
     f1: float
     confusion: Ints  # rows true, columns predicted
     per_label: Floats  # (labels, 3): precision, recall, F1
+
+    @property
+    def majority(self) -> float:
+        """The accuracy of always guessing the commonest label."""
+        return float(self.confusion.sum(axis=1).max() / self.n)
 
 
 def measure(truth: Ints, predicted: Ints, label_count: int) -> Metrics:
@@ -46,3 +52,15 @@ def wilson(share: float, n: int) -> tuple[float, float]:
     centre = (share + pull / 2) / (1 + pull)
     reach = sqrt(share * (1 - share) * pull + pull**2 / 4) / (1 + pull)
     return max(0.0, centre - reach), min(1.0, centre + reach)
+
+
+def mcnemar(gained: int, lost: int) -> float:
+    """McNemar's exact test: the chance of a split at least this uneven if each disagreement were a coin's toss."""
+    return min(1.0, 2 * float(bdtr(min(gained, lost), gained + lost, 0.5)))
+
+
+def paired_interval(gained: int, lost: int, n: int) -> tuple[float, float]:
+    """A 95% interval for a difference in accuracy on the same n rows: Wald's, with half a row added to each cell."""
+    total, difference = n + 2, (gained - lost) / (n + 2)
+    reach = Z_95 * sqrt(((gained + lost + 1) / total - difference**2) / total)
+    return max(-1.0, difference - reach), min(1.0, difference + reach)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from promptlab import scoring
-from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.labels import match_labels
 from promptlab.model.loading import Model
 from promptlab.model.words import Word
@@ -116,8 +116,9 @@ class Plan:
 
     def truth(self, rows: int) -> Ints:
         """The true labels, as indexes into the prompt's."""
-        theirs = match_labels(self.prompt.labels, self.data.labels, f"The {self.data.name}")
-        return np.argsort(theirs)[self.data.truth[:rows]]
+        data = self.data
+        ours = match_labels(self.prompt.labels, data.labels, data.name, both_ways=data.pack_split is not None)
+        return np.array([*ours, NO_LABEL])[data.truth[:rows]]
 
     def evaluate(self, limit: int | None = None) -> Evaluation | None:
         """Score the rows that have states, up to `limit`. This never starts the encoder on the data."""
@@ -128,11 +129,10 @@ class Plan:
         s = log_probabilities(head, self.words, lambda masks: self.passes[masks].states(rows))
         s -= self.calibration.prior(self.words)
         first = self.passes[min(self.passes)]
-        theirs = match_labels(self.prompt.labels, self.data.labels, self.data.name)
         return Evaluation(
             prompt=self.prompt,
             data=self.data,
-            labels=tuple(self.data.labels[index] for index in theirs),
+            labels=self.data.labels if self.data.pack_split else self.prompt.labels,
             words=tuple(word.text for word in self.words),
             word_labels=labels,
             word_scores=s,

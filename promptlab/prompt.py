@@ -1,8 +1,11 @@
 """Template, Verbalizer and Prompt: frozen values whose syntax has been checked."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 from promptlab.errors import Field, PromptlabError, quoted
@@ -154,7 +157,7 @@ class Prompt:
         model = check_text(model, "The model's name", 1_000, "model").strip()
         if not model:
             raise PromptlabError("Choose a model, or type a Hub id or a folder.", "model")
-        if type(max_tokens) is not int or max_tokens < 1:
+        if isinstance(max_tokens, bool) or not isinstance(max_tokens, Integral) or max_tokens < 1:
             message = f"The token limit must be a whole number above 0, not {quoted(max_tokens)}."
             raise PromptlabError(message, "options")
         if not isinstance(strip_markup, bool):
@@ -165,10 +168,31 @@ class Prompt:
             model=model,
             rule=_one_of(RULES, rule, "rule"),
             calibration=_one_of(CALIBRATIONS, calibration, "calibration"),
-            max_tokens=max_tokens,
+            max_tokens=int(max_tokens),
             keep=_one_of(KEEPS, keep, "part to keep"),
             strip_markup=strip_markup,
         )
+
+    @staticmethod
+    def preset(name: str) -> "Prompt":
+        from promptlab import prompt_file  # which builds on this module
+
+        return prompt_file.preset(name).prompt
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Prompt":
+        from promptlab import prompt_file
+
+        return prompt_file.read_prompt(Path(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from promptlab import prompt_file
+
+        prompt_file.write_prompt(self, Path(path))
+
+    def replace(self, **changes: Any) -> "Prompt":
+        """A copy with some settings changed."""
+        return Prompt(**vars(self) | changes)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -39,8 +39,17 @@ def from_document(document: object) -> Prompt:
     return Prompt(**{name: document[name] for name in _SETTINGS if name in document})
 
 
-def read_prompt(path: str | Path) -> Prompt:
-    path = Path(path)
+def write_prompt(prompt: Prompt, path: Path) -> None:
+    """One setting a line, and one word a line."""
+    document = to_document(prompt)
+    lines = {name: json.dumps(value, ensure_ascii=False) for name, value in document.items()}
+    rows = ",\n".join(f"    {json.dumps(pair, ensure_ascii=False)}" for pair in document["words"])
+    lines["words"] = f"[\n{rows}\n  ]"
+    body = ",\n".join(f'  "{name}": {line}' for name, line in lines.items())
+    path.write_text(f"{{\n{body}\n}}\n", encoding="utf-8")
+
+
+def read_prompt(path: Path) -> Prompt:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise PromptlabError(f"A prompt file may have {MAX_BYTES // 1_000_000} MB at most.")

@@ -2,12 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from promptlab.datasets.dataset import Dataset
+import numpy as np
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.metrics import Metrics, measure
 from promptlab.prompt import Prompt
 from promptlab.scoring import Floats, Ints
+
+if TYPE_CHECKING:  # both are slow to import, and most callers need neither
+    from pandas import DataFrame
+    from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True)
@@ -47,20 +53,30 @@ class Score:
             "warnings": list(self.warnings),
         }
 
+    def to_frame(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        return DataFrame(self.words)
+
+    def chart(self) -> "Figure":
+        from promptlab import charts
+
+        return charts.word_bars(self)
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """A prompt's predictions for the first n rows of a data set, in the fixed order."""
+    """A prompt's predictions for the first rows of a data set, in the fixed order."""
 
-    prompt: Prompt
+    prompt: Prompt = field(repr=False)
     data: Dataset = field(repr=False)
     labels: tuple[str, ...]
     words: tuple[str, ...] = field(repr=False)
     word_labels: Ints = field(repr=False)  # (w,)
-    word_scores: Floats = field(repr=False)  # (n, w), after calibration
-    label_scores: Floats = field(repr=False)  # (n, c)
-    truth: Ints = field(repr=False)  # (n,)
-    truncated: Any = field(repr=False)  # (n,) bool
+    word_scores: Floats = field(repr=False)  # (rows, w), after calibration
+    label_scores: Floats = field(repr=False)  # (rows, c)
+    truth: Ints = field(repr=False)  # (rows,) indexes into labels, or NO_LABEL
+    truncated: Any = field(repr=False)  # (rows,) bool
     from_pack: int  # how many rows' states were precomputed
     source: str  # where the states came from, as a sentence
     warnings: tuple[str, ...] = ()
@@ -68,7 +84,7 @@ class Evaluation:
     encode_seconds: float = 0.0
 
     @property
-    def n(self) -> int:
+    def rows(self) -> int:
         return len(self.truth)
 
     @cached_property
@@ -77,21 +93,46 @@ class Evaluation:
         return self.label_scores.argmax(axis=1)
 
     @cached_property
-    def metrics(self) -> Metrics:
-        return measure(self.truth, self.predicted, len(self.labels))
+    def labelled(self) -> Ints:
+        """The rows that have a true label."""
+        return np.flatnonzero(self.truth != NO_LABEL)
+
+    @cached_property
+    def metrics(self) -> Metrics | None:
+        """Over the rows that have a true label; None if there are none."""
+        rows = self.labelled
+        return measure(self.truth[rows], self.predicted[rows], len(self.labels)) if len(rows) else None
+
+    @property
+    def distribution(self) -> dict[str, int]:
+        """How often each label was predicted."""
+        return dict(zip(self.labels, np.bincount(self.predicted, minlength=len(self.labels)).tolist(), strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         metrics = self.metrics
+        names = ("accuracy", "interval", "precision", "recall", "f1", "majority")
         return {
-            "n": metrics.n,
-            "accuracy": metrics.accuracy,
-            "interval": list(metrics.interval),
-            "precision": metrics.precision,
-            "recall": metrics.recall,
-            "f1": metrics.f1,
+            "n": metrics.n if metrics else self.rows,
+            **{name: getattr(metrics, name, None) for name in names},
             "labels": list(self.labels),
-            "confusion": metrics.confusion.tolist(),
+            "confusion": metrics and metrics.confusion.tolist(),
+            "per_label": metrics
+            and [dict(zip(("precision", "recall", "f1"), row, strict=True)) for row in metrics.per_label.tolist()],
+            "distribution": self.distribution,
+            "no_text": len(self.data.empty_rows),
+            "no_label": self.rows - len(self.labelled),
             "from_pack": self.from_pack,
             "encoded": self.encoded,
             "encode_seconds": self.encode_seconds,
         }
+
+    def to_frame(self) -> "DataFrame":
+        from promptlab import export
+
+        return export.predictions(self)
+
+    def chart(self) -> "Figure":
+        """The confusion matrix, or the distribution of predictions where there are no true labels."""
+        from promptlab import charts
+
+        return charts.outcome(self.metrics, self.distribution)

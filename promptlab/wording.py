@@ -30,3 +30,7 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def interval(ends: tuple[float, float]) -> str:
+    return f"{ends[0] * 100:.1f} to {ends[1]:.1%}"

@@ -38,7 +38,7 @@ def test_the_fast_path_without_onednn(filled, prompt, monkeypatch):
     expected = encoder.plain.hidden(texts[:1])[0]
     monkeypatch.setattr(fast, "_ONEDNN", False)
     path = fast.FastPath(tf.AutoModelForMaskedLM.from_pretrained(prompt.model))
-    assert torch.allclose(path.hidden(texts[0]), expected, atol=1e-4)
+    assert torch.allclose(path.hidden(texts[:3])[0], expected, atol=1e-4)
 
 
 def test_mixed_precision_is_close_but_not_exact(filled):

@@ -78,7 +78,7 @@ def test_the_key_follows_the_files_and_not_their_name(lab, prompt, tiny_model, t
 def test_a_repeated_text_counts_twice_and_is_encoded_once(lab, prompt, small_imdb):
     tiny.reviews(10).iloc[[*range(10), 0, 0, 9]].to_parquet(small_imdb / "test.parquet")
     result = lab.evaluate(prompt)
-    assert (result.n, result.encoded) == (13, 10)
+    assert (result.rows, result.encoded) == (13, 10)
 
 
 def test_table_order_and_label_spelling_change_nothing(lab, prompt):
@@ -90,7 +90,7 @@ def test_table_order_and_label_spelling_change_nothing(lab, prompt):
 
 
 def test_labels_that_the_data_lacks_are_refused_before_any_work(lab, prompt, encoded):
-    with pytest.raises(PromptlabError, match=r"has the labels “negative”, “positive”, but .* “happy”, “sad”"):
+    with pytest.raises(PromptlabError, match=r"are “negative”, “positive”, but .* “happy”, “sad”"):
         lab.evaluate(replace(prompt, words={"good": "happy", "bad": "sad"}))
     assert not encoded
 
@@ -115,7 +115,7 @@ def test_a_damaged_cache_is_set_aside_and_rebuilt(prompt, own_cache):
 def test_scoring_goes_on_where_nothing_can_be_kept(prompt, own_cache):
     own_cache.write_text("a file where the folder should be")
     result = Lab().evaluate(prompt, limit=5)
-    assert result.n == 5
+    assert result.rows == 5
     assert "Nothing is being kept" in result.warnings[0]
 
 

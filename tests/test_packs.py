@@ -30,7 +30,7 @@ def test_a_pack_answers_for_any_words_without_the_encoder(pack, prompt):
 
 def test_a_short_pack_is_continued(pack, prompt):
     result = Lab().evaluate(prompt)
-    assert (result.n, result.from_pack, result.encoded) == (60, 50, 10)
+    assert (result.rows, result.from_pack, result.encoded) == (60, 50, 10)
 
 
 def test_a_complete_cache_comes_before_a_pack(pack, prompt):

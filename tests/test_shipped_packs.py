@@ -29,7 +29,7 @@ def test_a_few_rows_of_each_pack_match_fresh_states(real_imdb, folder):
 def test_the_published_result_is_reproduced_with_no_copy_of_imdb(lab, monkeypatch):
     monkeypatch.setattr(imdb, "on_disk", lambda split: False)
     result = lab.evaluate(BASELINE)
-    assert (result.n, result.encoded, result.data.texts) == (25_000, 0, None)
+    assert (result.rows, result.encoded, result.data.texts) == (25_000, 0, None)
     for name, figure in published_figures(BASELINE, result.data).items():
         assert getattr(result.metrics, name) == pytest.approx(figure, abs=0.005)
 

@@ -1,7 +1,6 @@
 """The commands and their options."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -31,13 +30,27 @@ def build_parser() -> ArgumentParser:
     _add_prompt_options(score)
 
     evaluate = _command(commands, "evaluate", "classify:evaluate", "measure a prompt on a data set")
-    evaluate.add_argument("--data", default="imdb", choices=["imdb"], help="default: imdb")
     evaluate.add_argument("--split", choices=["test", "tuning"], default="test", help="default: test")
     evaluate.add_argument("--limit", type=_positive, metavar="N", help="the first N rows in the fixed order")
     evaluate.add_argument("--fresh", action="store_true", help="read neither the cache nor packs")
-    evaluate.add_argument("--predictions", type=Path, metavar="OUT.csv", help="write each row's prediction")
+    evaluate.add_argument("--predictions", type=Path, metavar="OUT.csv", help="write each row's prediction; also .xlsx")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
+    _add_data_options(evaluate)
     _add_prompt_options(evaluate)
+
+    suggest = _command(commands, "suggest", "tools:suggest", "rank the vocabulary for each label, on the tuning set")
+    suggest.add_argument(
+        "--count", type=_positive, default=10, metavar="N", help="words a label, up to 50 (default: 10)"
+    )
+    suggest.add_argument("--no-labels", action="store_true", help="go by the table's words, not by true labels")
+    suggest.add_argument("--build", type=Path, metavar="OUT.json", help="also choose a verbalizer and save the prompt")
+    sweep = _command(commands, "sweep", "tools:sweep", "rank several templates on the tuning set")
+    sweep.add_argument("templates", metavar="TEMPLATE", nargs="+")
+    sweep.add_argument("--limit", type=_positive, default=200, metavar="N", help="tuning rows to read (default: 200)")
+    for tool in (suggest, sweep):
+        tool.add_argument("--json", action="store_true", help="print JSON")
+        _add_data_options(tool)
+        _add_prompt_options(tool)
 
     _command(commands, "fetch", "fetch:fetch", "download the presets' models and IMDB for use without a network")
 
@@ -58,7 +71,7 @@ def build_parser() -> ArgumentParser:
 def prompt_from(options: Namespace) -> Prompt:
     start = read_prompt(options.prompt) if options.prompt else preset(options.preset or "baseline").prompt
     changes = {name: getattr(options, name) for name in vars(start) if getattr(options, name) is not None}
-    return replace(start, **changes)
+    return start.replace(**changes)
 
 
 def _command(commands: Any, name: str, target: str, summary: str) -> ArgumentParser:
@@ -67,11 +80,26 @@ def _command(commands: Any, name: str, target: str, summary: str) -> ArgumentPar
     return parser
 
 
+def _add_data_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("data options")
+    group.add_argument("--data", default="imdb", metavar="imdb|FILE", help="CSV, TSV, XLSX, JSON(L), Parquet or TXT")
+    group.add_argument("--text-column", metavar="NAME", help="default: found by its usual names")
+    group.add_argument("--label-column", metavar="NAME", help='default: found by its usual names; "none" for no labels')
+    group.add_argument("--map-labels", type=_words, metavar="PAIRS", help='such as "happy=positive,sad=negative"')
+    group.add_argument("--tuning-share", type=_percent, metavar="PERCENT", help="how much of a file to set aside")
+
+
+def _percent(value: str) -> int:
+    if not value.removesuffix("%").isdecimal() or not 0 < float(value.removesuffix("%")) < 100:
+        raise ArgumentTypeError(f"{quoted(value)} is not a whole percentage from 1 to 99")
+    return int(value.removesuffix("%"))
+
+
 def _add_prompt_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("prompt options", "A preset or a file, then any settings to override.")
     start = group.add_mutually_exclusive_group()
     start.add_argument("--preset", metavar="NAME", help=f"{', '.join(presets())} (default: baseline)")
-    start.add_argument("--prompt", metavar="FILE", help="a prompt file")
+    start.add_argument("--prompt", type=Path, metavar="FILE", help="a prompt file")
     group.add_argument("--model", help="a masked language model's Hub id or folder")
     group.add_argument("--template", help='such as "It was [MASK]. [X]"')
     group.add_argument("--words", type=_words, help='such as "good=positive,bad=negative"')

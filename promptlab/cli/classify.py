@@ -5,8 +5,10 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
+from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, bar, say
 from promptlab.errors import PromptlabError
+from promptlab.export import write_table
 from promptlab.lab import Lab
 from promptlab.plan import Calibration, Plan
 from promptlab.prompt import MAX_TEXT, check_text
@@ -28,17 +30,17 @@ def score(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     if options.predictions:
-        _check_writable(options.predictions)
+        check_writable(options.predictions)
     announce_download(options.prompt.model)
     lab = Lab()
-    result = complete(lab, lab.plan(options.prompt, lab.imdb(options.split), fresh=options.fresh), options.limit)
+    result = complete(
+        lab, lab.plan(options.prompt, chosen_data(lab, options, options.split), fresh=options.fresh), options.limit
+    )
     say(result.source)
     for warning in result.warnings:
         say(f"Note: {warning}")
     if options.predictions:
-        from promptlab import export
-
-        export.write_csv(export.predictions(result), options.predictions)
+        write_table(result.to_frame(), options.predictions)
     print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
 
 
@@ -63,7 +65,7 @@ def _calibrate(calibration: Calibration) -> None:
                 progress.update(calibration.done - progress.n)
 
 
-def _check_writable(path: Path) -> None:
+def check_writable(path: Path) -> None:
     """Before the run, so that a typing mistake does not surface hours later."""
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise PromptlabError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
@@ -82,12 +84,22 @@ def _describe_score(result: Score) -> str:
 
 def _describe_evaluation(result: Evaluation) -> str:
     metrics, published = result.metrics, published_figures(result.prompt, result.data)
+    if metrics is None:
+        shares = [
+            f"{label}: {count:,} ({percent(count / result.rows)})" for label, count in result.distribution.items()
+        ]
+        return "\n".join([f"{result.data.name}, n = {result.rows:,}; no true labels, so only predictions", "", *shares])
     scope = f"of “{result.labels[1]}”" if len(result.labels) == 2 else "macro mean"
     notes = {"accuracy": f"95% interval {metrics.interval[0]:.4f} to {metrics.interval[1]:.4f}"}
     lines = [f"{result.data.name}, n = {metrics.n:,}", ""]
     for name in ("accuracy", "precision", "recall", "f1"):
         beside = f"; published, on {ROWS:,}: {published[name]:.4f}" if published else ""
         lines.append(f"{name:<10} {getattr(metrics, name):.4f}  ({notes.get(name, scope)}{beside})")
+    lines.append(f"Always guessing the commonest label gives {metrics.majority:.4f}.")
+    if len(result.labels) > 2:
+        lines.append("")
+        for label, (precision, recall, f1) in zip(result.labels, metrics.per_label, strict=True):
+            lines.append(f"{label}: precision {precision:.4f}, recall {recall:.4f}, f1 {f1:.4f}")
     corner = "true \\ predicted"
     width = max(8, *map(len, result.labels)) + 2
     side = max(len(corner), width)

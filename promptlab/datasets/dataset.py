@@ -3,14 +3,18 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from promptlab.errors import PromptlabError
 from promptlab.scoring import Ints
 
 HASH_BYTES = 16
+NO_LABEL = -1
+DEFAULT_TUNING_PERCENT = 20
 
 
 def text_hash(text: str) -> bytes:
@@ -33,30 +37,42 @@ class Dataset:
 
     name: str
     labels: tuple[str, ...]
-    truth: Ints  # (n,) indexes into labels
+    truth: Ints  # (n,) indexes into labels, or NO_LABEL
     hashes: Sequence[bytes]
     texts: Sequence[str] | None  # None where only a pack's hashes and labels are at hand
     rows: Ints  # (n,) each row's place in the source
-    pack_split: str | None = None  # the part of a pack that may hold its states
+    pack_split: str | None = None  # set for IMDB alone: the part of a pack that may hold its states
+    is_tuning: bool = False
+    tuning: "Dataset | None" = None  # the rows that were set aside from these
+    table: Any = None  # a user's own DataFrame, whole
+    empty_rows: tuple[int, ...] = ()  # its rows without a text
 
     @classmethod
-    def from_rows(
-        cls, name: str, texts: Sequence[str], truth: Ints, labels: tuple[str, ...], pack_split: str | None = None
-    ) -> "Dataset":
-        order = fixed_order(texts)
-        texts = [texts[row] for row in order]
-        return cls(name, labels, truth[order], [text_hash(text) for text in texts], texts, np.array(order), pack_split)
+    def from_rows(cls, name: str, texts: Sequence[str], truth: Ints, labels: tuple[str, ...]) -> "Dataset":
+        order = np.array(fixed_order(texts), dtype=np.int64)
+        texts = [texts[row] for row in order.tolist()]
+        return cls(name, labels, truth[order], [text_hash(text) for text in texts], texts, order)
 
     def __len__(self) -> int:
         return len(self.hashes)
 
-    def first(self, count: int | None) -> "Dataset":
-        if count is None or count >= len(self):
-            return self
-        texts = None if self.texts is None else self.texts[:count]
-        return Dataset(
-            self.name, self.labels, self.truth[:count], self.hashes[:count], texts, self.rows[:count], self.pack_split
-        )
+    def take(self, rows: Ints, **changes: Any) -> "Dataset":
+        hashes = [self.hashes[row] for row in rows.tolist()]
+        texts = self.texts and [self.texts[row] for row in rows.tolist()]
+        return replace(self, truth=self.truth[rows], hashes=hashes, texts=texts, rows=self.rows[rows], **changes)
+
+    def set_aside(self, percent: float) -> "Dataset":
+        """The rest, after the first `percent` of the rows, and every repeat of their texts, go to `tuning`."""
+        first = set(self.hashes[: max(1, round(len(self) * percent / 100))])
+        aside = np.array([text in first for text in self.hashes])
+        if aside.all():
+            raise PromptlabError(f"A tuning share of {percent:g}% leaves no rows of {self.name} to test on.", "data")
+        tuning = self.take(np.flatnonzero(aside), name=f"{self.name}, tuning share", is_tuning=True, empty_rows=())
+        return self.take(np.flatnonzero(~aside), name=f"{self.name}, test share", tuning=tuning)
+
+    @property
+    def noun(self) -> str:
+        return "review" if self.pack_split else "text"
 
     @cached_property
     def rows_by_hash(self) -> dict[bytes, list[int]]:

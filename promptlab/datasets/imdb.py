@@ -56,14 +56,14 @@ def texts_of(data: Dataset) -> Sequence[str]:
 
 @lru_cache(maxsize=2)
 def _load(split: str, local: str) -> Dataset:
-    if split == "test":
-        return Dataset.from_rows(NAMES[split], *_read("test", local), SENTIMENT, split)
-    in_test = set(_load("test", local).texts or ())
-    texts, truth = _read("train", local)
-    rows = [row for row, text in enumerate(texts) if text not in in_test]
-    return Dataset.from_rows(NAMES[split], [texts[row] for row in rows], truth[rows], SENTIMENT, split).first(
-        SIZES[split]
-    )
+    texts, truth = _read("test" if split == "test" else "train", local)
+    if split == "tuning":
+        in_test = set(_load("test", local).texts or ())
+        rows = [row for row, text in enumerate(texts) if text not in in_test]
+        texts, truth = [texts[row] for row in rows], truth[rows]
+    data = Dataset.from_rows(NAMES[split], texts, truth, SENTIMENT)
+    size = len(data) if split == "test" else min(len(data), SIZES[split])
+    return data.take(np.arange(size), pack_split=split, is_tuning=split == "tuning")
 
 
 def _read(part: str, local: str) -> tuple[list[str], Ints]:

@@ -1,5 +1,6 @@
 """From token ids to mask states, by the quickest exact way that the model and the device allow."""
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -16,10 +17,17 @@ from promptlab.model.tokens import Tokens
 from promptlab.scoring import MaskStates
 
 _GPU_SLICE = 512
+_MIXED_SLICE = 5
 
 
 def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _slices(texts: Iterable[Tokens], size: int) -> Iterator[list[Tokens]]:
+    texts = iter(texts)
+    while part := list(islice(texts, size)):
+        yield part
 
 
 class Encoder:
@@ -36,17 +44,24 @@ class Encoder:
         if not FastPath.knows(network.config):
             return None
         fast = FastPath(network)
-        error = (fast.hidden(probe) - self.plain.hidden([probe])[0]) @ self._weight.T
+        error = (fast.hidden([probe])[0] - self.plain.hidden([probe])[0]) @ self._weight.T
         return fast if error.abs().max() < TOLERANCE else None
 
     def now(self, tokens: Tokens) -> MaskStates:
         """One text, for a person who is waiting."""
+        return STREAMS.now(lambda: self._states([tokens], (self.fast or self.plain).hidden([tokens])))
 
-        def work() -> MaskStates:
-            h = self.fast.hidden(tokens) if self.fast else self.plain.hidden([tokens])[0]
-            return self._states([tokens], [h])
+    def seconds_per_token(self, tokens: Tokens) -> float:
+        """A run's pace on this machine. Timed with right of way, so that other work does not spoil it."""
+        batch = [tokens] * (1 if self.device == "cpu" else 8)
 
-        return STREAMS.now(work)
+        def once() -> float:
+            started = time.perf_counter()
+            (self.fast or self.plain).hidden(batch)
+            return time.perf_counter() - started
+
+        seconds = STREAMS.now(lambda: min(once(), once())) / (len(batch) * len(tokens.ids))
+        return seconds * STREAMS.live_cores / STREAMS.cores if self.device == "cpu" else seconds
 
     def stream(self, texts: Iterable[Tokens], *, mixed: bool = False) -> Iterator[MaskStates]:
         """Many texts: their states in order, a few at a time."""
@@ -55,17 +70,18 @@ class Encoder:
         if self.device != "cpu":
             return self.batched(texts)
 
-        def work(tokens: Tokens) -> MaskStates:
+        def work(batch: list[Tokens]) -> MaskStates:
             STREAMS.give_way()
-            h = self.fast.hidden(tokens, STREAMS.give_way, mixed=mixed) if self.fast else self.plain.hidden([tokens])[0]
-            return self._states([tokens], [h])
+            if self.fast:
+                return self._states(batch, self.fast.hidden(batch, STREAMS.give_way, mixed=mixed))
+            return self._states(batch, self.plain.hidden(batch))
 
-        return STREAMS.map(work, texts)
+        # Exact products are as fast for one text as for several, and one at a time keeps Stop prompt.
+        return STREAMS.map(work, _slices(texts, _MIXED_SLICE if mixed else 1))
 
     def batched(self, texts: Iterable[Tokens]) -> Iterator[MaskStates]:
         """For a GPU. Texts are sorted by length only within a slice, so a prefix stays a fair sample."""
-        texts = iter(texts)
-        while part := list(islice(texts, _GPU_SLICE)):
+        for part in _slices(texts, _GPU_SLICE):
             order = sorted(range(len(part)), key=lambda row: -len(part[row].ids))
             found: dict[int, Tensor] = {}
             while rows := order[len(found) : len(found) + self._batch_size]:

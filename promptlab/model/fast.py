@@ -5,7 +5,7 @@ last layer and the head run on the masks alone.
 """
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,19 +38,23 @@ _FAMILIES = {
 }
 
 
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, gelu: bool = False) -> Tensor:
+    """x @ weight.T + bias, by oneDNN."""
+    return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *(("gelu", [], "none") if gelu else ("none", [], "")))
+
+
 class _Linear:
     def __init__(self, source: Any, dtype: torch.dtype, *, gelu: bool = False) -> None:
-        self._dtype, self._gelu, self._bias = dtype, gelu, source.bias.detach()
+        self.dtype, self._gelu, self._bias = dtype, gelu, source.bias.detach()
         self._weight = source.weight.detach().to(dtype)
         if _ONEDNN:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 256)
 
     def __call__(self, x: Tensor) -> Tensor:
-        x = x.to(self._dtype)
+        x = x.to(self.dtype)
         if _ONEDNN:
-            after = ("gelu", [], "none") if self._gelu else ("none", [], "")
-            return torch.ops.mkldnn._linear_pointwise(x, self._weight, self._bias, *after)
-        y = functional.linear(x, self._weight, self._bias.to(self._dtype))
+            return _product(x, self._weight, self._bias, gelu=self._gelu)
+        y = functional.linear(x, self._weight, self._bias.to(self.dtype))
         return functional.gelu(y) if self._gelu else y
 
 
@@ -66,16 +70,26 @@ class _Layer:
     attention_norm: nn.Module
     output_norm: nn.Module
 
-    def __call__(self, x: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        """Advance the rows x (m, d), which attend to the keys and values (tokens, d) of all rows."""
-        queries = self.query(x)
-        by_head = [  # each (1, heads, rows, d / heads)
-            rows.to(queries.dtype).unflatten(1, (self.heads, -1)).transpose(0, 1)[None]
-            for rows in (queries, keys, values)
-        ]
-        context = functional.scaled_dot_product_attention(by_head[0], by_head[1], by_head[2])
-        x = self.attention_norm(x + self.mix(context[0].transpose(0, 1).flatten(1)))
-        return self.output_norm(x + self.down(self.up(x)))
+    def __call__(self, rows: list[Tensor], keys: Sequence[Tensor], values: Sequence[Tensor]) -> list[Tensor]:
+        """Advance some rows (m, d) of each text. They attend to that text's keys and values (tokens, d)."""
+        x, sizes = torch.cat(rows), [len(own) for own in rows]
+        context = torch.cat(list(map(self._attend, self.query(x).split(sizes), keys, values)))
+        x = self.attention_norm(x + self.mix(context))
+        return list(self.output_norm(x + self.down(self.up(x))).split(sizes))
+
+    def project(self, rows: list[Tensor]) -> tuple[Sequence[Tensor], Sequence[Tensor]]:
+        """Each text's keys, and each text's values."""
+        x, sizes = torch.cat(rows).to(self.key.dtype), [len(own) for own in rows]
+        return self.key(x).split(sizes), self.value(x).split(sizes)
+
+    def _attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        q, k, v = (  # each (heads, rows, d / heads)
+            rows.to(queries.dtype).unflatten(1, (self.heads, -1)).transpose(0, 1) for rows in (queries, keys, values)
+        )
+        if _ONEDNN and queries.dtype == torch.bfloat16 and len(queries):  # torch's own attention gains nothing from it
+            heads = zip((q * q.shape[-1] ** -0.5).contiguous(), k.contiguous(), v.mT.contiguous(), strict=True)
+            return torch.cat([_product(_product(q, k).softmax(dim=-1), v) for q, k, v in heads], dim=1)
+        return functional.scaled_dot_product_attention(q[None], k[None], v[None])[0].transpose(0, 1).flatten(1)
 
 
 class FastPath:
@@ -105,24 +119,35 @@ class FastPath:
         return layers
 
     @torch.inference_mode()
-    def hidden(self, tokens: Tokens, pause: Callable[[], object] = tuple, *, mixed: bool = False) -> Tensor:
-        """The (k, d) vectors that enter the last layer at the masks. `pause` is called between layers.
+    def hidden(
+        self, batch: Sequence[Tokens], pause: Callable[[], object] = tuple, *, mixed: bool = False
+    ) -> list[Tensor]:
+        """For each text, the (k, d) vectors that enter the last layer at its masks. `pause` is called between layers.
 
-        With `mixed`, the text's rows are multiplied in bfloat16, while the template's rows, the blank
-        among them, stay in float32. That is not exact, so only packs use it.
+        The texts lie end to end, unpadded. With `mixed`, the rows of the text itself are multiplied in bfloat16,
+        while the template's rows, the blank among them, stay in float32. That is not exact, so only packs use it.
         """
-        x = self._network.base_model.embeddings(input_ids=torch.tensor([tokens.ids]))[0]
-        groups, stacks, blank = [x], [self._exact], tokens.blank.start
-        if mixed and tokens.text:
-            start, stop = tokens.text.start, tokens.text.stop
-            groups, stacks = [torch.cat([x[:start], x[stop:]]), x[start:stop]], [self._exact, self._rough]
-            blank -= len(tokens.text) if blank >= stop else 0
-        for layers in zip(*stacks, strict=True):
+        exact, rough, blanks = [], [], []
+        for tokens in batch:
+            x = self._network.base_model.embeddings(input_ids=torch.tensor([tokens.ids]))[0]
+            start, stop = (tokens.text.start, tokens.text.stop) if mixed else (0, 0)
+            exact.append(torch.cat([x[:start], x[stop:]]))
+            rough.append(x[start:stop])
+            blanks.append([row - (stop - start) * (row >= stop) for row in tokens.blank])
+        mixed = any(len(rows) for rows in rough)
+        for depth, layer in enumerate(self._exact):
             pause()
-            work = list(zip(layers, groups, strict=True))
-            keys = torch.cat([layer.key(rows) for layer, rows in work])
-            values = torch.cat([layer.value(rows) for layer, rows in work])
-            if layers[0] is self._exact[-1]:
-                work = [(layers[0], groups[0][blank : blank + len(tokens.blank)])]
-            groups = [layer(rows, keys, values) for layer, rows in work]
-        return self._head(groups[0])
+            keys, values = layer.project(exact)
+            if mixed:
+                more_keys, more_values = self._rough[depth].project(rough)
+                keys, values = _joined(keys, more_keys), _joined(values, more_values)
+            if layer is self._exact[-1]:
+                exact = [rows[blank] for rows, blank in zip(exact, blanks, strict=True)]
+            elif mixed:
+                rough = self._rough[depth](rough, keys, values)
+            exact = layer(exact, keys, values)
+        return [self._head(rows) for rows in exact]
+
+
+def _joined(first: Sequence[Tensor], second: Sequence[Tensor]) -> list[Tensor]:
+    return [torch.cat(pair) for pair in zip(first, second, strict=True)]

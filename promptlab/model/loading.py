@@ -3,7 +3,6 @@
 import hashlib
 import json
 import threading
-import time
 from collections import OrderedDict, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +16,6 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.model import checkpoint
 from promptlab.model.encoder import Encoder, best_device
 from promptlab.model.plain import NoLinearHeadError
-from promptlab.model.streams import STREAMS
 from promptlab.model.tokens import ENCODING_VERSION, Reader
 from promptlab.prompt import Prompt
 
@@ -34,12 +32,7 @@ class Model:
 
     @cached_property
     def seconds_per_token(self) -> float:
-        """The encoder's pace on this machine, timed once on made-up texts of a review's length."""
-        tokens = self.reader.fill(_PROBE, "a film " * 150)
-        count = STREAMS.cores if self.encoder.device == "cpu" else 64
-        started = time.perf_counter()
-        list(self.encoder.stream([tokens] * count))
-        return (time.perf_counter() - started) / (count * len(tokens.ids))
+        return self.encoder.seconds_per_token(self.reader.fill(_PROBE, "a film " * 150))
 
     def state_key(self, prompt: Prompt, masks: int) -> str:
         """Covers all that a mask state depends on, except the text."""

@@ -22,8 +22,9 @@ def _use_threads(count: int) -> None:
 class Streams:
     def __init__(self) -> None:
         self.cores = usable_cores()
+        self.live_cores = min(self.cores, 8)  # one text cannot keep more busy
         self._bulk = ThreadPoolExecutor(self.cores, "promptlab-bulk", _use_threads, (1,))
-        self._live = ThreadPoolExecutor(1, "promptlab-live", _use_threads, (min(self.cores, 8),))
+        self._live = ThreadPoolExecutor(1, "promptlab-live", _use_threads, (self.live_cores,))
         self._waiting = 0
         self._changed = threading.Condition()
 

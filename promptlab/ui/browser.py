@@ -16,6 +16,7 @@ _READ = """() => {
     return [localStorage.getItem("promptlab-visitor"), localStorage.getItem("promptlab-page") ?? ""];
   } catch { return [fresh, ""]; }  // storage is switched off
 }"""
+_ANNOUNCE = "() => { window.promptlabRestored = true; window.dispatchEvent(new Event('promptlab-restored')); }"
 _WRITE = """(...values) => {
   const fields = Object.fromEntries(%s.map((name, index) => [name, values[index]]));
   try { localStorage.setItem("promptlab-page", JSON.stringify({version: %d, fields})); } catch {}
@@ -42,9 +43,8 @@ def keep_in_browser(demo: gr.Blocks, context: Context) -> None:
         return {context.visitor: visitor, context.nudge: -1, **{fields[name]: value for name, value in values.items()}}
 
     read = demo.load(None, None, [context.visitor, stored], js=_READ, **QUIET)
-    read.then(
-        restore, [context.visitor, stored, context.memory], {context.visitor, context.nudge, *fields.values()}, **QUIET
-    )
+    inputs, outputs = [context.visitor, stored, context.memory], {context.visitor, context.nudge, *fields.values()}
+    read.then(restore, inputs, outputs, **QUIET).then(None, js=_ANNOUNCE, **QUIET)
 
 
 def _stored_fields(page: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
-"""What the parts of the page share: the services, a visit's memory, and how events are wired."""
+"""What the parts of the page share: the services, one event's values, and how events are wired."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,12 +8,11 @@ import gradio as gr
 from markupsafe import Markup
 from plotly import graph_objects as go
 
-from promptlab.datasets.dataset import Dataset
 from promptlab.errors import PromptlabError
 from promptlab.jobs import Jobs, Status
 from promptlab.lab import Lab
 from promptlab.prompt import Prompt
-from promptlab.ui.markup import progress_bar
+from promptlab.ui.markup import note, progress_bar
 from promptlab.wording import counted, duration
 
 Values = dict[Any, Any]  # by Gradio component
@@ -38,6 +37,10 @@ class Visit:
     def __setitem__(self, component: Any, value: Any) -> None:
         self.updates[component] = str(value) if isinstance(value, Markup) else value
 
+    def subscriber(self, purpose: str) -> tuple[str, str]:
+        """A visitor has one job at most for each purpose."""
+        return self.visitor, purpose
+
     def plot(self, component: gr.Plot, figure: go.Figure | None) -> None:
         """Send a figure only if it changed, because a plot flickers each time that it gets one."""
         drawn = self.memory.setdefault("figures", {})
@@ -46,7 +49,7 @@ class Visit:
             drawn[component.elem_id] = signature
             self[component] = gr.update(value=figure, visible=figure is not None)
 
-    def progress(self, status: Status, noun: str = "review") -> Markup:
+    def progress(self, status: Status, noun: str) -> Markup:
         self.waiting = True
         done = min(status.work.done, status.limit)
         parts = [f"{done:,} of {counted(status.limit, noun)}"]
@@ -57,7 +60,7 @@ class Visit:
         return progress_bar(done, status.limit, " · ".join(parts))
 
 
-Handler = Callable[[Visit], None]
+Action = Callable[[Visit, str], object]
 
 
 class Context:
@@ -81,55 +84,63 @@ class Context:
     def visit(self, values: Values) -> Visit:
         return Visit(values, str(values[self.visitor]), values[self.memory])
 
-    def on(self, trigger: Any, handler: Handler, outputs: Iterable[Any] = (), inputs: Iterable[Any] = ()) -> None:
-        """Call `handler` at `trigger`, then draw the page again."""
-        self._listen(trigger, lambda visit, _event: handler(visit), outputs, inputs)
+    def on(
+        self,
+        trigger: Any,
+        handler: Callable[[Visit], object],
+        line: gr.HTML,
+        outputs: Iterable[Any] = (),
+        inputs: Iterable[Any] = (),
+    ) -> None:
+        """Call `handler` at `trigger`, then draw the page again. A refusal goes to `line` and changes nothing else."""
+        self._listen(trigger, lambda visit, _event: handler(visit), line, outputs, inputs)
 
     def on_action(
-        self, panels: Sequence[gr.HTML], actions: dict[str, Callable[[Visit, str], None]], outputs: Iterable[Any] = ()
+        self,
+        panels: Sequence[gr.HTML],
+        actions: Mapping[str, Action],
+        line: gr.HTML,
+        outputs: Iterable[Any] = (),
+        inputs: Iterable[Any] = (),
     ) -> None:
-        """Handle the buttons that `markup.button` put into `panels`."""
+        """The same, for the buttons that `markup.button` put into `panels`."""
 
         def dispatch(visit: Visit, event: gr.EventData) -> None:
             if event.action in actions:
                 actions[event.action](visit, str(event.value))
 
-        self._listen([panel.click for panel in panels], dispatch, outputs, ())
+        self._listen([panel.click for panel in panels], dispatch, line, outputs, inputs)
 
     def _listen(
         self,
         trigger: Any,
-        handler: Callable[[Visit, gr.EventData], None],
+        handler: Callable[[Visit, gr.EventData], object],
+        line: gr.HTML,
         outputs: Iterable[Any],
         inputs: Iterable[Any],
     ) -> None:
         def handle(values: Values, event: gr.EventData) -> Values:
             visit = self.visit(values)
+            visit[line] = ""
             try:
                 handler(visit, event)
             except PromptlabError as error:
-                raise refusal(error) from None
+                visit.updates = {line: str(note(error, "error"))}
             visit.memory["nudges"] = visit.memory.get("nudges", 0) + 1
             return {**visit.updates, self.nudge: visit.memory["nudges"]}
 
-        options = {**QUIET, "trigger_mode": "always_last"}
-        self._events.append(
-            lambda: gr.on(trigger, handle, self.inputs | set(inputs), {self.nudge, *outputs}, **options)
-        )
+        def connect() -> None:
+            gr.on(
+                trigger,
+                handle,
+                {*self.inputs, *inputs},
+                {self.nudge, line, *outputs},
+                trigger_mode="always_last",
+                **QUIET,
+            )
+
+        self._events.append(connect)
 
     def wire(self) -> None:
         for connect in self._events:
             connect()
-
-    def imdb(self, split: str) -> tuple[Dataset, str | None]:
-        """The split, and what is wrong if only a pack could stand in for it."""
-        try:
-            return self.lab.imdb(split), None
-        except PromptlabError as error:
-            if stand_in := self.lab.stand_in(split):
-                return stand_in, str(error)
-            raise
-
-
-def refusal(error: PromptlabError) -> gr.Error:
-    return gr.Error(str(error), title="Not possible", print_exception=False)

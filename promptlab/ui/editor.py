@@ -6,16 +6,18 @@ from typing import Any
 import gradio as gr
 
 from promptlab import cautions
+from promptlab.charts import colours
 from promptlab.errors import PromptlabError
 from promptlab.model.checkpoint import LISTED, short_name
+from promptlab.pasted_words import parse_words
 from promptlab.paths import DATA
 from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt
 from promptlab.prompt_file import preset, presets, to_document
-from promptlab.ui.context import Context, Visit
+from promptlab.ui.context import Action, Context, Visit
 from promptlab.ui.loader import Loader
-from promptlab.ui.markup import button, colours, html, join, note, panel, script
+from promptlab.ui.markup import button, fold, html, join, note, panel, script
 
-_TEMPLATES = json.loads((DATA / "templates.json").read_bytes())["templates"]
+OFFERED_TEMPLATES = json.loads((DATA / "templates.json").read_bytes())["templates"]
 _UNDO_STEPS = 30
 _SEND_MARKS = "watch('value', () => window.dispatchEvent(new CustomEvent('promptlab-marks', {detail: props.value})))"
 
@@ -25,6 +27,7 @@ class Editor:
         self._context, self.loader = context, Loader()
         start = to_document(preset("baseline").prompt)
         self.notes = {}
+        self.line = panel("editor-line")
         with gr.Row(elem_id="choices"):
             self.preset = gr.Dropdown(
                 list(presets()), value="baseline", label="Preset", filterable=False, scale=2, min_width=130
@@ -41,9 +44,9 @@ class Editor:
             start["words"], html_template=script("words.html"), js_on_load=script("words.js"),
             apply_default_css=False, elem_id="words",
         )  # fmt: skip
-        self.marks = gr.HTML({}, html_template="", js_on_load=_SEND_MARKS, elem_id="marks")
-        self.notes["words"] = panel("words-note")
-        with gr.Accordion("Rule, calibration and length", open=False, elem_id="options"):
+        self.marks = gr.HTML({}, html_template="", js_on_load=_SEND_MARKS, elem_classes="unseen")
+        self.notes["words"], table_line = panel("words-note"), panel("table-line")
+        with fold("Rule, calibration and length", "options"):
             options = _option_fields(start)
         self.notes["options"] = panel("options-note")
         self.settings: dict[str, Any] = {"model": model, "template": template, "words": words, **options}
@@ -51,26 +54,31 @@ class Editor:
         context.register(
             drawn=[*self.notes.values(), self.origin, self.offers, self.marks], preset=self.preset, **self.settings
         )
-        context.on(self.preset.change, self._preset_chosen, self.outputs)
-        actions = {
+        context.on(self.preset.change, self._preset_chosen, self.line, self.outputs)
+        actions: dict[str, Action] = {
             "undo": self._undo,
             "reset": lambda visit, _: self.load(visit, preset(visit[self.preset]).prompt),
             "template": lambda visit, template: self.change(visit, template=template),
-            "calibrate": self.calibrate,
         }
-        context.on_action([self.origin, self.offers, words], actions, self.outputs)
+        context.on_action([self.origin, self.offers], actions, self.line, self.outputs)
+        actions = {
+            "calibrate": lambda visit, _: self.change(visit, calibration="content-free"),
+            "add": lambda visit, text: self.change(visit, words=[*filter(any, visit[words]), *parse_words(text)]),
+            "replace": lambda visit, text: self.change(visit, words=parse_words(text)),
+        }
+        context.on_action([words], actions, table_line, self.outputs)
 
     def read(self, visit: Visit) -> Prompt:
         settings = {name: visit[field] for name, field in self.settings.items()}
         limit = settings["max_tokens"]
-        settings["max_tokens"] = int(limit) if isinstance(limit, float) and limit.is_integer() else limit or 0
+        settings["max_tokens"] = (
+            int(limit) if isinstance(limit, float) and limit.is_integer() else "" if limit is None else limit
+        )
         return Prompt(**settings | {"model": short_name(str(settings["model"] or ""))})
 
-    def load(self, visit: Visit, prompt: Prompt, preset_name: str | None = None) -> None:
+    def load(self, visit: Visit, prompt: Prompt) -> None:
         document = to_document(prompt)
         self.change(visit, **{name: document[name] for name in self.settings})
-        if preset_name:
-            visit[self.preset] = visit.memory["preset"] = preset_name
 
     def change(self, visit: Visit, **settings: Any) -> None:
         """Set fields on the user's behalf, in a way that Undo takes back."""
@@ -79,9 +87,6 @@ class Editor:
         visit.memory["undo"] = [*visit.memory.get("undo", []), step][-_UNDO_STEPS:]
         for name, value in settings.items():
             visit[self.settings[name]] = value
-
-    def calibrate(self, visit: Visit, _value: str = "") -> None:
-        self.change(visit, calibration="content-free")
 
     def _preset_chosen(self, visit: Visit) -> None:
         name = visit[self.preset]
@@ -138,8 +143,8 @@ class Editor:
         actions = [button("Undo", "undo")] if visit.memory.get("undo") else []
         if edited:
             actions.append(button("Reset", "reset", hint=f"Back to the {visit[self.preset]} preset"))
-        folded = f" Rule: {prompt.rule}; calibration: {prompt.calibration}." if prompt else ""
-        visit[self.origin] = note(f"Edited.{folded}" if edited else chosen.description, "info", *actions)
+        folded = f": {prompt.rule} rule, {'not ' * (prompt.calibration == 'none')}calibrated." if prompt else "."
+        visit[self.origin] = note(f"Edited{folded}" if edited else chosen.description, "info", *actions)
 
     def _draw_offers(self, visit: Visit) -> None:
         current = visit[self.settings["template"]]
@@ -151,9 +156,9 @@ class Editor:
                 kind="on" * (offer["template"] == current),
                 hint=offer["template"],
             )
-            for offer in _TEMPLATES
+            for offer in OFFERED_TEMPLATES
         ]
-        lesson = next((offer["lesson"] for offer in _TEMPLATES[1:] if offer["template"] == current), None)
+        lesson = next((offer["lesson"] for offer in OFFERED_TEMPLATES[1:] if offer["template"] == current), None)
         guide = lesson or "[MASK] is the blank that the model fills in. [X] is the review."
         visit[self.offers] = html('<div class="chips">{}</div>{}', join(chips), note(guide))
 

@@ -9,8 +9,8 @@ from promptlab.errors import quoted
 from promptlab.metrics import Metrics
 from promptlab.prompt import Prompt
 from promptlab.results import Evaluation
-from promptlab.ui.markup import html, join, table
-from promptlab.wording import percent
+from promptlab.ui.markup import html, join, note, table
+from promptlab.wording import interval, percent
 
 _NAMES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
 
@@ -21,47 +21,47 @@ class Figures:
 
     prompt: Prompt
     data_name: str
-    labels: tuple[str, ...]
-    metrics: Metrics
+    data_identity: bytes
+    distribution: dict[str, int]
+    metrics: Metrics | None
     published: dict[str, float] | None
 
     @classmethod
     def of(cls, result: Evaluation) -> "Figures":
-        known = published.published_figures(result.prompt, result.data)
-        return cls(result.prompt, result.data.name, result.labels, result.metrics, known)
+        data, known = result.data, published.published_figures(result.prompt, result.data)
+        return cls(result.prompt, data.name, data.identity, result.distribution, result.metrics, known)
 
     def tiles(self) -> Markup:
-        tiles = []
+        if self.metrics is None:
+            rows = sum(self.distribution.values())
+            shares = ([label, f"{count:,}", percent(count / rows)] for label, count in self.distribution.items())
+            body = table(["Predicted", "Texts", "Share"], shares) + note("With no true labels there is no accuracy.")
+        else:
+            rows, body = self.metrics.n, self._measured(self.metrics)
+        return html("<h2>{}, n = {}</h2>{}", self.data_name, f"{rows:,}", body)
+
+    def _measured(self, metrics: Metrics) -> Markup:
+        tiles, labels = [], list(self.distribution)
         for name, title in _NAMES.items():
-            below = [f"95% interval {interval(self.metrics)}"] if name == "accuracy" else []
-            below += [f"published: {percent(self.published[name])}"] if self.published else []
+            below = [f"published: {percent(self.published[name])}"] if self.published else []
+            if name == "accuracy":
+                below += [
+                    f"95% interval {interval(metrics.interval)}",
+                    f"commonest label alone: {percent(metrics.majority)}",
+                ]
             pattern = '<div class="tile" data-metric="{}"><span>{}</span><b>{}</b>{}</div>'
             small = join(html("<small>{}</small>", line) for line in below)
-            tiles.append(html(pattern, name, title, percent(getattr(self.metrics, name)), small))
+            tiles.append(html(pattern, name, title, percent(getattr(metrics, name)), small))
+        scope = f"are those of {quoted(labels[1])}" if len(labels) == 2 else "are macro means over the labels"
+        source = f" Published: all {published.ROWS:,} reviews, in {published.SOURCE}." if self.published else ""
+        rows = zip(labels, metrics.per_label.tolist(), metrics.confusion.sum(axis=1).tolist(), strict=True)
+        per_label = ([label, *map(percent, scores), f"{count:,}"] for label, scores, count in rows)
         return html(
-            '<h2>{}, n = {}</h2><div class="tiles">{}</div><p class="caption">{}</p>{}',
-            self.data_name, f"{self.metrics.n:,}", join(tiles), self._caption(), self._per_label(),
+            '<div class="tiles">{}</div><p class="caption">Precision, recall and F1 {}.{}</p>{}',
+            join(tiles), scope, source,
+            table(["Label", "Precision", "Recall", "F1", "Texts"], per_label) if len(labels) > 2 else "",
         )  # fmt: skip
 
-    def _caption(self) -> str:
-        scope = f"are those of {quoted(self.labels[1])}" if len(self.labels) == 2 else "are macro means over the labels"
-        source = (
-            f" Published figures are for all {published.ROWS:,} reviews, from {published.SOURCE}."
-            if self.published
-            else ""
-        )
-        return f"Precision, recall and F1 {scope}.{source}"
 
-    def _per_label(self) -> Markup:
-        if len(self.labels) == 2:
-            return Markup()
-        counts = self.metrics.confusion.sum(axis=1).tolist()
-        rows = zip(self.labels, self.metrics.per_label.tolist(), counts, strict=True)
-        return table(
-            ["Label", "Precision", "Recall", "F1", "Texts"],
-            ([label, *map(percent, scores), f"{count:,}"] for label, scores, count in rows),
-        )
-
-
-def interval(metrics: Metrics) -> str:
-    return f"{metrics.interval[0] * 100:.1f} to {metrics.interval[1]:.1%}"
+def accuracy_with_interval(metrics: Metrics) -> str:
+    return f"{percent(metrics.accuracy)} ({interval(metrics.interval)})"

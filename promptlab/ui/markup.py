@@ -1,20 +1,13 @@
 """Small pieces of HTML. Everything passes through `html`, which escapes what is not already markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import gradio as gr
 from markupsafe import Markup
 
 STATIC = Path(__file__).parent / "static"
-FONTS = ["-apple-system", "BlinkMacSystemFont", "Segoe UI", "Roboto", "Noto Sans", "Liberation Sans", "sans-serif"]
-
-# Okabe and Ito's palette for colour-blind readers, with a blue that also shows on a dark page.
-_PALETTE = ("#D55E00", "#1F83C6", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C8C8C", "#B8A900")
-
-
-def colours(labels: Sequence[str]) -> dict[str, str]:
-    return {label: _PALETTE[index % len(_PALETTE)] for index, label in enumerate(labels)}
 
 
 def html(pattern: str, *values: object) -> Markup:
@@ -34,6 +27,19 @@ def button(text: str, action: str, value: object = "", *, kind: str = "", hint: 
     """A click reaches the Python handler that `Context.on_action` set for `action`."""
     pattern = '<button type="button" class="chip {}" data-action="{}" data-value="{}" title="{}">{}</button>'
     return html(pattern, kind, action, value, hint, text)
+
+
+def select(title: str, action: str, options: Iterable[tuple[object, object]], chosen: object) -> Markup:
+    """A menu of (name, value). A choice reaches Python as a button's click does."""
+    items = join(
+        html('<option value="{}"{}>{}</option>', value, " selected" * (value == chosen), shortened(str(name), 40))
+        for name, value in options
+    )
+    return html('<label>{0} <select data-action="{1}" aria-label="{0}">{2}</select></label>', title, action, items)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def label_tag(label: str, colour: str) -> Markup:
@@ -76,3 +82,12 @@ def panel(elem_id: str, value: str = "") -> gr.HTML:
     return gr.HTML(
         value, elem_id=elem_id, html_template=template, js_on_load=script("actions.js"), apply_default_css=False
     )
+
+
+@contextmanager
+def fold(title: str, elem_id: str) -> Iterator[None]:
+    """A section that starts closed. gr.Accordion builds its contents when it opens, and can miss an update then."""
+    with gr.Column(elem_id=elem_id, elem_classes="fold", min_width=0):
+        gr.HTML(str(html("<details><summary>{}</summary></details>", title)), js_on_load=None, apply_default_css=False)
+        with gr.Column(elem_classes="folded", min_width=0):
+            yield

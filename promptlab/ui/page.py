@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import gradio as gr
@@ -10,69 +9,103 @@ import gradio as gr
 from promptlab.datasets import imdb
 from promptlab.errors import PromptlabError
 from promptlab.lab import Lab
-from promptlab.prompt import DEFAULT_MODEL
-from promptlab.prompt_file import preset
+from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.ui.browser import keep_in_browser
-from promptlab.ui.context import QUIET, Context, Values, refusal
+from promptlab.ui.compare import Compare
+from promptlab.ui.context import QUIET, Context, Values, Visit
+from promptlab.ui.downloads import Downloads
 from promptlab.ui.editor import Editor
 from promptlab.ui.evaluate import Evaluate
 from promptlab.ui.markup import panel
+from promptlab.ui.navigation import Navigation
 from promptlab.ui.playground import Playground
+from promptlab.ui.sharing import Sharing
+from promptlab.ui.tools.errors import CellTexts, Spread
+from promptlab.ui.tools.sweep import Sweeper
+from promptlab.ui.tools.words import Words
 
 _HEADER = (
     "<header><h1>prompt<span>lab</span></h1><p>A language model fills in a blank about a review, and the word that "
     "it prefers is the answer, with no training: change a word and watch.</p></header>"
 )
+_HOUR = 3_600
 
 
-def build(lab: Lab | None = None) -> gr.Blocks:
-    lab = lab or Lab()
-    with gr.Blocks(title="promptlab", analytics_enabled=False, fill_width=True) as demo:
-        context = Context(lab)
+class Page:
+    def __init__(self, context: Context) -> None:
+        self._context, downloads = context, Downloads()
         panel("header", _HEADER)
         with gr.Row(elem_id="bench", equal_height=False):
             with gr.Column(scale=0, min_width=340, elem_id="editor"):
-                editor = Editor(context)
-            with gr.Column(scale=1, min_width=320), gr.Tabs() as tab_bar:
-                with gr.Tab("Playground", id="Playground", render_children=True):
-                    playground = Playground(context, editor)
-                with gr.Tab("Evaluate", id="Evaluate", render_children=True):
-                    evaluate = Evaluate(context, editor)
-        _draw_at_every_change(context, editor, tab_bar, {"Playground": playground, "Evaluate": evaluate})
+                self.editor = editor = Editor(context)
+                self.sharing = Sharing(context, editor, downloads)
+            with gr.Column(scale=1, min_width=320):
+                self.main = main = Navigation(context, "tab", ["Playground", "Evaluate", "Compare"])
+        with main.tabs["Evaluate"]:
+            self.evaluate = evaluate = Evaluate(context, editor, downloads)
+            self.tools = Navigation(context, "tool", ["Where it fails", "Scores", "Words", "Sweep templates"])
+        with main.tabs["Playground"]:
+            self.playground = Playground(context, editor, evaluate.choice, main.choice)
+        self._tools: dict[str, Any] = {}
+        for (title, tab), make in zip(
+            self.tools.tabs.items(),
+            [
+                lambda: CellTexts(context, evaluate, self.playground),
+                lambda: Spread(context),
+                lambda: Words(context, editor, evaluate),
+                lambda: Sweeper(context, editor, evaluate),
+            ],
+            strict=True,
+        ):
+            with tab:
+                self._tools[title] = make()
+        with main.tabs["Compare"] as tab:
+            Compare(context, tab, editor, evaluate, self.playground, downloads, self._tools["Sweep templates"].collect)
+        self.sharing.connect(self.playground.text)
+
+        # Edits, tab changes and a run's ticks share one event, so answers arrive in order and the last edit wins.
+        self._timer = gr.Timer(1, active=False)
+        triggers = [self._timer.tick, context.nudge.change, *(field.change for field in context.fields.values())]
+        gr.on(triggers, self._draw, context.inputs, {self._timer, *context.drawn}, trigger_mode="always_last", **QUIET)
+
+    def _draw(self, values: Values) -> Values:
+        visit = self._context.visit(values)
+        self.editor.check(visit)
+        if visit[self.main.choice] == "Playground":
+            self.playground.draw(visit)
+        elif visit[self.main.choice] == "Evaluate":
+            self._draw_evaluate(visit)
+        self.editor.draw_marks(visit)
+        self.sharing.draw(visit)
+        return {**visit.updates, self._timer: gr.Timer(active=visit.waiting)}
+
+    def _draw_evaluate(self, visit: Visit) -> None:
+        tool, upload = self._tools[visit[self.tools.choice]], self.evaluate.choice.upload(visit)
+        tool.draw(visit, self.evaluate.draw(visit))
+        if self.evaluate.choice.upload(visit) is not upload:  # the tool has just set tuning rows aside
+            self.evaluate.draw(visit)
+        self.evaluate.choice.draw(visit)
+
+
+def build() -> gr.Blocks:
+    lab = Lab()
+    with gr.Blocks(title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(_HOUR, _HOUR)) as demo:
+        context = Context(lab)
+        page = Page(context)
         context.wire()
         keep_in_browser(demo, context)
         _add_score_route(lab)
-    threading.Thread(target=_warm_up, args=(lab, editor), daemon=True).start()
+    threading.Thread(target=_warm_up, args=(lab, page.editor), daemon=True).start()
     return demo
-
-
-def _draw_at_every_change(context: Context, editor: Editor, tab_bar: gr.Tabs, tabs: dict[str, Any]) -> None:
-    """Edits, tab changes and a run's ticks share one event, so answers arrive in order and the last edit wins."""
-    tab = gr.Radio(list(tabs), value="Playground", visible=False)
-    timer = gr.Timer(1, active=False)
-    context.register(tab=tab)
-    for name, child in zip(tabs, tab_bar.children, strict=True):
-        child.select(None, None, tab, js=f"() => '{name}'", **QUIET)  # type: ignore[attr-defined]
-    tab.change(lambda name: gr.Tabs(selected=name), tab, tab_bar, trigger_mode="always_last", **QUIET)
-
-    def draw(values: Values) -> Values:
-        visit = context.visit(values)
-        editor.check(visit)
-        tabs[visit[tab]].draw(visit)
-        editor.draw_marks(visit)
-        return {**visit.updates, timer: gr.Timer(active=visit.waiting)}
-
-    triggers = [timer.tick, context.nudge.change, *(field.change for field in context.fields.values())]
-    gr.on(triggers, draw, context.inputs, {timer, *context.drawn}, trigger_mode="always_last", **QUIET)
 
 
 def _add_score_route(lab: Lab) -> None:
     def score(text: str, template: str, words: list[list[Any]]) -> dict[str, Any]:
         """Label `text` with `template` and `words`, a list of [word, label]. All else is as in the baseline."""
         try:
-            return lab.score(replace(preset("baseline").prompt, template=template, words=words), text).to_dict()  # type: ignore[arg-type]
+            return lab.score(Prompt.preset("baseline").replace(template=template, words=words), text).to_dict()
         except PromptlabError as error:
-            raise refusal(error) from None
+            raise gr.Error(str(error), print_exception=False) from None
 
     gr.api(score, api_name="score", concurrency_limit=4)
 
@@ -82,4 +115,4 @@ def _warm_up(lab: Lab, editor: Editor) -> None:
     with suppress(PromptlabError):
         editor.loader.pending(DEFAULT_MODEL, patience=600)
         if imdb.on_disk("test") or lab.stand_in("test"):
-            lab.plan(preset("baseline").prompt, lab.imdb("test"))
+            lab.plan(Prompt.preset("baseline"), lab.imdb("test"))

@@ -2,7 +2,9 @@
 
 import gradio as gr
 
-from promptlab.ui.markup import FONTS, STATIC
+from promptlab.charts import FONTS
+from promptlab.datasets.files import MAX_BYTES
+from promptlab.ui.markup import STATIC
 
 _MONO = ["ui-monospace", "SFMono-Regular", "Menlo", "Consolas", "Liberation Mono", "monospace"]
 
@@ -38,5 +40,5 @@ def launch(demo: gr.Blocks, *, host: str | None = None, port: int | None = None)
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
-        max_file_size="1mb",
+        max_file_size=MAX_BYTES,
     )

@@ -29,12 +29,12 @@ def visit(browser):
     """Opens pages as new visitors. None of them may raise a script error or ask another host for anything."""
     contexts, faults = [], []
 
-    def open_page(url, width=1366, height=768, **options):
+    def open_page(url, width=1366, height=768, fragment="", **options):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
         page = contexts[-1].new_page()
         page.on("pageerror", faults.append)
         page.on("request", lambda sent: sent.url.startswith((url, "data:", "blob:")) or faults.append(sent.url))
-        page.goto(url)
+        page.goto(url + fragment)
         expect(page.locator("#bars .ytick").first).to_be_visible()
         return page
 

@@ -52,3 +52,9 @@ def accuracy(page):
 
 def expect_dimmed(page, area, dimmed=True):
     expect(page.locator(area)).to_have_css("opacity", "0.35" if dimmed else "1")
+
+
+def download(page, button):
+    with page.expect_download() as pending:
+        press(page, button)
+    return pending.value.path()

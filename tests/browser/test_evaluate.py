@@ -81,7 +81,7 @@ def test_without_imdb_the_pack_still_answers_and_a_run_says_what_to_do(visit, tm
     with App(tmp_path / "cache", PROMPTLAB_IMDB=str(tmp_path / "nowhere")) as app:
         page = visit(app.url)
         press(page, "A random IMDB review")
-        expect(page.locator("#examples")).to_contain_text("Set PROMPTLAB_IMDB")
+        expect(page.locator("#playground-line")).to_contain_text("Set PROMPTLAB_IMDB")
         open_tab(page, "Evaluate")
         expect(page.locator("#tiles")).to_contain_text("n = 25,000")
         press(page, "Recompute on this machine")

@@ -1,8 +1,9 @@
 // The table of label words. Its value is a list of [word, label]; users' text only ever becomes an
-// input's value or a textContent. Gradio provides `element`, `props` and `watch`.
+// input's value or a textContent. Gradio provides `element`, `props`, `trigger` and `watch`.
 const body = element.querySelector("tbody");
 const known = element.querySelector("datalist");
 const blankRow = element.querySelector("template").content.firstElementChild;
+const pasting = element.querySelector(".pasting");
 const PAUSE_MS = 600;
 let marks = { colours: [], notes: [] };
 let committed = "";
@@ -57,6 +58,14 @@ element.addEventListener("input", (event) => {
 });
 element.addEventListener("compositionend", commit);
 
+// Spreadsheet cells pasted into one cell of the table become rows.
+body.addEventListener("paste", (event) => {
+  const text = event.clipboardData.getData("text");
+  if (!/[\t\n]/.test(text.trim())) return;
+  event.preventDefault();
+  trigger("click", { action: "add", value: text });
+});
+
 element.addEventListener("click", ({ target }) => {
   if (target.matches(".add-row")) {
     cells(append([]))[0].focus();
@@ -66,6 +75,12 @@ element.addEventListener("click", ({ target }) => {
     row.remove();
     (neighbour?.querySelector(".remove") ?? element.querySelector(".add-row")).focus();
     commit();
+  } else if (target.matches(".paste-many")) {
+    pasting.hidden = !pasting.hidden;
+    target.ariaExpanded = !pasting.hidden;
+    pasting.firstElementChild.focus();
+  } else if (target.dataset.action) {
+    trigger("click", { action: target.dataset.action, value: pasting.firstElementChild.value });
   } else if (target.matches("small button")) {
     trigger("click", { action: "calibrate", value: "" });
   }

@@ -7,14 +7,22 @@ from typing import Any
 import numpy as np
 from plotly import graph_objects as go
 
+from promptlab.metrics import Metrics
 from promptlab.results import Score
-from promptlab.scoring import Ints
-from promptlab.ui.markup import FONTS, colours
+from promptlab.scoring import Floats, Ints
 from promptlab.wording import percent
 
 MOST_BARS = 30
 _MOST_ANNOTATED = 12
 _INK = "#64748b"  # readable on light and dark; the page's style sheet sharpens it
+FONTS = ["-apple-system", "BlinkMacSystemFont", "Segoe UI", "Roboto", "Noto Sans", "Liberation Sans", "sans-serif"]
+
+# Okabe and Ito's palette for colour-blind readers, with a blue that also shows on a dark page.
+_PALETTE = ("#D55E00", "#1F83C6", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C8C8C", "#B8A900")
+
+
+def colours(labels: Sequence[str]) -> dict[str, str]:
+    return {label: _PALETTE[index % len(_PALETTE)] for index, label in enumerate(labels)}
 
 
 def word_bars(score: Score) -> go.Figure:
@@ -28,7 +36,7 @@ def word_bars(score: Score) -> go.Figure:
             texts = [escape(percent(value)) for value in values]
             bars.append(
                 go.Bar(
-                    x=values, y=rows, text=texts, name=_plain(label), marker_color=colour,
+                    x=values, y=rows, text=texts, name=_plain(label), marker_color=colour, width=0.72,
                     orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip",
                 )
             )  # fmt: skip
@@ -36,14 +44,61 @@ def word_bars(score: Score) -> go.Figure:
         bars,
         height=max(270, 50 + 25 * len(words)),
         barmode="overlay",
-        bargap=0.28,
         barcornerradius=3,
         xaxis={"visible": False, "range": [0, words[0].probability * 1.25]},
         yaxis=_categories([word.word for word in words], reverse=True),
     )
 
 
-def confusion_matrix(counts: Ints, labels: Sequence[str]) -> go.Figure:
+def outcome(metrics: Metrics | None, distribution: dict[str, int]) -> go.Figure:
+    labels, counts = list(distribution), list(distribution.values())
+    if metrics:
+        return _confusion_matrix(metrics.confusion, labels)
+    bars = go.Bar(
+        x=counts, y=list(range(len(labels))), text=[f"{count:,}" for count in counts],
+        marker_color=list(colours(labels).values()),
+        orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip",
+    )  # fmt: skip
+    xaxis = {"visible": False, "range": [0, max(counts) * 1.25]}
+    return _figure([bars], height=60 + 34 * len(labels), xaxis=xaxis, yaxis=_categories(labels, reverse=True))
+
+
+def score_histogram(scores: Floats, truth: Ints, labels: Sequence[str], title: str) -> go.Figure:
+    """Scores by true label, with the threshold at zero on a bin's edge."""
+    step = max(float(np.ptp(np.append(scores, 0))), 1e-6) / 40
+    edges = np.arange(np.floor(min(scores.min(), 0) / step) - 1, np.ceil(max(scores.max(), 0) / step) + 2) * step
+    bars = [
+        go.Bar(
+            x=(edges[:-1] + step / 2).tolist(), y=np.histogram(scores[truth == index], edges)[0].tolist(),
+            name=f"truly {_plain(label)}", marker_color=colour, opacity=0.65, hoverinfo="skip",
+        )
+        for index, (label, colour) in enumerate(colours(labels).items())
+    ]  # fmt: skip
+    figure = _figure(
+        bars,
+        height=290,
+        barmode="overlay",
+        bargap=0.04,
+        xaxis={"title": {"text": escape(title, quote=False)}},
+        yaxis={},
+    )
+    return figure.update_layout(
+        shapes=[
+            {
+                "type": "line",
+                "x0": 0,
+                "x1": 0,
+                "y0": 0,
+                "y1": 1,
+                "yref": "paper",
+                "line": {"color": _INK, "dash": "dash"},
+            }
+        ],
+        annotations=[{"text": "threshold", "x": 0, "y": 1, "yref": "paper", "xanchor": "right", "showarrow": False}],
+    )
+
+
+def _confusion_matrix(counts: Ints, labels: Sequence[str]) -> go.Figure:
     """Counts, shaded by their share of the row."""
     shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
     texts = [
@@ -77,6 +132,7 @@ def _categories(names: Sequence[str], *, reverse: bool = False) -> dict[str, Any
         "ticktext": [_plain(name) for name in names],
         "range": ends[::-1] if reverse else ends,
         "ticklabelstandoff": 6,
+        "ticks": "",
     }
 
 

@@ -1,0 +1,53 @@
+"""promptlab suggest, and promptlab sweep."""
+
+import json
+from argparse import Namespace
+
+from promptlab.cli.classify import check_writable, complete
+from promptlab.cli.data import chosen_data
+from promptlab.cli.progress import announce_download, bar, say
+from promptlab.lab import Lab
+from promptlab.wording import counted, duration, interval, percent
+from promptlab.workbench.suggest import Suggester, rows_needed
+from promptlab.workbench.sweep import Sweep
+
+
+def suggest(options: Namespace) -> None:
+    if options.build:
+        check_writable(options.build)
+    announce_download(options.prompt.model)
+    lab = Lab()
+    plan = lab.plan(options.prompt, chosen_data(lab, options, "tuning"))
+    complete(lab, plan, rows_needed(plan))
+    suggester = Suggester(plan, use_labels=not options.no_labels)
+    say(f"Ranked on {plan.data.name}, {'with' if suggester.used_labels else 'without'} its labels.")
+    ranking = {label: [one.word for one in pool[: options.count]] for label, pool in suggester.ranking.items()}
+    print(
+        json.dumps(ranking)
+        if options.json
+        else "\n".join(f"{label}: {', '.join(words)}" for label, words in ranking.items())
+    )
+    if options.build:
+        suggester.build(options.count).save(options.build)
+        say(f"A prompt with the chosen words is in {options.build}.")
+
+
+def sweep(options: Namespace) -> None:
+    announce_download(options.prompt.model)
+    lab = Lab()
+    data = chosen_data(lab, options, "tuning")
+    work, limit = Sweep.of(lab, options.prompt, options.templates, data), min(len(data), options.limit)
+    if work.done < limit:
+        size = f"{counted(len(work.plans), 'template')} on {counted(limit, data.noun)}"
+        say(f"{size}: {duration(work.seconds_for(limit))} on this machine.")
+        with bar(data.name, limit, work.done) as progress:
+            for _ in work.run(limit):
+                progress.update(min(limit, work.done) - progress.n)
+    ranking = work.ranking(limit)
+    if options.json:
+        print(json.dumps([{"template": str(result.prompt.template), **result.to_dict()} for result in ranking]))
+        return
+    print(f"{data.name}, first {counted(limit, data.noun)}; accuracy and its 95% interval")
+    for result in ranking:
+        if metrics := result.metrics:
+            print(f"{percent(metrics.accuracy):>6}  ({interval(metrics.interval)})  {result.prompt.template}")

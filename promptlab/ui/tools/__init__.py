@@ -1,0 +1,1 @@
+"""The tools under the confusion matrix, one a file."""

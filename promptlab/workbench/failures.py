@@ -1,0 +1,63 @@
+"""Where a prompt fails: the texts of one cell of the matrix, cut against uncut texts, and each word's part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from promptlab.metrics import Metrics, measure
+from promptlab.results import Evaluation
+from promptlab.scoring import Floats, Ints, label_scores, softmax
+
+MOST_WORDS = 30
+
+
+def cell_rows(result: Evaluation, truth: int, predicted: int, search: str = "") -> tuple[Ints, Floats]:
+    """The rows of one cell that hold `search`, most confident first, and the probabilities of their predictions."""
+    rows = np.flatnonzero((result.truth == truth) & (result.predicted == predicted))
+    if (needle := search.strip().casefold()) and (texts := result.data.texts):
+        rows = rows[np.array([needle in texts[row].casefold() for row in rows.tolist()], dtype=bool)]
+    confidence = softmax(result.label_scores[rows])[:, predicted]
+    order = np.argsort(-confidence, kind="stable")
+    return rows[order], confidence[order]
+
+
+def by_cut(result: Evaluation) -> dict[str, Metrics]:
+    groups = {
+        name: result.labelled[result.truncated[result.labelled] == cut]
+        for name, cut in (("Read whole", False), ("Cut", True))
+    }
+    return {
+        name: measure(result.truth[rows], result.predicted[rows], len(result.labels))
+        for name, rows in groups.items()
+        if len(rows)
+    }
+
+
+def lead(scores: Floats, labels: Ints) -> Floats:
+    """How far each row's given label is ahead of the best other one. (n, c), (n,) → (n,)."""
+    own = np.arange(scores.shape[1]) == labels[:, None]
+    return scores[own] - np.where(own, -np.inf, scores).max(axis=1)
+
+
+@dataclass(frozen=True)
+class WordReport:
+    word: str
+    label: str
+    on_top: float  # the share of texts for which it is the top word
+    right_on_top: float | None  # of those, the share that truly have its label
+    accuracy_without: float | None  # None for a label's only word
+
+
+def word_reports(result: Evaluation) -> list[WordReport]:
+    """For the words that are most often on top. `result` must have true labels."""
+    s, truth, labels = result.word_scores[result.labelled], result.truth[result.labelled], result.word_labels
+    top, calibrated = s.argmax(axis=1), result.prompt.calibration != "none"
+    reports = []
+    for word in np.argsort(-np.bincount(top, minlength=len(labels)), kind="stable")[:MOST_WORDS]:
+        others, mine, without = np.arange(len(labels)) != word, top == word, None
+        if labels[word] in labels[others]:
+            scores = label_scores(s[:, others], labels[others], result.prompt.rule, calibrated=calibrated)
+            without = float(np.mean(scores.argmax(axis=1) == truth))
+        right = float(np.mean(truth[mine] == labels[word])) if mine.any() else None
+        reports.append(WordReport(result.words[word], result.labels[labels[word]], float(mine.mean()), right, without))
+    return reports

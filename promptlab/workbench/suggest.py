@@ -1,0 +1,124 @@
+"""Label words from the whole vocabulary, ranked on a tuning set's mask states."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.model.words import whole_word
+from promptlab.plan import Plan
+from promptlab.prompt import Prompt
+from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
+from promptlab.workbench.failures import lead
+
+MOST_ROWS = 1_000
+FEWEST_ROWS = 4
+POOL = 50
+# Rare tokens can separate the classes by accident, and make a verbalizer that nobody can read.
+_LIKELY_TOKENS = 3_000
+# Angry reviews pull these to the top, and the page is often on a classroom's wall. Anyone may still type them.
+_OBSCENE = re.compile(
+    r"shit|fuck|bitch|cunt|whore|slut|piss|nigg|fagg|retard|asshole|^(ass|dick|cock)s?$", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    word: str
+    id: int
+    strength: float  # a correlation, from -1 to 1
+
+
+class Suggester:
+    """`plan` is on a tuning set, and has been run to `rows_needed(plan)`."""
+
+    def __init__(self, plan: Plan, *, use_labels: bool = True) -> None:
+        rows = rows_needed(plan)
+        result = plan.evaluate(rows)
+        if not plan.data.is_tuning or result is None:
+            raise PromptlabError("Words are suggested from a tuning set that has been read, never from a test set.")
+        if 1 not in plan.passes:
+            raise PromptlabError("Suggestions are words of one token. Put one such word into the table first.", "words")
+        self._plan, self._head = plan, plan.model.encoder.head
+        self.used_labels = use_labels and result.metrics is not None
+        kept = result.labelled if self.used_labels else np.arange(rows)
+        if len(kept) < FEWEST_ROWS:
+            raise PromptlabError(
+                f"The tuning set has {len(kept)} usable rows; {FEWEST_ROWS} are needed. Raise its share."
+            )
+        self._states = MaskStates.join(plan.passes[1].states(rows))[kept]
+        places = range(len(result.labels))
+        if self.used_labels:
+            self._truth = result.truth[kept]
+            targets = [self._truth == label for label in places]
+        else:  # the table's own opinion stands in for the labels, less its lean towards one of them
+            scores = result.label_scores - result.label_scores.mean(axis=0)
+            self._truth = scores.argmax(axis=1)
+            targets = [lead(scores, np.full(rows, label)) for label in places]
+        self.ranking = self._rank(np.stack(targets, axis=1).astype(np.float32))
+
+    def _rank(self, targets: Floats) -> dict[str, list[Suggestion]]:
+        """By the correlation of a word's log-probability with each label's target. targets is (n, c)."""
+        reader, prompt = self._plan.model.reader, self._plan.prompt
+        likely = np.argsort(-self._head.logits(self._states.h[:, 0].mean(axis=0)), kind="stable")
+        spelled = ((id_, whole_word(reader, prompt, id_)) for id_ in likely.tolist())
+        words = dict(
+            islice(
+                ((id_, word) for id_, word in spelled if word and word.isalpha() and not _OBSCENE.search(word)),
+                _LIKELY_TOKENS,
+            )
+        )
+        ids = np.array(list(words))
+        correlation = _standard(self._log_p(ids)).T @ _standard(targets) / len(targets)  # (words, c)
+        ranking = {}
+        for place, label in enumerate(prompt.labels):
+            own = np.flatnonzero((correlation.argmax(axis=1) == place) & (correlation[:, place] > 0))
+            best = own[np.argsort(-correlation[own, place], kind="stable")][:POOL]
+            ranking[label] = [
+                Suggestion(words[ids[row]], int(ids[row]), float(correlation[row, place])) for row in best
+            ]
+        return ranking
+
+    def _log_p(self, ids: Ints) -> Floats:
+        return word_log_probabilities(self._states, self._head, ids[:, None])
+
+    def build(self, size: int = 10) -> Prompt:
+        """A calibrated prompt under the mean rule, with up to `size` words a label.
+
+        The best-ranked words alone make a lopsided table. So each label in turn takes the word from its
+        pool that most lowers the cross-entropy on the tuning rows.
+        """
+        prompt, pools = self._plan.prompt, [list(pool) for pool in self.ranking.values()]
+        for label, pool in self.ranking.items():
+            if not pool:
+                raise PromptlabError(f"No word in the tuning set speaks for {quoted(label)}. It needs more such rows.")
+        neutral = MaskStates.join(self._plan.calibration.states(1))
+        s = {}
+        for pool in pools:
+            ids = np.array([one.id for one in pool])
+            calibrated = self._log_p(ids) - word_log_probabilities(neutral, self._head, ids[:, None]).mean(axis=0)
+            s.update(zip(pool, calibrated.T, strict=True))
+        chosen = [[pool.pop(0)] for pool in pools]
+        scores = np.stack([s[words[0]] for words in chosen], axis=1)  # (n, c)
+        for _ in range(size - 1):
+            for label, (pool, words) in enumerate(zip(pools, chosen, strict=True)):
+                if pool:
+                    means = (scores[:, label] * len(words) + np.stack([s[one] for one in pool])) / (len(words) + 1)
+                    rivals = logsumexp(np.delete(scores, label, axis=1))
+                    best = int((np.logaddexp(means, rivals) - means * (self._truth == label)).mean(axis=1).argmin())
+                    words.append(pool.pop(best))
+                    scores[:, label] = means[best]
+        rows = [(one.word, label) for label, words in zip(prompt.labels, chosen, strict=True) for one in words]
+        return prompt.replace(
+            words=rows, rule="mean", calibration="sample" if prompt.calibration == "sample" else "content-free"
+        )
+
+
+def rows_needed(plan: Plan) -> int:
+    return min(MOST_ROWS, len(plan.data))
+
+
+def _standard(columns: Floats) -> Floats:
+    return (columns - columns.mean(axis=0)) / np.maximum(columns.std(axis=0), 1e-6)

@@ -1,0 +1,144 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from steps import accuracy, bar, choose, download, open_tab, press, review, table, template
+
+pytestmark = pytest.mark.usefixtures("real_imdb")
+
+
+def save_trial(page, number):
+    press(page, "Save as a trial")
+    expect(page.locator("#saved")).to_contain_text(f"Saved as trial {number}")
+
+
+def test_from_the_baseline_to_two_trials_compared(page):
+    open_tab(page, "Evaluate")
+    save_trial(page, 1)
+    before = accuracy(page).inner_text()
+    page.get_by_placeholder("Search these texts").fill("zombie")
+    expect(page.locator("#cell-texts tbody tr").first).to_contain_text(re.compile("zombie", re.I))
+    press(page, "Open")
+    expect(page.locator("#truth")).to_have_text("True label: negative")
+    expect(page.locator(".verdict")).to_contain_text("positive")
+    review(page).fill("The cast is wonderful. The plot is garbage.")
+    expect(page.locator(".reading")).to_contain_text("plot is garbage")
+    press(page, "Which sentences decide?")
+    expect(page.locator(".shaded span")).to_have_count(2)
+
+    choose(page, "Preset", "calibrated")
+    open_tab(page, "Evaluate")
+    expect(accuracy(page)).not_to_have_text(before)
+    open_tab(page, "Scores")
+    expect(page.locator("#histogram")).to_contain_text("threshold")
+    open_tab(page, "Words")
+    calibrated = accuracy(page).inner_text()
+    word = page.locator("#suggestions .add").first.get_attribute("data-word")
+    page.locator("#suggestions .add").first.click()
+    expect(page.locator("#word-report")).to_contain_text(word)
+    expect(accuracy(page)).not_to_have_text(calibrated)
+    save_trial(page, 2)
+    press(page, "Build a verbalizer")
+    expect(page.locator("#words tbody tr")).to_have_count(20)
+    press(page, "Undo")
+    expect(page.locator("#words tbody tr")).to_have_count(7)
+
+    open_tab(page, "Compare")
+    expect(page.locator(".finding")).to_contain_text("is really better")
+    page.reload()
+    expect(page.locator("#pair")).to_contain_text(f"{word}=negative")
+    assert pd.read_csv(download(page, "Download as CSV")).calibration.tolist() == ["none", "content-free"]
+    press(page, "Accuracy")
+    expect(page.locator("#trials tbody tr").first).to_contain_text("content-free")
+    page.get_by_role("button", name="Edit", exact=True).last.click()
+    expect(page.locator("#words tbody tr")).to_have_count(6)
+
+
+def test_a_sweep_fills_in_drops_a_template_and_goes_to_compare(page):
+    page.get_by_text("Rule, calibration and length").click()
+    page.get_by_label("Token limit").fill("20")
+    open_tab(page, "Evaluate")
+    open_tab(page, "Sweep templates")
+    expect(page.locator("#sweep")).to_contain_text(re.compile("3 templates on 100 rows .* on this machine"))
+    press(page, "Start the sweep")
+    expect(page.locator("#sweep tbody tr")).to_have_count(3)
+    press(page, "Drop")
+    expect(page.locator("#sweep")).to_contain_text(re.compile("2 templates .* results are in Compare"), timeout=120_000)
+    open_tab(page, "Compare")
+    expect(page.locator("#trials tbody tr")).to_have_count(2)
+    expect(page.locator("#trials")).to_contain_text("the rows that choose prompts")
+
+
+TICKETS = {
+    "money": ["I was charged twice on my card.", "Please refund my last payment.", "=1+1 is not the price on my bill."],
+    "delivery": ["My parcel has not arrived.", "The courier left the box in the rain.", "Where is my shipment?"],
+    "security": ["Someone stole my password.", "A hacker got into my account.", "I got a phishing mail."],
+}
+
+
+def test_a_three_class_file_goes_from_upload_to_matrix_to_download(page, visit, app, tmp_path):
+    rows = [(text, label.title()) for label, texts in TICKETS.items() for text in texts]
+    pd.DataFrame([*rows, ("", "Money")], columns=["Message", "Category"]).to_csv(tmp_path / "tickets.csv", sep=";")
+    open_tab(page, "Evaluate")
+    page.get_by_label("My own data").check()
+    page.locator("#own-data input[type=file]").set_input_files(tmp_path / "tickets.csv")
+    expect(page.locator("#run-status")).to_contain_text("Choose the text column")
+    page.get_by_label("Text column").select_option("Message")
+    expect(page.locator("#run-status")).to_contain_text("“delivery”, “money”, “security”")
+    press(page, "Start from this file's labels")
+    expect(page.locator("#run-status")).to_contain_text("Start reads 9 texts")
+    press(page, "Start")
+    expect(page.locator("#tiles")).to_contain_text("tickets.csv, n = 9")
+    expect(page.locator("#matrix .heatmap-label")).to_have_count(9)
+    for kind, read in (("CSV", pd.read_csv), ("XLSX", pd.read_excel)):
+        saved = read(download(page, f"Predictions as {kind}"))
+        assert list(saved.columns[1:]) == ["Message", "Category", "prediction", "probability", "top_word", "truncated"]
+        expect(accuracy(page)).to_have_text(f"{(saved.prediction == saved.Category.str.lower()).sum() / 9:.1%}")
+        assert (len(saved), saved.Message[2].lstrip("'")) == (10, TICKETS["money"][2])
+    open_tab(page, "Words")
+    expect(page.locator("#tiles")).to_contain_text("test share, n = 7")
+    open_tab(page, "Playground")
+    press(page, "A random text of yours")
+    expect(page.locator("#truth")).to_contain_text(re.compile("|".join(TICKETS)))
+
+    stranger = visit(app.url)
+    open_tab(stranger, "Evaluate")
+    stranger.get_by_label("My own data").check()
+    expect(stranger.locator("#run-status")).to_contain_text("Upload a file")
+    stranger.get_by_placeholder("or paste texts").fill("text\tlabel\nLoved it\thappy\nHated it\tsad")
+    press(stranger, "Use pasted texts")
+    stranger.get_by_label("happy →").select_option(label="positive")
+    expect(stranger.locator("#run-status")).to_contain_text("“positive”, “sad”")
+    stranger.get_by_label("sad →").select_option(label="negative")
+    expect(stranger.locator("#run-status")).to_contain_text("Start reads 2 texts")
+
+
+def test_a_prompt_travels_by_link_and_by_file(page, visit, app, tmp_path, tiny_model):
+    template(page).fill("Shared: [MASK] [X]")
+    review(page).fill("A review to share.")
+    press(page, "Paste many")
+    page.get_by_label("Words to paste").fill("{'superb': 1, 'dull': 0}")
+    press(page, "Replace the table")
+    expect(bar(page, "superb")).to_be_visible()
+    page.get_by_text("Save, share, use it in code").click()
+    expect(page.locator("#code")).to_contain_text("--words=superb=1,dull=0")
+    press(page, "Copy link")
+    expect(page.get_by_label("Link to this prompt")).to_have_value(re.compile("#prompt=1"))
+    other = visit(app.url, fragment="#" + page.get_by_label("Link to this prompt").input_value().partition("#")[2])
+    expect(review(other)).to_have_value("A review to share.")
+    expect(other.locator(".verdict")).to_have_text(page.locator(".verdict").inner_text())
+
+    saved = download(page, "Download")
+    press(page, "Reset")
+    expect(bar(page, "good")).to_be_visible()
+    (tmp_path / "cut.json").write_text(saved.read_text()[:-9])
+    page.locator("#sharing input[type=file]").set_input_files(tmp_path / "cut.json")
+    expect(page.locator("#editor-line")).to_contain_text("cut.json is not valid JSON")
+    assert len(table(page)) == 6
+    (tmp_path / "other.json").write_text(saved.read_text().replace("bert-base-uncased", tiny_model()))
+    page.locator("#sharing input[type=file]").set_input_files(tmp_path / "other.json")
+    expect(page.locator("#editor-line")).to_contain_text("not one of the listed models")
+    press(page, "Use bert-base-uncased")
+    expect(template(page)).to_have_value("Shared: [MASK] [X]")
+    expect(page.get_by_label("Model", exact=True)).to_have_value("bert-base-uncased")
