@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import quoted
+from promptlab.labels import list_labels
 from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.wording import counted
 
-_CHINESE = re.compile("[\u4e00-\u9fff]")
+CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
 def handicapped(prompt: Prompt, words: Sequence[Word]) -> list[Word]:
@@ -39,10 +40,13 @@ def about_text(model: Model, text: str, tokens: Tokens) -> Iterator[str]:
 
 def about_data(prompt: Prompt, data: Dataset) -> Iterator[str]:
     written = str(prompt.template) + "".join(word for word, _ in prompt.words.pairs)
-    if data.pack_split and ("chinese" in prompt.model.lower() or _CHINESE.search(written)):
+    if data.pack_split and ("chinese" in prompt.model.lower() or CHINESE.search(written)):
         yield "IMDB reviews are in English, and this prompt or its model is Chinese. Expect results near chance."
     if data.is_tuning:
         yield "These are the rows on which words and templates are chosen, so a figure from them flatters the choice."
+    if not data.labels and data.table is not None and data.table.shape[1] > 1:
+        columns = list_labels(list(data.table.columns))
+        yield f"No label column is in use. If one of {columns} holds the labels, choose it (--label-column)."
     if data.empty_rows:
         yield f"Left out for having no text: {counted(len(data.empty_rows), 'row')}. They stay in the predictions."
     if data.labels and (unlabelled := int((data.truth == NO_LABEL).sum())):

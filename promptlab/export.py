@@ -1,8 +1,6 @@
 """Predictions as a table, and tables as files that are safe to open in a spreadsheet."""
 
-import math
 import re
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +67,7 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
         sheet = workbook.add_worksheet("Predictions")
         for number, row in enumerate(rows):
             for column, cell in enumerate(row):
-                if isinstance(cell, bool) or (isinstance(cell, Real) and math.isfinite(cell) and abs(cell) < 1e15):
+                if isinstance(cell, bool) or (isinstance(cell, int | float) and abs(cell) < 1e15):
                     sheet.write(number, column, cell)
                 elif cell is not None:
                     sheet.write_string(number, column, str(cell))  # unlike write, never a formula or a link

@@ -101,6 +101,8 @@ class Jobs:
             except PromptlabError as error:
                 self._fail(job, str(error))
             except Exception as error:  # one job's fault must not stop the queue
+                if not threading.main_thread().is_alive():
+                    return  # the process is ending, and has taken the encoder's threads away
                 logging.getLogger(__name__).exception("A run failed")
                 self._fail(job, f"The run failed ({type(error).__name__}). The server's log has the details.")
             with self._lock:

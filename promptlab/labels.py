@@ -1,6 +1,7 @@
 """Label names: when two spellings are one label, and in which order labels stand."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from promptlab.errors import PromptlabError, quoted
@@ -12,7 +13,11 @@ _MEANING = {name: SENTIMENT[side] for pair in _SPELLINGS for side, name in enume
 
 def clean_label(value: object) -> str:
     """Trim, fold case and drop an empty fraction: " Positive" is "positive" and 1.0 is "1"."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", str(value).strip().casefold())
+    label = unicodedata.normalize("NFKC", str(value)).strip().casefold()
+    if re.fullmatch(r"[+-]?\d{1,9}([.,]0{1,2}|\.\d+|(\.\d+)?e[+-]?\d{1,2})", label):
+        number = float(label.replace(",", "."))
+        return str(int(number)) if number.is_integer() else label
+    return label
 
 
 def merge_synonyms(labels: Sequence[str]) -> list[str]:

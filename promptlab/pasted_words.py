@@ -4,7 +4,7 @@ import ast
 import re
 
 from promptlab.errors import PromptlabError, quoted
-from promptlab.prompt import MAX_TEXT, check_text
+from promptlab.prompt import MAX_TEXT, MAX_WORDS, check_text, too_many_words
 
 _FORMS = (
     "Paste two spreadsheet columns, lines such as “positive: good, great”, or a dict such as {'good': 1, 'bad': 0}."
@@ -19,14 +19,20 @@ def parse_words(text: str) -> list[list[str]]:
     [['good', 'positive'], ['great', 'positive']]
     """
     text = check_text(text, "The pasted text", MAX_TEXT, "words").strip()
-    if literal := re.fullmatch(r"(?:[\w.]+\s*=\s*)?(\{.*)", text, re.DOTALL):
-        return _from_dict(literal[1])
+    literal = re.fullmatch(r"(?:[\w.]+\s*=\s*)?(\{.*)", text, re.DOTALL)
+    rows = _from_dict(literal[1]) if literal else _from_lines(text)
+    if not rows:
+        raise PromptlabError(f"There are no words here. {_FORMS}", "words")
+    if len(rows) > MAX_WORDS:
+        raise too_many_words()
+    return rows
+
+
+def _from_lines(text: str) -> list[list[str]]:
     lines = [(number, line) for number, line in enumerate(text.splitlines(), start=1) if line.strip()]
     rows = [row for number, line in lines for row in _from_line(number, line)]
     if rows and {cell.casefold() for cell in rows[0]} <= _HEADERS:
-        rows = [row[::-1] if rows[0][0].casefold().startswith("label") else row for row in rows[1:]]
-    if not rows:
-        raise PromptlabError(f"There are no words here. {_FORMS}", "words")
+        return [row[::-1] if rows[0][0].casefold().startswith("label") else row for row in rows[1:]]
     return rows
 
 
@@ -60,6 +66,6 @@ def _from_dict(source: str) -> list[list[str]]:
         for key, value in entries
         for pair in ([(word, key) for word in value] if isinstance(value, list | tuple) else [(key, value)])
     ]
-    if not rows or not all(isinstance(word, str) and isinstance(label, str | int | float) for word, label in rows):
+    if not all(isinstance(word, str) and isinstance(label, str | int | float) for word, label in rows):
         raise PromptlabError(f"This dict does not pair words with labels. {_FORMS}", "words")
     return [[word, str(label)] for word, label in rows]

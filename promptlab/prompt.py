@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -88,19 +88,20 @@ class Verbalizer:
 
     @classmethod
     def parse(cls, rows: Rows) -> "Verbalizer":
-        words, labels, left_out = [], [], []
+        filled: dict[tuple[str, str], None] = {}
+        left_out = []
         for number, (word, label) in enumerate(_cells(rows), start=1):
             if word and label:
-                words.append(word)
-                labels.append(clean_label(label))
+                filled[word, clean_label(label)] = None
             elif word or label:
                 lack = f"{quoted(word)} has no label" if word else f"{quoted(label)} has no word"
                 left_out.append(f"Row {number} is left out: {lack}.")
-        pairs = tuple(dict.fromkeys(zip(words, merge_synonyms(labels), strict=True)))
+            if len(filled) > MAX_WORDS:
+                raise too_many_words()
+        labels = merge_synonyms([label for _, label in filled])
+        pairs = tuple(dict.fromkeys(zip((word for word, _ in filled), labels, strict=True)))
         verbalizer = cls(pairs, tuple(left_out))
         count = len(verbalizer.labels)
-        if len(pairs) > MAX_WORDS:
-            raise PromptlabError(f"There are {len(pairs):,} words; the limit is {MAX_WORDS:,}.", "words")
         if count > MAX_LABELS:
             raise PromptlabError(f"There are {count:,} labels; the limit is {MAX_LABELS}.", "words")
         if count < 2:
@@ -112,6 +113,10 @@ class Verbalizer:
     @property
     def labels(self) -> tuple[str, ...]:
         return sort_labels(label for _, label in self.pairs)
+
+
+def too_many_words() -> PromptlabError:
+    return PromptlabError(f"There are too many label words; the limit is {MAX_WORDS:,}.", "words")
 
 
 def _cells(rows: Rows) -> Iterable[tuple[str, str]]:
@@ -157,7 +162,7 @@ class Prompt:
         model = check_text(model, "The model's name", 1_000, "model").strip()
         if not model:
             raise PromptlabError("Choose a model, or type a Hub id or a folder.", "model")
-        if isinstance(max_tokens, bool) or not isinstance(max_tokens, Integral) or max_tokens < 1:
+        if isinstance(max_tokens, bool) or not isinstance(max_tokens, Real) or max_tokens < 1 or max_tokens % 1 != 0:
             message = f"The token limit must be a whole number above 0, not {quoted(max_tokens)}."
             raise PromptlabError(message, "options")
         if not isinstance(strip_markup, bool):

@@ -104,6 +104,15 @@ class Evaluation:
         return measure(self.truth[rows], self.predicted[rows], len(self.labels)) if len(rows) else None
 
     @property
+    def n(self) -> int:
+        """How many rows the figures cover."""
+        return self.metrics.n if self.metrics else self.rows
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.metrics.accuracy if self.metrics else None
+
+    @property
     def distribution(self) -> dict[str, int]:
         """How often each label was predicted."""
         return dict(zip(self.labels, np.bincount(self.predicted, minlength=len(self.labels)).tolist(), strict=True))
@@ -112,7 +121,7 @@ class Evaluation:
         metrics = self.metrics
         names = ("accuracy", "interval", "precision", "recall", "f1", "majority")
         return {
-            "n": metrics.n if metrics else self.rows,
+            "n": self.n,
             **{name: getattr(metrics, name, None) for name in names},
             "labels": list(self.labels),
             "confusion": metrics and metrics.confusion.tolist(),

@@ -11,6 +11,8 @@ from promptlab.model import checkpoint
 from promptlab.model.encoder import Encoder
 
 IN_CI = bool(os.environ.get("CI"))
+if os.environ.get("PROMPTLAB_IMDB"):  # some tests change folder
+    os.environ["PROMPTLAB_IMDB"] = str(Path(os.environ["PROMPTLAB_IMDB"]).expanduser().resolve())
 
 
 @pytest.hookimpl(wrapper=True)

@@ -60,6 +60,11 @@ def test_an_index_column_and_spreadsheet_labels(read):
     assert read(written(rows, ("", "label", "text"))) == ROWS
 
 
+def test_what_spreadsheets_make_of_spaces_numbers_and_gaps(read):
+    rows = [("a\xa0b", "1e+00"), ("c", "０"), ("d", "1,0"), ("e", "#N/A"), ("f", "NaN")]
+    assert read(written(rows, delimiter=";")) == [("a b", "1"), ("c", "0"), ("d", "1"), ("e", None), ("f", None)]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(read, encoding):
     assert read(written(PLAIN * 20), encoding=encoding) == PLAIN * 20

@@ -136,3 +136,12 @@ def test_two_labs_share_one_cache(prompt):
 
 def test_one_process_holds_one_copy_of_a_model(prompt):
     assert Lab().resolve(prompt)[0] is load_model(prompt.model)
+
+
+def test_a_folder_that_is_saved_again_is_another_model(lab, prompt, tmp_path):
+    prompt = prompt.replace(model=tiny.save_model(tmp_path / "m"))
+    before = lab.score(prompt, "Fine.").probability
+    lab.evaluate(prompt, limit=3)
+    tiny.save_model(tmp_path / "m", seed=1)
+    assert lab.score(prompt, "Fine.").probability != before
+    assert lab.evaluate(prompt, limit=3).encoded == 3

@@ -139,3 +139,14 @@ def test_the_chinese_preset_reads_its_own_examples(lab, real_model):
     plain, negated = (lab.score(chinese.prompt, chinese.examples[name]) for name in ("Plain", "Negated"))
     assert (plain.label, negated.label) == ("positive", "negative")
     assert {len(word.pieces) for word in plain.words} == {2}
+
+
+@pytest.mark.parametrize(
+    "name", ["distilbert/distilbert-base-uncased-finetuned-sst-2-english", "openai-community/gpt2"]
+)
+def test_a_classifier_or_a_generator_from_the_hub_is_refused(bert, lab, name):
+    with pytest.raises(PromptlabError) as refusal:
+        lab.score(replace(bert, model=name), REVIEW)
+    if "cannot be reached" in str(refusal.value):
+        pytest.skip("the Hub cannot be reached")
+    assert "no trained masked-LM head" in str(refusal.value)

@@ -17,10 +17,10 @@ TEXT_NAMES, LABEL_NAMES = _with_plurals(_TEXT), _with_plurals(_LABEL)
 
 
 def cell_text(cell: object) -> str:
-    """A cell without the spaces around it, and with one kind of line break. A missing one is empty."""
+    """A cell without the spaces around it, and with one kind of space and of line break. A missing one is empty."""
     if cell is None or (isinstance(cell, float) and cell != cell):
         return ""
-    return str(cell).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return str(cell).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").strip()
 
 
 def plain_name(cell: object) -> str:

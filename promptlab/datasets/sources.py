@@ -22,7 +22,7 @@ def own_dataset(
 ) -> Dataset:
     name = "the data"
     if isinstance(source, str | os.PathLike):
-        table, name = read_table(source, [text_column, label_column]), Path(source).name
+        table, name = read_table(Path(source), [text_column, label_column]), Path(source).name
     elif isinstance(source, pd.DataFrame):
         table = source.copy()
     elif isinstance(source, pd.Series):

@@ -1,5 +1,6 @@
 """From a table to a data set: which column is which, what the labels are, and what has to be left out."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from promptlab.labels import clean_label, list_labels, merge_synonyms, sort_labe
 from promptlab.prompt import MAX_LABELS, MAX_TEXT, check_text
 
 NO_COLUMN = "none"  # as the label column: the table has no labels
+_NO_VALUE = re.compile(r"nan|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)  # what programs write where a value is missing
 
 
 def guess_columns(table: pd.DataFrame) -> tuple[list[Any], list[Any]]:
@@ -27,7 +29,7 @@ def guess_columns(table: pd.DataFrame) -> tuple[list[Any], list[Any]]:
 def labels_in(table: pd.DataFrame, column: Any) -> list[str]:
     """Each row's label; "" where it has none."""
     cells = column_texts(table, column)
-    cleaned = {cell: clean_label(cell) for cell in set(cells) if cell}
+    cleaned = {cell: clean_label(cell) for cell in set(cells) if cell and not _NO_VALUE.fullmatch(cell)}
     merged = dict(zip(cleaned, merge_synonyms(list(cleaned.values())), strict=True))
     if (count := len(set(merged.values()))) > MAX_LABELS:
         message = f"The column {quoted(column)} has {count:,} different labels; the limit is {MAX_LABELS}."

@@ -1,7 +1,9 @@
 """Finding a model's files, on disk or on the Hub, and fingerprinting them."""
 
 import hashlib
+import os
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -47,6 +49,15 @@ _WEIGHTS = (
 def short_name(name: str) -> str:
     """One name for a listed model, with or without its organisation."""
     return next((short for short, listed in LISTED.items() if name == listed.repo), name)
+
+
+def identify(name: str) -> Hashable:
+    """Tells models in memory apart, cheaply. A folder that has been saved again holds another model."""
+    folder = None if short_name(name) in LISTED else _local_folder(name)
+    if folder is None:
+        return short_name(name)
+    files = [(folder / file).stat() for file in _needed(_names(folder))]
+    return folder.resolve(), *((file.st_mtime_ns, file.st_size) for file in files)
 
 
 def on_disk(name: str) -> Path | None:
@@ -100,7 +111,7 @@ def _is_another_kind(config: Path) -> bool:
 def _local_folder(name: str) -> Path | None:
     try:
         folder = Path(name).expanduser()
-        return folder if folder.is_dir() else None
+        return folder if folder.is_dir() and os.access(folder, os.R_OK) else None
     except (OSError, RuntimeError):  # too long for a path, or ~ of an unknown user
         return None
 

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import threading
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -57,26 +58,26 @@ class Model:
         }
 
 
-_loaded: OrderedDict[str, Model] = OrderedDict()
+_loaded: OrderedDict[Hashable, Model] = OrderedDict()
 _registry = threading.Lock()
-_name_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_locks: dict[Hashable, threading.Lock] = {}
 _building = threading.Lock()  # transformers patches torch globally while it loads
 
 
 def is_loaded(name: str) -> bool:
-    return checkpoint.short_name(name) in _loaded
+    return checkpoint.identify(name) in _loaded
 
 
 def load_model(name: str) -> Model:
     """The model of this name. A slow download holds up only those who asked for the same one."""
-    name = checkpoint.short_name(name)
+    identity = checkpoint.identify(name)
     with _registry:
-        lock = _name_locks[name]
+        lock = _locks.setdefault(identity, threading.Lock())
     with lock:
-        model = _loaded.get(name) or _build(name, checkpoint.locate(name))
+        model = _loaded.get(identity) or _build(checkpoint.short_name(name), checkpoint.locate(name))
         with _registry:
-            _loaded[name] = model
-            _loaded.move_to_end(name)
+            _loaded[identity] = model
+            _loaded.move_to_end(identity)
             while len(_loaded) > MODELS_IN_MEMORY:
                 _loaded.popitem(last=False)
     return model

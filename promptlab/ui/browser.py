@@ -37,7 +37,7 @@ def keep_in_browser(demo: gr.Blocks, context: Context) -> None:
 
     def restore(visitor: str, page: str, memory: dict[str, Any]) -> Values:
         values = {
-            name: value for name, value in _stored_fields(page).items() if name in fields and _fits(fields[name], value)
+            name: value for name, value in stored_fields(page).items() if name in fields and _fits(fields[name], value)
         }
         memory["preset"] = values.get("preset", "baseline")
         return {context.visitor: visitor, context.nudge: -1, **{fields[name]: value for name, value in values.items()}}
@@ -47,7 +47,7 @@ def keep_in_browser(demo: gr.Blocks, context: Context) -> None:
     read.then(restore, inputs, outputs, **QUIET).then(None, js=_ANNOUNCE, **QUIET)
 
 
-def _stored_fields(page: str) -> dict[str, Any]:
+def stored_fields(page: str) -> dict[str, Any]:
     try:
         document = json.loads(page)
         return dict(document["fields"]) if document["version"] == VERSION else {}

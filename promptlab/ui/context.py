@@ -1,5 +1,6 @@
 """What the parts of the page share: the services, one event's values, and how events are wired."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -126,8 +127,7 @@ class Context:
                 handler(visit, event)
             except PromptlabError as error:
                 visit.updates = {line: str(note(error, "error"))}
-            visit.memory["nudges"] = visit.memory.get("nudges", 0) + 1
-            return {**visit.updates, self.nudge: visit.memory["nudges"]}
+            return {**visit.updates, self.nudge: time.time()}
 
         def connect() -> None:
             gr.on(

@@ -6,6 +6,7 @@ from pathlib import Path
 import gradio as gr
 from markupsafe import Markup
 
+from promptlab.cautions import CHINESE
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT, Dataset
 from promptlab.datasets.files import MAX_BYTES, MAX_ROWS, SUFFIXES, read_pasted, read_table
 from promptlab.datasets.headers import cell_text
@@ -19,7 +20,8 @@ from promptlab.ui.uploads import Upload, Uploads
 from promptlab.wording import counted
 
 _SHARES = (0, 10, 20, 30, 40, 50)
-_TOPIC_TEMPLATE = "[X] This is about [MASK]."
+_TOPIC = {"template": "[X] This is about [MASK]."}
+_CHINESE_TOPIC = {"template": "[X]这是关于[MASK]的。", "model": "bert-base-chinese"}
 
 
 class DataChoice:
@@ -127,7 +129,8 @@ class DataChoice:
     def _adopt_labels(self, visit: Visit, _value: str) -> None:
         if upload := self.upload(visit):
             words = [[label.replace("_", " "), label] for label in upload.own_labels]
-            self._editor.change(visit, template=_TOPIC_TEMPLATE, words=words, rule="mean", calibration="content-free")
+            topic = _CHINESE_TOPIC if CHINESE.search("".join(upload.own_labels)) else _TOPIC
+            self._editor.change(visit, **topic, words=words, rule="mean", calibration="content-free")
             self._uploads.change(visit.visitor, label_map={})
 
     def draw(self, visit: Visit) -> None:

@@ -10,17 +10,19 @@ from promptlab.ui.context import QUIET, Visit
 
 _SAVE = """(file) => {
   if (file) Object.assign(document.createElement("a"), {href: file.url, download: file.orig_name}).click();
+  return null;  // so that the same file can be asked for again
 }"""
 
 
 class Downloads:
     def __init__(self) -> None:
         self.file = gr.File(visible="hidden", elem_id="download")
-        self.file.change(None, self.file, None, js=_SAVE, **QUIET)
-        self._folder = tempfile.TemporaryDirectory(prefix="promptlab-")
+        self.file.change(None, self.file, self.file, js=_SAVE, **QUIET)
 
     def send(self, visit: Visit, name: str, write: Callable[[Path], None]) -> None:
         """The visit's outputs must include `self.file`."""
-        path = Path(tempfile.mkdtemp(dir=self._folder.name)) / name
-        write(path)
-        visit[self.file] = str(path)
+        if earlier := visit.memory.get("download"):
+            earlier.cleanup()
+        folder = visit.memory["download"] = tempfile.TemporaryDirectory(prefix="promptlab-")  # goes with the visit
+        write(Path(folder.name) / name)
+        visit[self.file] = str(Path(folder.name) / name)

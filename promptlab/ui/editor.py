@@ -8,7 +8,7 @@ import gradio as gr
 from promptlab import cautions
 from promptlab.charts import colours
 from promptlab.errors import PromptlabError
-from promptlab.model.checkpoint import LISTED, short_name
+from promptlab.model.checkpoint import LISTED
 from promptlab.pasted_words import parse_words
 from promptlab.paths import DATA
 from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt
@@ -69,12 +69,10 @@ class Editor:
         context.on_action([words], actions, table_line, self.outputs)
 
     def read(self, visit: Visit) -> Prompt:
-        settings = {name: visit[field] for name, field in self.settings.items()}
-        limit = settings["max_tokens"]
-        settings["max_tokens"] = (
-            int(limit) if isinstance(limit, float) and limit.is_integer() else "" if limit is None else limit
-        )
-        return Prompt(**settings | {"model": short_name(str(settings["model"] or ""))})
+        settings: dict[str, Any] = {
+            name: "" if visit[field] is None else visit[field] for name, field in self.settings.items()
+        }
+        return Prompt(**settings)
 
     def load(self, visit: Visit, prompt: Prompt) -> None:
         document = to_document(prompt)
@@ -90,7 +88,7 @@ class Editor:
 
     def _preset_chosen(self, visit: Visit) -> None:
         name = visit[self.preset]
-        if name != visit.memory.get("preset", "baseline"):  # else Undo or a reload set the list, not the user
+        if name != visit.memory.get("preset"):  # else Undo or a reload set the list, not the user
             self.load(visit, preset(name).prompt)
             visit.memory["preset"] = name
 

@@ -158,7 +158,10 @@ class Evaluate:
 def _offers(result: Evaluation) -> Markup:
     save = button("Save as a trial", "save", hint="Keep this result in Compare") if result.metrics else ""
     downloads = [button(f"Predictions as {kind.upper()}", "download", kind) for kind in ("csv", "xlsx")]
-    return html('<div class="chips">{}{}</div>', save, join(downloads))
+    whole = len(result.data) if result.data.table is None else len(result.data.table)
+    rows = result.rows + len(result.data.empty_rows)
+    part = f"for {rows:,} of the {whole:,} rows" if rows < whole else ""
+    return html('<div class="chips">{}{}<span>{}</span></div>', save, join(downloads), part)
 
 
 def _cost(plan: Plan, limit: int) -> Markup:

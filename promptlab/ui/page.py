@@ -1,6 +1,5 @@
 """The page's layout, and the one event that draws it."""
 
-import threading
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +8,7 @@ import gradio as gr
 from promptlab.datasets import imdb
 from promptlab.errors import PromptlabError
 from promptlab.lab import Lab
-from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt import Prompt
 from promptlab.ui.browser import keep_in_browser
 from promptlab.ui.compare import Compare
 from promptlab.ui.context import QUIET, Context, Values, Visit
@@ -29,6 +28,7 @@ _HEADER = (
     "it prefers is the answer, with no training: change a word and watch.</p></header>"
 )
 _HOUR = 3_600
+_LAB = Lab()
 
 
 class Page:
@@ -46,21 +46,18 @@ class Page:
             self.tools = Navigation(context, "tool", ["Where it fails", "Scores", "Words", "Sweep templates"])
         with main.tabs["Playground"]:
             self.playground = Playground(context, editor, evaluate.choice, main.choice)
-        self._tools: dict[str, Any] = {}
-        for (title, tab), make in zip(
-            self.tools.tabs.items(),
-            [
-                lambda: CellTexts(context, evaluate, self.playground),
-                lambda: Spread(context),
-                lambda: Words(context, editor, evaluate),
-                lambda: Sweeper(context, editor, evaluate),
-            ],
-            strict=True,
-        ):
-            with tab:
-                self._tools[title] = make()
+        tabs = iter(self.tools.tabs.values())
+        with next(tabs):
+            cells = CellTexts(context, evaluate, self.playground)
+        with next(tabs):
+            spread = Spread(context)
+        with next(tabs):
+            words = Words(context, editor, evaluate)
+        with next(tabs):
+            sweeper = Sweeper(context, editor, evaluate)
+        self._tools: dict[str, Any] = dict(zip(self.tools.tabs, (cells, spread, words, sweeper), strict=True))
         with main.tabs["Compare"] as tab:
-            Compare(context, tab, editor, evaluate, self.playground, downloads, self._tools["Sweep templates"].collect)
+            Compare(context, tab, editor, evaluate, self.playground, downloads, sweeper.collect)
         self.sharing.connect(self.playground.text)
 
         # Edits, tab changes and a run's ticks share one event, so answers arrive in order and the last edit wins.
@@ -88,14 +85,12 @@ class Page:
 
 
 def build() -> gr.Blocks:
-    lab = Lab()
     with gr.Blocks(title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(_HOUR, _HOUR)) as demo:
-        context = Context(lab)
-        page = Page(context)
+        context = Context(_LAB)
+        Page(context)
         context.wire()
         keep_in_browser(demo, context)
-        _add_score_route(lab)
-    threading.Thread(target=_warm_up, args=(lab, page.editor), daemon=True).start()
+        _add_score_route(_LAB)
     return demo
 
 
@@ -110,9 +105,10 @@ def _add_score_route(lab: Lab) -> None:
     gr.api(score, api_name="score", concurrency_limit=4)
 
 
-def _warm_up(lab: Lab, editor: Editor) -> None:
+def warm_up() -> None:
     """Have the opening page and the first look at Evaluate ready. A failure is reported when it is met again."""
+    baseline = Prompt.preset("baseline")
     with suppress(PromptlabError):
-        editor.loader.pending(DEFAULT_MODEL, patience=600)
-        if imdb.on_disk("test") or lab.stand_in("test"):
-            lab.plan(Prompt.preset("baseline"), lab.imdb("test"))
+        _LAB.resolve(baseline)
+        if imdb.on_disk("test") or _LAB.stand_in("test"):
+            _LAB.plan(baseline, _LAB.imdb("test"))

@@ -1,10 +1,13 @@
 """Serving the page, with nothing fetched from other hosts."""
 
+import threading
+
 import gradio as gr
 
 from promptlab.charts import FONTS
 from promptlab.datasets.files import MAX_BYTES
 from promptlab.ui.markup import STATIC
+from promptlab.ui.page import warm_up
 
 _MONO = ["ui-monospace", "SFMono-Regular", "Menlo", "Consolas", "Liberation Mono", "monospace"]
 
@@ -30,6 +33,7 @@ def launch(demo: gr.Blocks, *, host: str | None = None, port: int | None = None)
         input_border_color_focus="*primary_500",
         input_border_color_focus_dark="*primary_400",
     )
+    threading.Thread(target=warm_up, daemon=True).start()
     demo.launch(
         server_name=host,
         server_port=port,

@@ -1,5 +1,6 @@
 """Taking a prompt elsewhere: as a file, as a link, as code."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ class Sharing:
 
     def _copy(self, visit: Visit) -> None:
         fragment = sharing.to_fragment(self._editor.read(visit), visit[self._text] or "")
-        visit[self.link] = {"fragment": fragment, "click": visit.memory.get("nudges", 0)}
+        visit[self.link] = {"fragment": fragment, "click": time.time()}
 
     def _open_file(self, visit: Visit) -> None:
         self._offer(visit, Prompt.load(Path(visit[self.upload])), None)

@@ -91,11 +91,11 @@ class Suggester:
         pool that most lowers the cross-entropy on the tuning rows.
         """
         prompt, pools = self._plan.prompt, [list(pool) for pool in self.ranking.values()]
-        for label, pool in self.ranking.items():
+        for name, pool in self.ranking.items():
             if not pool:
-                raise PromptlabError(f"No word in the tuning set speaks for {quoted(label)}. It needs more such rows.")
+                raise PromptlabError(f"No word in the tuning set speaks for {quoted(name)}. It needs more such rows.")
         neutral = MaskStates.join(self._plan.calibration.states(1))
-        s = {}
+        s: dict[Suggestion, Floats] = {}
         for pool in pools:
             ids = np.array([one.id for one in pool])
             calibrated = self._log_p(ids) - word_log_probabilities(neutral, self._head, ids[:, None]).mean(axis=0)

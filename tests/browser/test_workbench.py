@@ -130,6 +130,7 @@ def test_a_prompt_travels_by_link_and_by_file(page, visit, app, tmp_path, tiny_m
     expect(other.locator(".verdict")).to_have_text(page.locator(".verdict").inner_text())
 
     saved = download(page, "Download")
+    assert download(page, "Download").read_text() == saved.read_text()
     press(page, "Reset")
     expect(bar(page, "good")).to_be_visible()
     (tmp_path / "cut.json").write_text(saved.read_text()[:-9])

@@ -9,6 +9,7 @@ from promptlab import charts
 from promptlab.datasets.imdb import load_imdb
 from promptlab.errors import quoted
 from promptlab.results import Evaluation
+from promptlab.scoring import Floats
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.evaluate import Evaluate
 from promptlab.ui.figures import accuracy_with_interval
@@ -97,6 +98,7 @@ class Spread:
             visit[self.cut] = note(_NEEDS_RESULT)
             return
         scores, truth = result.label_scores[result.labelled], result.truth[result.labelled]
+        values: Floats
         if len(result.labels) == 2:
             values, title = scores[:, 1] - scores[:, 0], f"Log-odds of {quoted(result.labels[1], 20)}"
         else:
