@@ -19,7 +19,8 @@ REVIEW = (
 WORD, TEMPLATE = "#words tbody input", "#template :is(textarea, input)"
 
 # Makes the edit, and resolves at the first frame in which the watched element holds other text.
-_TIME_EDIT = """([field, value, watched]) => new Promise((resolve) => {
+_TIME_EDIT = """([field, value, watched]) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error(`The page did not follow ${value}`)), 10_000);
   const shown = () => [...document.querySelectorAll(watched)].map((node) => node.textContent).join();
   const before = shown(), input = document.querySelector(field), started = performance.now();
   input.value = value;
@@ -53,13 +54,14 @@ def main() -> None:
             "template": timed(page, TEMPLATE, [f"Truly {word}, it was [MASK]. [X]" for word in words], "#bars text"),
             "word": timed(page, WORD, words, "#bars text"),
         }
-        page.get_by_role("button", name="Reset").click()
+        page.get_by_label("Preset", exact=True).click()  # under the mean rule, every word moves the matrix
+        page.get_by_role("option", name="calibrated", exact=True).click()
         page.get_by_role("tab", name="Evaluate").click()
         page.wait_for_selector("#matrix .heatmap-label")
         results["word, 25,000 reviews"] = timed(page, WORD, words, "#matrix .heatmap-label")
         page.get_by_role("button", name="Recompute on this machine").click()
         page.get_by_role("button", name="Start", exact=True).click()
-        page.wait_for_timeout(20_000)
+        page.wait_for_timeout(12_000)
         page.get_by_role("tab", name="Playground").click()
         results["template, during a run"] = timed(
             page, TEMPLATE, [f"So {word}, it was [MASK]." for word in words], "#bars text"

@@ -23,7 +23,9 @@ def test_every_family_matches_a_plain_forward_pass(lab, prompt, tiny_model, fami
         ids = tokenizer(f" {word.word}", add_special_tokens=False).input_ids
         expected = tiny.plain_log_probability(network, tokenizer, "It was ___. The film was dull.", ids)
         assert word.log_probability == pytest.approx(expected, abs=1e-3)
-    assert (load_model(folder).encoder.fast is not None) == (family in ("bert", "distilbert", "roberta", "xlm-roberta"))
+    assert isinstance(load_model(folder).encoder.path, fast.FastPath) == (
+        family in ("bert", "distilbert", "roberta", "xlm-roberta")
+    )
 
 
 @pytest.fixture
@@ -35,7 +37,7 @@ def filled(prompt):
 
 def test_the_fast_path_without_onednn(filled, prompt, monkeypatch):
     encoder, texts = filled
-    expected = encoder.plain.hidden(texts[:1])[0]
+    expected = encoder.path.hidden(texts[:1])[0]
     monkeypatch.setattr(fast, "_ONEDNN", False)
     path = fast.FastPath(tf.AutoModelForMaskedLM.from_pretrained(prompt.model))
     assert torch.allclose(path.hidden(texts[:3])[0], expected, atol=1e-4)
@@ -47,9 +49,9 @@ def test_mixed_precision_is_close_but_not_exact(filled):
     assert 0 < np.abs(exact.h - mixed.h).mean() < 0.02
 
 
-def test_gpu_batches_keep_the_order_and_halve_when_memory_runs_out(filled, monkeypatch):
-    encoder, texts = filled
-    batches, hidden = [], encoder.plain.hidden
+def test_gpu_batches_keep_the_order_and_halve_when_memory_runs_out(filled, tiny_model, monkeypatch):
+    encoder, texts = load_model(tiny_model("relu-bert")).encoder, filled[1]  # on the plain path, as a GPU is
+    batches, hidden = [], encoder.path.hidden
 
     def small_memory(batch):
         batches.append([len(tokens.ids) for tokens in batch])
@@ -57,11 +59,12 @@ def test_gpu_batches_keep_the_order_and_halve_when_memory_runs_out(filled, monke
             raise torch.OutOfMemoryError("CUDA out of memory")
         return hidden(batch)
 
-    monkeypatch.setattr(encoder.plain, "hidden", small_memory)
+    monkeypatch.setattr(encoder.path, "hidden", small_memory)
     monkeypatch.setattr(encoder, "_batch_size", 64)
-    batched, single = (MaskStates.join(list(way(texts))) for way in (encoder.batched, encoder.stream))
+    batched = MaskStates.join(list(encoder.batched(texts)))
     assert [len(batch) for batch in batches] == [30, 15, 7, 7, 7, 7, 2]
     assert batches[0] == sorted(batches[0], reverse=True)
+    single = MaskStates.join(list(encoder.stream(texts)))
     assert np.allclose(batched.h, single.h, atol=1e-4)
     assert np.allclose(batched.z, single.z, atol=1e-4)
 

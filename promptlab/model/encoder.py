@@ -14,7 +14,7 @@ from promptlab.model.fast import FastPath
 from promptlab.model.plain import TOLERANCE, PlainPath
 from promptlab.model.streams import STREAMS
 from promptlab.model.tokens import Tokens
-from promptlab.scoring import MaskStates
+from promptlab.scoring import Head, MaskStates
 
 _GPU_SLICE = 512
 _MIXED_SLICE = 5
@@ -30,26 +30,28 @@ def _slices(texts: Iterable[Tokens], size: int) -> Iterator[list[Tokens]]:
         yield part
 
 
+def _agree(fast: FastPath, plain: PlainPath, probe: Tokens) -> bool:
+    ours, reference = (plain.head.logits(path.hidden([probe])[0].numpy()) for path in (fast, plain))
+    return bool(np.abs(ours - reference).max() < TOLERANCE)
+
+
 class Encoder:
     def __init__(self, network: Any, probe: Tokens, device: str) -> None:
         self.device = device
-        self.plain = PlainPath(network, probe)
-        self.head = self.plain.head
+        plain = PlainPath(network, probe)
+        fast = FastPath(network) if device == "cpu" and FastPath.knows(network.config) else None
+        if fast and _agree(fast, plain, probe):
+            self.path: FastPath | PlainPath = fast
+            self.head = Head(fast.output_weight.detach().numpy(), plain.head.bias.copy())
+        else:
+            self.path, self.head = plain, plain.head
+            network.to(device)
         self._weight, self._bias = torch.from_numpy(self.head.weight), torch.from_numpy(self.head.bias)
-        self.fast = self._checked_fast_path(network, probe) if device == "cpu" else None
         self._batch_size = 64
-        network.to(device)
-
-    def _checked_fast_path(self, network: Any, probe: Tokens) -> FastPath | None:
-        if not FastPath.knows(network.config):
-            return None
-        fast = FastPath(network)
-        error = (fast.hidden([probe])[0] - self.plain.hidden([probe])[0]) @ self._weight.T
-        return fast if error.abs().max() < TOLERANCE else None
 
     def now(self, tokens: Tokens) -> MaskStates:
         """One text, for a person who is waiting."""
-        return STREAMS.now(lambda: self._states([tokens], (self.fast or self.plain).hidden([tokens])))
+        return STREAMS.now(lambda: self._states([tokens], self.path.hidden([tokens])))
 
     def seconds_per_token(self, tokens: Tokens) -> float:
         """A run's pace on this machine. Timed with right of way, so that other work does not spoil it."""
@@ -57,7 +59,7 @@ class Encoder:
 
         def once() -> float:
             started = time.perf_counter()
-            (self.fast or self.plain).hidden(batch)
+            self.path.hidden(batch)
             return time.perf_counter() - started
 
         seconds = STREAMS.now(lambda: min(once(), once())) / (len(batch) * len(tokens.ids))
@@ -65,16 +67,16 @@ class Encoder:
 
     def stream(self, texts: Iterable[Tokens], *, mixed: bool = False) -> Iterator[MaskStates]:
         """Many texts: their states in order, a few at a time."""
-        if mixed and not self.fast:
+        if mixed and not isinstance(self.path, FastPath):
             raise PromptlabError("Mixed precision needs a BERT, DistilBERT or RoBERTa model on the CPU.", "model")
         if self.device != "cpu":
             return self.batched(texts)
 
         def work(batch: list[Tokens]) -> MaskStates:
             STREAMS.give_way()
-            if self.fast:
-                return self._states(batch, self.fast.hidden(batch, STREAMS.give_way, mixed=mixed))
-            return self._states(batch, self.plain.hidden(batch))
+            if isinstance(self.path, FastPath):
+                return self._states(batch, self.path.hidden(batch, STREAMS.give_way, mixed=mixed))
+            return self._states(batch, self.path.hidden(batch))
 
         # Exact products are as fast for one text as for several, and one at a time keeps Stop prompt.
         return STREAMS.map(work, _slices(texts, _MIXED_SLICE if mixed else 1))
@@ -87,7 +89,7 @@ class Encoder:
             while rows := order[len(found) : len(found) + self._batch_size]:
                 STREAMS.give_way()
                 try:
-                    found.update(zip(rows, self.plain.hidden([part[row] for row in rows]), strict=True))
+                    found.update(zip(rows, self.path.hidden([part[row] for row in rows]), strict=True))
                 except RuntimeError as error:
                     if "out of memory" not in str(error):  # MPS has no error class of its own
                         raise

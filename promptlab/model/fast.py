@@ -6,6 +6,7 @@ last layer and the head run on the masks alone.
 
 import platform
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -44,11 +45,12 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, gelu: boo
 
 
 class _Linear:
-    def __init__(self, source: Any, dtype: torch.dtype, *, gelu: bool = False) -> None:
-        self.dtype, self._gelu, self._bias = dtype, gelu, source.bias.detach()
-        self._weight = source.weight.detach().to(dtype)
-        if _ONEDNN:
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 256)
+    def __init__(self, weight: Tensor, bias: Tensor, *, gelu: bool = False) -> None:
+        self.dtype, self._gelu, self._bias = weight.dtype, gelu, bias.detach().clone()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if _ONEDNN else weight
+
+    def rough(self) -> "_Linear":
+        return _Linear(self._weight.to_dense().bfloat16(), self._bias, gelu=self._gelu)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self.dtype)
@@ -93,11 +95,19 @@ class _Layer:
 
 
 class FastPath:
+    """It copies what it needs, so that the network can be dropped and its weights are not in memory twice."""
+
     def __init__(self, network: Any) -> None:
-        self._network = network
-        self._layers, self._parts, dense, norm = _FAMILIES[network.config.model_type]
-        self._head = nn.Sequential(network.get_submodule(dense), nn.GELU(), network.get_submodule(norm))
-        self._exact = self._convert(torch.float32)
+        layers, parts, dense, norm = _FAMILIES[network.config.model_type]
+        head = nn.Sequential(network.get_submodule(dense), nn.GELU(), network.get_submodule(norm))
+        ends = network.base_model.embeddings, head, network.get_output_embeddings().weight
+        self._embeddings, self._head, self.output_weight = deepcopy(ends)  # together, so that tied weights stay tied
+        self._exact = []
+        for layer in network.base_model.get_submodule(layers):
+            *linears, norm_1, norm_2 = map(layer.get_submodule, parts.split())
+            q, k, v, mix, up, down = (_Linear(one.weight.detach(), one.bias, gelu=one is linears[4]) for one in linears)
+            heads = network.config.num_attention_heads
+            self._exact.append(_Layer(heads, q, k, v, mix, up, down, deepcopy(norm_1), deepcopy(norm_2)))
 
     @staticmethod
     def knows(config: Any) -> bool:
@@ -106,17 +116,10 @@ class FastPath:
 
     @cached_property
     def _rough(self) -> list[_Layer]:
-        return self._convert(torch.bfloat16)
-
-    def _convert(self, dtype: torch.dtype) -> list[_Layer]:
-        layers = []
-        for layer in self._network.base_model.get_submodule(self._layers):
-            *linears, first_norm, second_norm = map(layer.get_submodule, self._parts.split())
-            q, k, v, mix, up, down = (_Linear(part, dtype, gelu=part is linears[4]) for part in linears)
-            layers.append(
-                _Layer(self._network.config.num_attention_heads, q, k, v, mix, up, down, first_norm, second_norm)
-            )
-        return layers
+        return [
+            _Layer(*(part.rough() if isinstance(part, _Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
+            for layer in self._exact
+        ]
 
     @torch.inference_mode()
     def hidden(
@@ -129,7 +132,7 @@ class FastPath:
         """
         exact, rough, blanks = [], [], []
         for tokens in batch:
-            x = self._network.base_model.embeddings(input_ids=torch.tensor([tokens.ids]))[0]
+            x = self._embeddings(input_ids=torch.tensor([tokens.ids]))[0]
             start, stop = (tokens.text.start, tokens.text.stop) if mixed else (0, 0)
             exact.append(torch.cat([x[:start], x[stop:]]))
             rough.append(x[start:stop])

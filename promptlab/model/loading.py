@@ -1,5 +1,6 @@
 """Loading a masked language model, once a process, and refusing anything else."""
 
+import gc
 import hashlib
 import json
 import threading
@@ -92,6 +93,8 @@ def _build(name: str, folder: Path) -> Model:
     except NoLinearHeadError as error:
         message = f"{quoted(name)} does not end in one linear layer over its vocabulary, which promptlab needs."
         raise PromptlabError(message, "model") from error
+    del network
+    gc.collect()  # the fast path has its own copy of the weights
     return Model(name, checkpoint.fingerprint(folder), reader, encoder)
 
 
