@@ -92,3 +92,17 @@ def test_fetch_gets_each_presets_model_and_imdb(run, monkeypatch):
     status, out, _ = run("fetch", model=False)
     assert {"bert-base-uncased", "bert-base-chinese"} <= set(located)
     assert (status, out.splitlines()[-1]) == (0, "IMDB is on disk.")
+
+
+def test_every_command_takes_a_file(run, tmp_path):
+    path = tmp_path / "mine.csv"
+    tiny.reviews(50).assign(label=["sad", "happy"] * 25).set_axis(["body", "mood"], axis=1).to_csv(path)
+    data = ["--data", path, "--text-column", "Body", "--label-column", "mood", "--json"]
+    assert "“happy”, “sad”" in run("evaluate", *data)[2]
+    data += ["--map-labels", "happy=positive,sad=negative"]
+    shares = [[], ["--tuning-share", "30"], ["--split", "tuning"]]
+    assert [json.loads(run("evaluate", *data, *share)[1])["n"] for share in shares] == [50, 35, 10]
+    assert list(json.loads(run("suggest", *data)[1])) == ["negative", "positive"]
+    assert [entry["n"] for entry in json.loads(run("sweep", "[MASK]", "It was [MASK]", *data)[1])] == [10, 10]
+    assert "names the data file itself" in run("evaluate", *data, "--predictions", path)[2]
+    assert "No label column is in use" in run("evaluate", *data[:4])[2]

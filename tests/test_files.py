@@ -199,3 +199,16 @@ def test_no_cell_becomes_a_formula(tmp_path):
         "'@x",
         "-1",
     ]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.json"])
+def test_any_scramble_is_read_or_refused_in_plain_words(read, name):
+    rng = random.Random(0)
+    scraps = [*'",;\t\n\r\\[]{}:1\x00', '"text"', "text", "label", "null", '{"text":', "[1]", '"a":[[1]]', "[]"]
+    outcomes = set()
+    for _ in range(300):
+        try:
+            outcomes.add(type(read("".join(rng.choices(scraps, k=rng.randint(1, 9))), name)))
+        except PromptlabError:
+            outcomes.add(PromptlabError)
+    assert PromptlabError in outcomes

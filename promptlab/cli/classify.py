@@ -31,6 +31,8 @@ def score(options: Namespace) -> None:
 def evaluate(options: Namespace) -> None:
     if options.predictions:
         check_writable(options.predictions)
+        if options.predictions.resolve() == Path(options.data).resolve():
+            raise PromptlabError("--predictions names the data file itself. Choose another name.")
     announce_download(options.prompt.model)
     lab = Lab()
     result = complete(

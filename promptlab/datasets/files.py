@@ -2,7 +2,9 @@
 
 import io
 import json
+import re
 import zipfile
+import zlib
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from pathlib import Path
@@ -20,6 +22,7 @@ from promptlab.errors import PromptlabError
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 500_000
+_FILLED_ROW_END = re.compile(rb"</(?:v|is)></c></row>")
 
 
 def read_table(path: str | Path, columns: Iterable[str | None] = ()) -> pd.DataFrame:
@@ -112,6 +115,9 @@ def _workbook(path: Path, wanted: Collection[str]) -> pd.DataFrame:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(sum(member.file_size for member in archive.infolist()), " when unpacked")
+            for name in archive.namelist():  # counting in the raw XML is quick, and parsing it is not
+                if "worksheets/" in name:
+                    _check_rows(len(_FILLED_ROW_END.findall(archive.read(name))) - SEARCHED_ROWS)
         with path.open("rb") as file:
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
             openings = [list(islice(_sheet_rows(sheet), SEARCHED_ROWS)) for sheet in sheets]
@@ -123,7 +129,7 @@ def _workbook(path: Path, wanted: Collection[str]) -> pd.DataFrame:
             rows = list(islice(_sheet_rows(sheets[best]), start, start + MAX_ROWS + 2))
     except PromptlabError:
         raise
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, zlib.error) as error:
         raise PromptlabError("it is damaged, has a password, or is not an XLSX workbook") from error
     return _from_grid(rows, wanted)
 

@@ -4,6 +4,7 @@ The same arithmetic as the plain path, less what the blank never sees: there is 
 last layer and the head run on the masks alone.
 """
 
+import os
 import platform
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -19,6 +20,9 @@ from promptlab.model.tokens import Tokens
 
 # oneDNN picks its kernels by instruction set; torch's default library is slower on AMD processors.
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+# It keeps a compiled kernel for each text length, 700 MB of them by default. Compiling one takes a millisecond.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 # A layer's query, key, value, mix, up and down projections, then its two norms.
 _BERT = (

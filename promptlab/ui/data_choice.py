@@ -36,7 +36,7 @@ class DataChoice:
                 [("100", "100"), ("1,000", "1000"), ("All", "all")],
                 value="all",
                 label="How many",
-                min_width=215,
+                min_width=265,
                 elem_id="size",
             )
             self.start = gr.Button("Start", variant="primary", min_width=70)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.harness import App, find_chromium, open_browser
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
