@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
-from steps import accuracy, add_row, bar, cell, choose, expect_dimmed, open_tab, press, template
 
 from benchmarks.harness import App
 from promptlab.prompt_file import preset
 from promptlab.wording import percent
+
+from .steps import accuracy, add_row, bar, cell, choose, expect_dimmed, open_tab, press, template
 
 BASELINE = preset("baseline").prompt
 pytestmark = pytest.mark.usefixtures("real_imdb")

@@ -4,10 +4,11 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
-from steps import add_row, bar, cell, choose, expect_dimmed, press, review, table, template
 
 from promptlab.prompt_file import preset
 from promptlab.wording import percent
+
+from .steps import add_row, bar, cell, choose, expect_dimmed, press, review, table, template
 
 BASELINE = preset("baseline").prompt
 

@@ -3,7 +3,8 @@ import re
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from steps import accuracy, bar, choose, download, open_tab, press, review, table, template
+
+from .steps import accuracy, bar, choose, download, open_tab, press, review, table, template
 
 pytestmark = pytest.mark.usefixtures("real_imdb")
 
