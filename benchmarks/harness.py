@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,21 +16,19 @@ _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
 
 class App:
-    def __init__(self, cache: Path, **settings: str) -> None:
+    def __init__(self, cache: Path, start: Mapping[str, Any] | None = None, **settings: str) -> None:
+        """`start` overrides Popen's arguments, and `settings` are environment variables."""
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
             self.port = free.getsockname()[1]
         self.url, self.log = f"http://127.0.0.1:{self.port}", ""
         self._settings = {"PROMPTLAB_CACHE": str(cache), "GRADIO_SERVER_PORT": str(self.port), **settings}
+        self._start = {"args": [sys.executable, "app.py"], "cwd": _ROOT, **(start or {})}
 
     def __enter__(self) -> Self:
         self._output = tempfile.TemporaryFile("w+")
         self.process = subprocess.Popen(
-            [sys.executable, "app.py"],
-            cwd=_ROOT,
-            env=os.environ | self._settings,
-            stdout=self._output,
-            stderr=self._output,
+            env=os.environ | self._settings, stdout=self._output, stderr=self._output, **self._start
         )
         deadline = time.monotonic() + 180
         while self.process.poll() is None and time.monotonic() < deadline:

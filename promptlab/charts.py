@@ -1,6 +1,6 @@
 """The figures. Built from graph_objects with no template, which is forty times quicker than plotly.express."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -42,7 +42,7 @@ def word_bars(score: Score) -> go.Figure:
             )  # fmt: skip
     return _figure(
         bars,
-        height=max(270, 50 + 25 * len(words)),
+        height=max(232, 50 + 25 * len(words)),
         barmode="overlay",
         barcornerradius=3,
         xaxis={"visible": False, "range": [0, words[0].probability * 1.25]},
@@ -96,6 +96,30 @@ def score_histogram(scores: Floats, truth: Ints, labels: Sequence[str], title: s
         ],
         annotations=[{"text": "threshold", "x": 0, "y": 1, "yref": "paper", "xanchor": "right", "showarrow": False}],
     )
+
+
+def learning_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[float]], prompt: float | None) -> go.Figure:
+    """Accuracy against the number of labels. A prompt uses none, so its line is level."""
+    places, symbols = list(range(len(sizes))), ("circle", "square", "diamond")
+    lines = [
+        go.Scatter(
+            x=places, y=list(accuracy), name=name, mode="lines+markers", line={"color": colour, "width": 2},
+            marker={"symbol": symbol, "size": 8}, hovertemplate="%{y:.1%}<extra></extra>",
+        )
+        for (name, accuracy), colour, symbol in zip(curves.items(), _PALETTE[2:], symbols, strict=False)
+    ]  # fmt: skip
+    if prompt is not None:
+        style = {"color": "#6366f1", "width": 3, "dash": "dash"}
+        level = [prompt] * len(sizes)
+        lines.append(go.Scatter(x=places, y=level, name="Your prompt", mode="lines", line=style, hoverinfo="skip"))
+    labels = _categories([f"{size:,}" for size in sizes]) | {"title": {"text": "Labelled reviews used for training"}}
+    shares = {
+        "tickformat": ".0%",
+        "showgrid": True,
+        "gridcolor": "rgba(100,116,139,0.2)",
+        "title": {"text": "Accuracy"},
+    }
+    return _figure(lines, height=290, showlegend=True, xaxis=labels, yaxis=shares)
 
 
 def _confusion_matrix(counts: Ints, labels: Sequence[str]) -> go.Figure:

@@ -20,6 +20,11 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return max(1, min(counts))
 
 
+def on_zero_gpu() -> bool:
+    """On such a Space torch reports a GPU, which exists only inside a `spaces.GPU` function."""
+    return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+
 def processor_name() -> str:
     with suppress(OSError):
         if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):

@@ -48,17 +48,19 @@ def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed
     sound = {path: shard for path in folder.glob("*.safetensors") if (shard := _key_and_hashes(path))}
     if any(other != key for other, _ in sound.values()):
         raise PromptlabError(f"{folder} holds a pack for another model or template. Choose another name.")
-    yield min(limit, table.first_gap())
+    lacking, done = {}, table.have[:limit].copy()
     for start in range(0, limit, SHARD_ROWS):
-        rows = slice(start, min(limit, start + SHARD_ROWS))
-        hashes, path = list(data.hashes[rows]), folder / f"{data.pack_split}-{start:05d}.safetensors"
-        if path not in sound or sound[path][1][: len(hashes)] != hashes:
-            work = Pass(model, prompt, 1, data, table, store, packed=start, mixed=mixed)
-            for _ in work.run(rows.stop):
-                yield min(work.done, rows.stop)
-            place = {"start": start, "rows": len(hashes)}
-            write_shard(path, Shard(about | place, hashes, data.truth[rows], table.states[rows], content_free))
-        yield min(limit, table.first_gap(rows.stop))
+        rows, path = slice(start, min(limit, start + SHARD_ROWS)), folder / f"{data.pack_split}-{start:05d}.safetensors"
+        if path in sound and sound[path][1][: rows.stop - start] == list(data.hashes[rows]):
+            done[rows] = True
+        else:
+            lacking[path] = rows
+    yield int(done.sum())
+    for path, rows in lacking.items():
+        for _ in Pass(model, prompt, 1, data, table, store, packed=rows.start, mixed=mixed).run(rows.stop):
+            yield int((done | table.have[:limit]).sum())
+        hashes, place = list(data.hashes[rows]), {"start": rows.start, "rows": rows.stop - rows.start}
+        write_shard(path, Shard(about | place, hashes, data.truth[rows], table.states[rows], content_free))
 
 
 def _key_and_hashes(path: Path) -> tuple[str, list[bytes]] | None:

@@ -81,6 +81,9 @@ class Calibration:
     def seconds_left(self) -> float:
         return sum(one.seconds_for(self.size) for one in self.sample.values())
 
+    def needs(self, limit: int = SAMPLE_SIZE) -> list[tuple[Pass, int]]:
+        return [(one, limit) for one in self.sample.values()]
+
     def run(self, limit: int = SAMPLE_SIZE) -> Generator[None, None, None]:
         return advance(list(self.sample.values()), limit)
 
@@ -109,6 +112,9 @@ class Plan:
 
     def seconds_for(self, limit: int) -> float:
         return self.calibration.seconds_left() + sum(one.seconds_for(limit) for one in self.passes.values())
+
+    def needs(self, limit: int) -> list[tuple[Pass, int]]:
+        return [*self.calibration.needs(), *((one, limit) for one in self.passes.values())]
 
     def run(self, limit: int) -> Generator[None, None, None]:
         yield from self.calibration.run()

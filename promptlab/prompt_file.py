@@ -55,7 +55,7 @@ def read_prompt(path: Path) -> Prompt:
             raise PromptlabError(f"A prompt file may have {MAX_BYTES // 1_000_000} MB at most.")
         return from_document(json.loads(path.read_bytes()))
     except OSError as error:
-        raise PromptlabError(f"Cannot read {path}: {error.strerror}.") from error
+        raise PromptlabError(f"Cannot read {path.name}: {error.strerror}.") from error
     except PromptlabError as error:
         raise PromptlabError(f"{path.name}: {error}") from error
     except UnicodeDecodeError as error:

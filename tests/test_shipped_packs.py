@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from promptlab.datasets import imdb
+from promptlab.ladder import STEPS, measure_ladder, recorded_steps
 from promptlab.packing import verify_pack
 from promptlab.paths import DATA
 from promptlab.prompt_file import preset
 from promptlab.published import published_figures
+from promptlab.states.shard import read_about
 
 BASELINE = preset("baseline").prompt
 
@@ -21,7 +23,8 @@ def bert(real_model):
 
 
 @pytest.mark.parametrize("folder", sorted((DATA / "packs").glob("*/")), ids=lambda folder: folder.name)
-def test_a_few_rows_of_each_pack_match_fresh_states(real_imdb, folder):
+def test_a_few_rows_of_each_pack_match_fresh_states(real_model, real_imdb, folder):
+    real_model(read_about(next(folder.iterdir()))["model"])
     assert verify_pack(folder, 4, seed=0).errors.max() < 0.04
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 22_000_000
 
@@ -51,3 +54,11 @@ def test_the_baselines_pack_serves_calibration_and_new_words(lab, real_imdb, enc
 def test_every_offered_template_has_a_thousand_reviews(lab, real_imdb):
     for offer in json.loads((DATA / "templates.json").read_bytes())["templates"]:
         assert lab.plan(replace(BASELINE, template=offer["template"]), real_imdb).done >= 1_000
+
+
+def test_the_ladders_figures_are_those_of_the_packs(lab, real_model, encoded):
+    real_model("roberta-base")
+    recorded, measured = recorded_steps(), measure_ladder(lab)["steps"]
+    for name in STEPS:  # another processor may tip a review that sits on the threshold
+        assert recorded[name] == {"n": 25_000, "accuracy": pytest.approx(measured[name]["accuracy"], abs=0.0002)}
+    assert not encoded

@@ -21,7 +21,7 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     serve = _command(commands, "serve", "serve:serve", "start the app")
-    serve.add_argument("--host", help="the address to listen on (default: 127.0.0.1)")
+    serve.add_argument("--host", help="the address to listen on (default: 127.0.0.1); any other means public mode")
     serve.add_argument("--port", type=_positive, help="default: 7860, or the next free port")
 
     score = _command(commands, "score", "classify:score", "label one text")

@@ -1,9 +1,12 @@
 """promptlab serve."""
 
+import os
 from argparse import Namespace
 
 from promptlab.ui import build, launch
 
 
 def serve(options: Namespace) -> None:
-    launch(build(), host=options.host, port=options.port)
+    if options.host:
+        os.environ["GRADIO_SERVER_NAME"] = options.host  # Gradio listens there, and the limits follow from it
+    launch(build(), port=options.port)

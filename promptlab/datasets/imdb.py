@@ -76,7 +76,7 @@ def _read(part: str, local: str) -> tuple[list[str], Ints]:
         negative, positive = (sorted((root / part / side).glob("[0-9]*.txt")) for side in ("neg", "pos"))
         if negative and positive:
             return [_read_text(path) for path in negative + positive], np.repeat([0, 1], [len(negative), len(positive)])
-    raise NoImdbError(f"{folder} holds neither {part}.parquet nor {part}/pos and {part}/neg. {_ADVICE}", "data")
+    raise NoImdbError(f"The IMDB folder holds neither {part}.parquet nor {part}/pos and {part}/neg. {_ADVICE}", "data")
 
 
 def _from_hub(file: str) -> Path:
@@ -92,11 +92,13 @@ def _read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
-        raise PromptlabError(f"{path} cannot be read as UTF-8 text. Unpack aclImdb again.", "data") from error
+        raise PromptlabError(
+            f"IMDB's {path.name} cannot be read as UTF-8 text. Unpack aclImdb again.", "data"
+        ) from error
 
 
 def _read_parquet(path: Path) -> tuple[list[str], Ints]:
-    problem = f"{path} is not IMDB: it needs a column text and a column label of 0 and 1, with no empty cell."
+    problem = f"{path.name} is not IMDB: it needs a column text and a column label of 0 and 1, with no empty cell."
     try:
         table = parquet.ParquetFile(path).read(columns=["text", "label"])
         texts, truth = table["text"].to_pylist(), table["label"].to_pylist()
@@ -104,7 +106,7 @@ def _read_parquet(path: Path) -> tuple[list[str], Ints]:
         raise PromptlabError(problem, "data") from error
     except (OSError, pa.ArrowException) as error:
         raise PromptlabError(
-            f"{path} is damaged, or is not a Parquet file. Copy or download it again.", "data"
+            f"IMDB's {path.name} is damaged, or is not a Parquet file. Copy or download it again.", "data"
         ) from error
     if not texts or not all(isinstance(text, str) for text in texts) or not all(label in (0, 1) for label in truth):
         raise PromptlabError(problem, "data")

@@ -31,6 +31,7 @@ LISTED = {
         Listed("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", 440),
         Listed("distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", 270),
         Listed("FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", 500, _BPE),
+        Listed("FacebookAI/roberta-large", "722cf37b1afa9454edce342e7895e588b6ff1d59", 1_420, _BPE),
         Listed(
             "answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", 600, ("special_tokens_map.json",)
         ),

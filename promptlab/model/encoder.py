@@ -10,17 +10,20 @@ import torch
 from torch import Tensor
 
 from promptlab.errors import PromptlabError
+from promptlab.machine import on_zero_gpu
 from promptlab.model.fast import FastPath
 from promptlab.model.plain import TOLERANCE, PlainPath
 from promptlab.model.streams import STREAMS
 from promptlab.model.tokens import Tokens
-from promptlab.scoring import Head, MaskStates
+from promptlab.scoring import Floats, Head, MaskStates
 
 _GPU_SLICE = 512
 _MIXED_SLICE = 5
 
 
 def best_device() -> str:
+    if on_zero_gpu():
+        return "cpu"
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
@@ -52,6 +55,11 @@ class Encoder:
     def now(self, tokens: Tokens) -> MaskStates:
         """One text, for a person who is waiting."""
         return STREAMS.now(lambda: self._states([tokens], self.path.hidden([tokens])))
+
+    def layers(self, tokens: Tokens) -> list[Floats]:
+        """The mean vector of the blank's positions: in the embedding table, then after each layer."""
+        layers = STREAMS.now(lambda: self.path.layers(tokens.ids))
+        return [rows[list(tokens.blank)].mean(dim=0).cpu().numpy() for rows in layers]
 
     def seconds_per_token(self, tokens: Tokens) -> float:
         """A run's pace on this machine. Timed with right of way, so that other work does not spoil it."""

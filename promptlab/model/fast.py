@@ -155,6 +155,16 @@ class FastPath:
             exact = layer(exact, keys, values)
         return [self._head(rows) for rows in exact]
 
+    @torch.inference_mode()
+    def layers(self, ids: list[int]) -> list[Tensor]:
+        """A text's (tokens, d) vectors in the embedding table, then after each layer."""
+        batch = torch.tensor([ids])
+        found, rows = [self._embeddings.word_embeddings(batch)[0]], [self._embeddings(input_ids=batch)[0]]
+        for layer in self._exact:
+            rows = layer(rows, *layer.project(rows))
+            found += rows
+        return found
+
 
 def _joined(first: Sequence[Tensor], second: Sequence[Tensor]) -> list[Tensor]:
     return [torch.cat(pair) for pair in zip(first, second, strict=True)]

@@ -4,7 +4,7 @@ import gc
 import hashlib
 import json
 import threading
-from collections import OrderedDict
+import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,10 +18,11 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.model import checkpoint
 from promptlab.model.encoder import Encoder, best_device
 from promptlab.model.plain import NoLinearHeadError
-from promptlab.model.tokens import ENCODING_VERSION, Reader
+from promptlab.model.room import ROOM
+from promptlab.model.tokens import ENCODING_VERSION, Reader, Tokens
 from promptlab.prompt import Prompt
+from promptlab.scoring import MaskStates
 
-MODELS_IN_MEMORY = 2
 _PROBE = Prompt("It was [MASK]. [X]", {"good": 1, "bad": 0})
 
 
@@ -59,29 +60,34 @@ class Model:
         }
 
 
-_loaded: OrderedDict[Hashable, Model] = OrderedDict()
-_registry = threading.Lock()
 _locks: dict[Hashable, threading.Lock] = {}
 _building = threading.Lock()  # transformers patches torch globally while it loads
 
 
 def is_loaded(name: str) -> bool:
-    return checkpoint.identify(name) in _loaded
+    return checkpoint.identify(name) in ROOM
 
 
 def load_model(name: str) -> Model:
     """The model of this name. A slow download holds up only those who asked for the same one."""
     identity = checkpoint.identify(name)
-    with _registry:
-        lock = _locks.setdefault(identity, threading.Lock())
-    with lock:
-        model = _loaded.get(identity) or _build(checkpoint.short_name(name), checkpoint.locate(name))
-        with _registry:
-            _loaded[identity] = model
-            _loaded.move_to_end(identity)
-            while len(_loaded) > MODELS_IN_MEMORY:
-                _loaded.popitem(last=False)
-    return model
+    with _locks.setdefault(identity, threading.Lock()):
+        if model := ROOM.get(identity):
+            return model
+        folder = checkpoint.locate(name)
+        with ROOM.place():
+            return ROOM.keep(identity, _build(checkpoint.short_name(name), folder))
+
+
+def encode_elsewhere(name: str, texts: list[Tokens], device: str, seconds: float) -> MaskStates:
+    """The states of as many of the first texts as `seconds` allow, by a copy of the model that lasts for this call."""
+    ends, parts = time.monotonic() + seconds, []
+    encoder = Encoder(_read(name, checkpoint.locate(name))[0], min(texts, key=lambda one: len(one.ids)), device)
+    for states in encoder.batched(texts):
+        parts.append(states)
+        if time.monotonic() >= ends:
+            break
+    return MaskStates.join(parts)
 
 
 def _build(name: str, folder: Path) -> Model:
@@ -116,7 +122,8 @@ def _read(name: str, folder: Path) -> tuple[Any, Any]:
     except Exception as error:  # a damaged checkpoint fails in any of several libraries
         remote = "trust_remote_code" in str(error)
         cause = "it needs its own code, which promptlab never runs" if remote else str(error).partition("\n")[0]
-        raise PromptlabError(f"{quoted(name)} could not be loaded: {cause.rstrip('.')}.", "model") from error
+        cause = cause.replace(str(folder), name).rstrip(".")
+        raise PromptlabError(f"{quoted(name)} could not be loaded: {cause}.", "model") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
     if report["missing_keys"] or tokenizer.mask_token is None:

@@ -62,6 +62,13 @@ class PlainPath:
             return [row[list(tokens.blank)].cpu() for row, tokens in zip(reached.args[0], batch, strict=True)]
         raise NoLinearHeadError
 
+    @torch.inference_mode()
+    def layers(self, ids: list[int]) -> list[Tensor]:
+        """A text's (tokens, d) vectors in the embedding table, then after each layer."""
+        batch = torch.tensor([ids], device=self._network.device)
+        after = self._network.base_model(input_ids=batch, output_hidden_states=True).hidden_states[1:]
+        return [rows[0] for rows in (self._network.get_input_embeddings()(batch), *after)]
+
 
 def _stop(hidden: Tensor) -> None:
     raise _Reached(hidden)

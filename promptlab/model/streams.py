@@ -1,5 +1,6 @@
 """Sharing the cores: a stream a core for data sets, and right of way for a person who is waiting."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -21,6 +22,10 @@ def _use_threads(count: int) -> None:
 
 class Streams:
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        """For a forked process too, which inherits the counts but none of the threads."""
         self.cores = usable_cores()
         self.live_cores = min(self.cores, 8)  # one text cannot keep more busy
         self._bulk = ThreadPoolExecutor(self.cores, "promptlab-bulk", _use_threads, (1,))
@@ -59,3 +64,5 @@ class Streams:
 
 
 STREAMS = Streams()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=STREAMS.reset)

@@ -7,7 +7,7 @@ from typing import Any
 
 from tokenizers import AddedToken, Tokenizer
 
-from promptlab.errors import PromptlabError
+from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import MASK, TEXT, Prompt, Template
 
 # Part of every state's key. Raise it whenever the same prompt and text would give other ids.
@@ -86,6 +86,16 @@ class Reader:
             text_tokens=len(inside),
             cut_at=cut_at,
         )
+
+    def sentence(self, text: str, start: int, stop: int) -> Tokens:
+        """A text with no template. Its `blank` is the tokens of the characters from `start` to `stop`."""
+        encoding = self._core.encode(text)
+        if len(encoding) > self.positions:
+            raise PromptlabError(f"This text has {len(encoding):,} tokens; the model reads {self.positions:,}.", "text")
+        own = [place for place, (begins, ends) in enumerate(encoding.offsets) if begins < stop and start < ends]
+        if not own:
+            raise PromptlabError(f"The model finds no tokens in {quoted(text[start:stop])}.", "text")
+        return Tokens(encoding.ids, range(own[0], own[-1] + 1), range(len(encoding)), len(encoding), None)
 
     def word_ids(self, template: Template, word: str) -> list[int]:
         """The word's tokens as it would stand in the blank: after a space, or glued to what precedes."""

@@ -3,8 +3,9 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from math import inf
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,6 +33,7 @@ Result = TypeVar("Result")
 class StateCache:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.max_bytes = inf
         self.problem: str | None = None  # for the user, while states are not being kept
         self._lock = threading.Lock()
 
@@ -46,21 +48,37 @@ class StateCache:
             with database:
                 database.execute("INSERT OR IGNORE INTO recipes (key, about) VALUES (?, ?)", (key, json.dumps(about)))
                 database.executemany(f"INSERT OR REPLACE INTO states VALUES ({_RECIPE}, ?, ?, ?, ?, ?)", rows)
+            self._trim(database)
             self.problem = None
 
         self._attempt(write)
 
-    def get(self, key: str, hashes: Sequence[bytes]) -> Iterator[tuple[list[bytes], MaskStates]]:
+    def get(self, key: str, hashes: Iterable[bytes]) -> Iterator[tuple[list[bytes], MaskStates]]:
         """The states that are there, some hundreds at a time, each lot with its text hashes."""
         query = f"SELECT text_hash FROM states WHERE recipe = {_RECIPE}"
         stored = self._attempt(lambda database: {row[0] for row in database.execute(query, (key,))}) or set()
-        wanted = [text for text in dict.fromkeys(hashes) if text in stored]
+        wanted = [text for text in dict.fromkeys(hashes) if text in stored] if stored else []
         for start in range(0, len(wanted), _CHUNK):
             if rows := self._select(key, wanted[start : start + _CHUNK]):
                 found, h, z, tokens, kept = zip(*rows, strict=True)
                 normalisers = np.frombuffer(b"".join(z), "<f4").reshape(len(found), -1)
                 vectors = np.frombuffer(b"".join(h), "<f4").reshape(*normalisers.shape, -1)
                 yield list(found), MaskStates(vectors, normalisers, np.array(tokens), np.array(kept))
+
+    def _trim(self, database: sqlite3.Connection) -> None:
+        """Over the cap, drop the oldest states and a tenth more. New ones reuse their pages."""
+        size, pages, free = (
+            database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_size", "page_count", "freelist_count")
+        )
+        if (used := (pages - free) * size) > self.max_bytes:
+            (rows,) = database.execute("SELECT count(*) FROM states").fetchone()
+            surplus = rows - int(rows * 0.9 * self.max_bytes / used)
+            with database:
+                oldest = "SELECT rowid FROM states ORDER BY rowid LIMIT ?"
+                database.execute(f"DELETE FROM states WHERE rowid IN ({oldest})", (surplus,))
+                database.execute("DELETE FROM recipes WHERE id NOT IN (SELECT recipe FROM states)")
+        if pages * size > 1.1 * self.max_bytes:  # it grew before it had this cap
+            database.execute("VACUUM")
 
     def _select(self, key: str, hashes: list[bytes]) -> list[Any] | None:
         marks = ", ".join("?" * len(hashes))

@@ -1,6 +1,7 @@
 """A pass: one template and number of masks over one data set. It knows what exists and computes the rest."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ import numpy as np
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.imdb import texts_of
 from promptlab.model.loading import Model
+from promptlab.model.tokens import Tokens
 from promptlab.prompt import Prompt
 from promptlab.scoring import MaskStates
 from promptlab.states.packs import Pack
@@ -75,18 +77,33 @@ class Pass:
         rows = self.missing(limit)
         if not rows:
             return
-        texts, about = texts_of(self.data), self.model.describe(self.prompt, self.masks)
-        filled = (self.model.reader.fill(self.prompt, texts[row], self.masks) for row in rows)
-        lot: list[MaskStates] = []
-        saved = time.monotonic()
-        for states in self.model.encoder.stream(filled, mixed=self.mixed):
-            lot.append(states)
-            count = sum(map(len, lot))
-            if time.monotonic() - saved >= _SAVE_SECONDS or count == len(rows):
-                self.table.add(about, [self.data.hashes[row] for row in rows[:count]], MaskStates.join(lot))
-                if self.store:
-                    self.store.remember(self.table)
-                self.encoded += count
-                rows, lot = rows[count:], []
-                yield
-                saved = time.monotonic()
+        texts, started = texts_of(self.data), deque[int]()
+
+        def filled() -> Iterator[Tokens]:
+            for row in rows:
+                if not self.table.have[row]:  # else another run, or a GPU, got there first
+                    started.append(row)
+                    yield self.model.reader.fill(self.prompt, texts[row], self.masks)
+
+        for states in _lots(self.model.encoder.stream(filled(), mixed=self.mixed)):
+            self.keep([started.popleft() for _ in range(len(states))], states)
+            yield
+
+    def keep(self, rows: list[int], states: MaskStates, **about: str) -> None:
+        about = self.model.describe(self.prompt, self.masks) | about
+        self.table.add(about, [self.data.hashes[row] for row in rows], states)
+        if self.store:
+            self.store.remember(self.table)
+        self.encoded += len(rows)
+
+
+def _lots(stream: Iterator[MaskStates]) -> Iterator[MaskStates]:
+    """Joined into lots that are worth a write, and small enough to lose."""
+    lot, began = [], time.monotonic()
+    for states in stream:
+        lot.append(states)
+        if time.monotonic() - began >= _SAVE_SECONDS:
+            yield MaskStates.join(lot)
+            lot, began = [], time.monotonic()
+    if lot:
+        yield MaskStates.join(lot)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -18,8 +18,8 @@ MEMORY_BYTES = 300_000_000
 class Table:
     """The states of one data set under one state key, row for row. `have` marks the rows that are known."""
 
-    def __init__(self, key: str, data: Dataset, shape: tuple[int, int], cache: StateCache) -> None:
-        self.key, self._data, self._cache = key, data, cache
+    def __init__(self, key: str, data: Dataset, shape: tuple[int, int], cache: StateCache | None) -> None:
+        self.key, self.data, self._cache = key, data, cache
         self.have = np.zeros(len(data), dtype=bool)
         self._shape = shape
         self.states = self._allocate(0)  # most tables come from a half-typed template and stay empty
@@ -33,16 +33,18 @@ class Table:
         return start + int(gaps[0]) if len(gaps) else len(self.have)
 
     def read_cache(self) -> None:
-        wanted = [self._data.hashes[row] for row in np.flatnonzero(~self.have).tolist()]
-        for hashes, states in self._cache.get(self.key, wanted):
-            self._place(hashes, states)
+        if self._cache:
+            wanted = (self.data.hashes[row] for row in np.flatnonzero(~self.have).tolist())
+            for hashes, states in self._cache.get(self.key, wanted):
+                self._place(hashes, states)
 
     def add(self, about: dict[str, Any], hashes: Sequence[bytes], states: MaskStates) -> None:
-        self._cache.put(self.key, about, hashes, states)
+        if self._cache:
+            self._cache.put(self.key, about, hashes, states)
         self._place(hashes, states)
 
     def _place(self, hashes: Sequence[bytes], states: MaskStates) -> None:
-        pairs = [(source, row) for source, text in enumerate(hashes) for row in self._data.rows_by_hash[text]]
+        pairs = [(source, row) for source, text in enumerate(hashes) for row in self.data.rows_by_hash[text]]
         sources, rows = np.array(pairs).T
         with _placing:
             if not len(self.states):
@@ -64,6 +66,7 @@ class StateStore:
 
     def __init__(self, cache: StateCache) -> None:
         self.cache = cache
+        self.saves_own_data = True  # if not, only IMDB's states reach the disk
         self._lock = threading.Lock()
         self._alive: WeakValueDictionary[tuple[str, bytes], Table] = WeakValueDictionary()
         self._recent: OrderedDict[Table, None] = OrderedDict()
@@ -72,10 +75,18 @@ class StateStore:
         with self._lock:
             table = self._alive.get((key, data.identity))
             if table is None:
-                table = self._alive[key, data.identity] = Table(key, data, shape, self.cache)
+                cache = self.cache if data.pack_split or self.saves_own_data else None
+                table = self._alive[key, data.identity] = Table(key, data, shape, cache)
                 table.read_cache()
         self.remember(table)
         return table
+
+    def forget_own_data(self, keep: Collection[bytes]) -> None:
+        """Let go of users' texts and their states, except for the data sets with these identities."""
+        with self._lock:
+            for table in list(self._recent):
+                if not table.data.pack_split and table.data.identity not in keep:
+                    del self._recent[table]
 
     def remember(self, table: Table) -> None:
         if table.bytes_used:

@@ -7,7 +7,6 @@ os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", "1000000")
 
-from promptlab.ui.page import build
-from promptlab.ui.server import launch
+from promptlab.ui.server import build, launch
 
 __all__ = ["build", "launch"]

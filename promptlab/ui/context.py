@@ -10,10 +10,12 @@ from markupsafe import Markup
 from plotly import graph_objects as go
 
 from promptlab.errors import PromptlabError
-from promptlab.jobs import Jobs, Status
+from promptlab.jobs import Jobs, Status, Subscriber
 from promptlab.lab import Lab
+from promptlab.limits import Limits
 from promptlab.prompt import Prompt
 from promptlab.ui.markup import note, progress_bar
+from promptlab.visitors import Visitors
 from promptlab.wording import counted, duration
 
 Values = dict[Any, Any]  # by Gradio component
@@ -38,9 +40,9 @@ class Visit:
     def __setitem__(self, component: Any, value: Any) -> None:
         self.updates[component] = str(value) if isinstance(value, Markup) else value
 
-    def subscriber(self, purpose: str) -> tuple[str, str]:
+    def subscriber(self, purpose: str) -> Subscriber:
         """A visitor has one job at most for each purpose."""
-        return self.visitor, purpose
+        return Subscriber(self.visitor, purpose)
 
     def plot(self, component: gr.Plot, figure: go.Figure | None) -> None:
         """Send a figure only if it changed, because a plot flickers each time that it gets one."""
@@ -57,7 +59,7 @@ class Visit:
         if status.rate:
             parts += [f"{status.rate:,.1f} a second", f"{duration((status.limit - done) / status.rate)} left"]
         if status.others:
-            parts.append(f"taking turns with {counted(status.others, 'other run')}")
+            parts.append(f"place {status.place} of {status.others + 1} runs that take turns")
         return progress_bar(done, status.limit, " · ".join(parts))
 
 
@@ -67,9 +69,10 @@ Action = Callable[[Visit, str], object]
 class Context:
     """Create it inside gr.Blocks. The parts register their fields and handlers, and `wire` connects them."""
 
-    def __init__(self, lab: Lab) -> None:
-        self.lab, self.jobs = lab, Jobs()
-        self.visitor = gr.Textbox(visible=False)
+    def __init__(self, lab: Lab, limits: Limits) -> None:
+        self.lab, self.limits, self.visitors = lab, limits, Visitors(limits)
+        self.jobs = Jobs(limits, self.visitors)
+        self.visitor = gr.Textbox(visible=False, elem_id="visitor")
         self.memory = gr.State({})
         self.nudge = gr.Number(0, visible=False)  # changes when a handler wants the page drawn again
         self.fields: dict[str, Any] = {}  # a change redraws the page, and the browser keeps their values
@@ -83,7 +86,9 @@ class Context:
         self.drawn.update(drawn)
 
     def visit(self, values: Values) -> Visit:
-        return Visit(values, str(values[self.visitor]), values[self.memory])
+        visit = Visit(values, str(values[self.visitor])[:100], values[self.memory])
+        self.jobs.watch(visit.visitor)
+        return visit
 
     def on(
         self,

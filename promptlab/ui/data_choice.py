@@ -1,14 +1,14 @@
 """Which data the page works on: IMDB or the visitor's own, the test rows or the tuning rows."""
 
 import json
-from pathlib import Path
+from math import inf
 
 import gradio as gr
 from markupsafe import Markup
 
 from promptlab.cautions import CHINESE
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT, Dataset
-from promptlab.datasets.files import MAX_BYTES, MAX_ROWS, SUFFIXES, read_pasted, read_table
+from promptlab.datasets.files import MAX_ROWS, SUFFIXES, read_pasted, read_table
 from promptlab.datasets.headers import cell_text
 from promptlab.datasets.tables import NO_COLUMN
 from promptlab.errors import PromptlabError
@@ -16,7 +16,7 @@ from promptlab.labels import match_labels
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.editor import Editor
 from promptlab.ui.markup import button, html, join, note, panel, select, shortened, table
-from promptlab.ui.uploads import Upload, Uploads
+from promptlab.ui.uploads import Upload, Uploads, uploaded_file
 from promptlab.wording import counted
 
 _SHARES = (0, 10, 20, 30, 40, 50)
@@ -26,7 +26,9 @@ _CHINESE_TOPIC = {"template": "[X]这是关于[MASK]的。", "model": "bert-base
 
 class DataChoice:
     def __init__(self, context: Context, editor: Editor) -> None:
-        self._lab, self._editor, self._uploads = context.lab, editor, Uploads()
+        self._lab, self._editor, self._uploads = context.lab, editor, Uploads(context.lab.store)
+        self._limits = context.limits
+        context.visitors.when_gone.append(self._uploads.forget)
         with gr.Row(elem_id="data-row"):
             self.source = gr.Radio(
                 [("IMDB", "imdb"), ("My own data", "own")], value="imdb", label="Data", min_width=215
@@ -108,14 +110,14 @@ class DataChoice:
         return len(data) if visit[self.size] == "all" else min(len(data), int(visit[self.size]))
 
     def _read_file(self, visit: Visit) -> None:
-        path = Path(visit[self.file])
-        try:
-            self._take(visit, Upload.guessed(path.name, read_table(path)))
-        finally:
-            path.unlink(missing_ok=True)
+        path = uploaded_file(visit[self.file])
+        self._take(visit, Upload.guessed(path.name, read_table(path)))
 
     def _read_pasted(self, visit: Visit) -> None:
-        self._take(visit, Upload.guessed("pasted texts", read_pasted(visit[self.pasted] or "")))
+        text, most = visit[self.pasted] or "", self._limits.upload_bytes
+        if len(text) > most:
+            raise PromptlabError(f"The pasted text is over the limit of {most // 1_000_000} MB.", "data")
+        self._take(visit, Upload.guessed("pasted texts", read_pasted(text)))
 
     def _take(self, visit: Visit, upload: Upload) -> None:
         self._uploads.put(visit.visitor, upload)
@@ -136,7 +138,10 @@ class DataChoice:
     def draw(self, visit: Visit) -> None:
         upload = self.upload(visit)
         if upload is None:
-            limits = f"up to {MAX_BYTES // 1_000_000} MB and {MAX_ROWS:,} rows"
+            limits = f"up to {self._limits.upload_bytes // 1_000_000} MB and {MAX_ROWS:,} rows"
+            if self._limits.idle_minutes < inf:
+                idle = counted(int(self._limits.idle_minutes), "minute")
+                limits += f". Only you can see it, and the server deletes it once you have been idle for {idle}"
             visit[self.details] = note(f"CSV, TSV, XLSX, JSON Lines, JSON, Parquet or plain text; {limits}.")
             return
         columns = [(name, name) for name in upload.table.columns]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gradio as gr
 
+from promptlab.errors import PromptlabError
 from promptlab.ui.context import QUIET, Visit
 
 _SAVE = """(file) => {
@@ -23,6 +24,9 @@ class Downloads:
         """The visit's outputs must include `self.file`."""
         if earlier := visit.memory.get("download"):
             earlier.cleanup()
-        folder = visit.memory["download"] = tempfile.TemporaryDirectory(prefix="promptlab-")  # goes with the visit
-        write(Path(folder.name) / name)
+        try:
+            folder = visit.memory["download"] = tempfile.TemporaryDirectory(prefix="promptlab-")  # goes with the visit
+            write(Path(folder.name) / name)
+        except OSError as error:
+            raise PromptlabError(f"The server could not write {name}: {error.strerror}.") from error
         visit[self.file] = str(Path(folder.name) / name)

@@ -33,7 +33,12 @@ class Editor:
                 list(presets()), value="baseline", label="Preset", filterable=False, scale=2, min_width=130
             )
             model = gr.Dropdown(
-                list(LISTED), value=start["model"], label="Model", allow_custom_value=True, scale=3, min_width=190
+                list(context.limits.models or LISTED),
+                value=start["model"],
+                label="Model",
+                allow_custom_value=True,  # so that a link's or a preset's model gets a plain refusal
+                scale=3,
+                min_width=190,
             )
         self.notes["model"] = panel("model-note")
         self.origin = panel("origin")
@@ -72,11 +77,17 @@ class Editor:
         settings: dict[str, Any] = {
             name: "" if visit[field] is None else visit[field] for name, field in self.settings.items()
         }
-        return Prompt(**settings)
+        prompt = Prompt(**settings)
+        self._context.limits.check_model(prompt.model)
+        return prompt
 
     def load(self, visit: Visit, prompt: Prompt) -> None:
         document = to_document(prompt)
         self.change(visit, **{name: document[name] for name in self.settings})
+
+    def load_preset(self, visit: Visit, name: str) -> None:
+        self.load(visit, preset(name).prompt)
+        visit[self.preset] = visit.memory["preset"] = name
 
     def change(self, visit: Visit, **settings: Any) -> None:
         """Set fields on the user's behalf, in a way that Undo takes back."""

@@ -36,7 +36,7 @@ class Evaluate:
                 self.matrix = gr.Plot(show_label=False, container=False, visible=False, elem_id="matrix")
         self.source, self.offers, self.line = panel("source"), panel("result-offers"), panel("evaluate-line")
         self.saved = panel("saved")
-        self.recompute = gr.Checkbox(value=False, visible=False)
+        self.recompute = gr.Checkbox(value=False, visible=False, elem_id="recompute")
         drawn = [choice.start, choice.stop, self.status, self.tiles, self.matrix, self.source, self.offers]
         context.register(drawn=drawn, recompute=self.recompute)
         context.on(choice.start.click, self._start, self.line)

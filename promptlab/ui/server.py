@@ -1,48 +1,95 @@
-"""Serving the page, with nothing fetched from other hosts."""
+"""Putting the app together under the host's limits, and serving it."""
 
+import os
+import secrets
 import threading
+from contextlib import suppress
+from math import inf
+from typing import Any
 
 import gradio as gr
 
-from promptlab.charts import FONTS
-from promptlab.datasets.files import MAX_BYTES
+from promptlab.datasets import imdb
+from promptlab.errors import PromptlabError
+from promptlab.lab import Lab
+from promptlab.limits import Limits
+from promptlab.machine import on_zero_gpu
+from promptlab.model.room import ROOM
+from promptlab.prompt import Prompt
+from promptlab.ui.browser import keep_in_browser
+from promptlab.ui.context import Context
 from promptlab.ui.markup import STATIC
-from promptlab.ui.page import warm_up
+from promptlab.ui.page import Page
+from promptlab.ui.theme import theme
+from promptlab.ui.zero_gpu import borrow_gpu
 
-_MONO = ["ui-monospace", "SFMono-Regular", "Menlo", "Consolas", "Liberation Mono", "monospace"]
+_FILE_SECONDS = 600  # how long Gradio keeps a download, or an upload that no handler took
+_PAGES = 2_000  # open pages whose undo steps and drawn figures are remembered
+_LAB = Lab()
 
 
-def launch(demo: gr.Blocks, *, host: str | None = None, port: int | None = None) -> None:
-    """Listen on loopback, unless `host` or GRADIO_SERVER_NAME says otherwise."""
-    theme = gr.themes.Base(
-        primary_hue="indigo",
-        neutral_hue="slate",
-        spacing_size="sm",
-        font=[gr.themes.Font(name) for name in FONTS],
-        font_mono=[gr.themes.Font(name) for name in _MONO],
-    ).set(
-        body_text_color_subdued="*neutral_500",
-        block_title_text_color="*body_text_color",
-        block_title_text_weight="600",
-        button_primary_background_fill="*primary_600",
-        input_background_fill="*background_fill_primary",
-        input_background_fill_dark="*neutral_800",
-        input_border_width="1px",
-        input_border_color="*neutral_300",
-        input_border_color_dark="*neutral_600",
-        input_border_color_focus="*primary_500",
-        input_border_color_focus_dark="*primary_400",
-    )
-    threading.Thread(target=warm_up, daemon=True).start()
+def build() -> gr.Blocks:
+    limits = Limits.from_environment()
+    ROOM.size, ROOM.strict = limits.models_in_memory, limits.public
+    _LAB.store.cache.max_bytes, _LAB.store.saves_own_data = limits.cache_mb * 1_000_000, not limits.public
+    with gr.Blocks(
+        title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)
+    ) as demo:
+        context = Context(_LAB, limits)
+        page = Page(context)
+        context.wire()
+        keep_in_browser(demo, context)
+        _add_score_route(_LAB, limits)
+        if on_zero_gpu():
+            borrow_gpu(context, page.pacer)
+    # With the API open, Gradio has routes that go round the queue.
+    return demo.queue(max_size=int(limits.queue) if limits.queue < inf else None, api_open=not limits.public)
+
+
+def launch(demo: gr.Blocks, *, port: int | None = None) -> None:
+    """Listen on loopback, unless GRADIO_SERVER_NAME says otherwise."""
+    limits, password = Limits.from_environment(), os.environ.get("PROMPTLAB_PASSWORD", "")
+
+    def admit(_name: str, given: str) -> bool:
+        return secrets.compare_digest(given.encode(), password.encode())
+
+    if limits.public:
+        print("promptlab is in public mode: listed models only, and limits on runs and uploads.", flush=True)
+    threading.Thread(target=_warm_up, args=(limits,), daemon=True).start()
     demo.launch(
-        server_name=host,
         server_port=port,
-        theme=theme,
-        css_paths=STATIC / "style.css",
+        theme=theme(),
+        css_paths=[STATIC / "style.css", STATIC / "learn.css"],
         favicon_path=STATIC / "icon.svg",
         footer_links=["api"],
         run_history=False,
         enable_monitoring=False,
         ssr_mode=False,
-        max_file_size=MAX_BYTES,
+        max_file_size=limits.upload_bytes,
+        state_session_capacity=_PAGES,
+        auth=admit if password else None,
+        auth_message="promptlab: type any name, and the password that you were given.",
     )
+
+
+def _add_score_route(lab: Lab, limits: Limits) -> None:
+    def score(text: str, template: str, words: list[list[Any]]) -> dict[str, Any]:
+        """Label `text` with `template` and `words`, a list of [word, label]. All else is as in the baseline."""
+        try:
+            prompt = Prompt.preset("baseline").replace(template=template, words=words)
+            limits.check_model(prompt.model)
+            return lab.score(prompt, text).to_dict()
+        except PromptlabError as error:
+            raise gr.Error(str(error), print_exception=False) from None
+
+    gr.api(score, api_name="score", concurrency_limit=4)
+
+
+def _warm_up(limits: Limits) -> None:
+    """Have the opening page and the first look at Evaluate ready. A failure is reported when it is met again."""
+    baseline = Prompt.preset("baseline")
+    with suppress(PromptlabError):
+        limits.check_model(baseline.model)
+        _LAB.resolve(baseline)
+        if imdb.on_disk("test") or _LAB.stand_in("test"):
+            _LAB.plan(baseline, _LAB.imdb("test"))

@@ -1,7 +1,6 @@
 """Taking a prompt elsewhere: as a file, as a link, as code."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -14,6 +13,7 @@ from promptlab.ui.context import Context, Visit
 from promptlab.ui.downloads import Downloads
 from promptlab.ui.editor import Editor
 from promptlab.ui.markup import button, fold, html, note, panel, script
+from promptlab.ui.uploads import uploaded_file
 
 _LONGEST_SHOWN_TEXT = 3_000
 
@@ -50,7 +50,7 @@ class Sharing:
         visit[self.link] = {"fragment": fragment, "click": time.time()}
 
     def _open_file(self, visit: Visit) -> None:
-        self._offer(visit, Prompt.load(Path(visit[self.upload])), None)
+        self._offer(visit, Prompt.load(uploaded_file(visit[self.upload])), None)
 
     def _open_link(self, visit: Visit) -> None:
         if visit[self.arrived]:
@@ -59,12 +59,14 @@ class Sharing:
     def _offer(self, visit: Visit, prompt: Prompt, text: str | None) -> None:
         """Somebody else's prompt never loads an unlisted model without asking."""
         visit.memory["offered"] = prompt, text
-        if short_name(prompt.model) in LISTED:
+        only = self._context.limits.models
+        if short_name(prompt.model) in (only or LISTED):
             self._accept(visit, "theirs")
         else:
             question = f"This prompt asks for {quoted(prompt.model, 200)}, which is not one of the listed models."
-            choices = button("Load that model", "accept", "theirs"), button(f"Use {DEFAULT_MODEL}", "accept", "ours")
-            visit[self._editor.line] = note(question, "caution", *choices)
+            theirs = [] if only else [button("Load that model", "accept", "theirs")]
+            ours = button(f"Use {DEFAULT_MODEL}", "accept", "ours")
+            visit[self._editor.line] = note(question, "caution", *theirs, ours)
 
     def _accept(self, visit: Visit, whose_model: str) -> None:
         offered: tuple[Prompt, Any] | None = visit.memory.pop("offered", None)

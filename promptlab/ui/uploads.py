@@ -1,19 +1,43 @@
 """Visitors' own tables. Each is its visitor's alone, and lives only in memory."""
 
 import threading
+import time
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.tables import NO_COLUMN, dataset_from, guess_columns, labels_in
+from promptlab.errors import PromptlabError
 from promptlab.labels import sort_labels
+from promptlab.states.store import StateStore
 
-_VISITORS = 40
+FILE_SECONDS = 10
+_VISITORS = 60
 _CELLS = 5_000_000
+
+
+def uploaded_file(name: str | None) -> Path:
+    """The file, which is deleted in a moment. Not at once: two visitors who upload the same file get the same path."""
+    if not name:
+        raise PromptlabError("No file arrived. Upload it again.")
+    path = Path(name)
+
+    def delete() -> None:
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime >= FILE_SECONDS - 1:  # else its later uploader sees to it
+                path.unlink()
+                path.parent.rmdir()
+
+    timer = threading.Timer(FILE_SECONDS, delete)
+    timer.daemon = True
+    timer.start()
+    return path
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +68,8 @@ class Upload:
 
 
 class Uploads:
-    def __init__(self) -> None:
+    def __init__(self, store: StateStore) -> None:
+        self._store = store
         self._by_visitor: OrderedDict[str, Upload] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -58,6 +83,12 @@ class Uploads:
             kept.move_to_end(visitor)
             while len(kept) > _VISITORS or (len(kept) > 1 and sum(one.table.size for one in kept.values()) > _CELLS):
                 kept.popitem(last=False)
+
+    def forget(self, visitor: str) -> None:
+        with self._lock:
+            self._by_visitor.pop(visitor, None)
+            in_use: list[Dataset] = [vars(one)["data"] for one in self._by_visitor.values() if "data" in vars(one)]
+        self._store.forget_own_data({part.identity for data in in_use for part in (data, data.tuning or data)})
 
     def change(self, visitor: str, **changes: Any) -> None:
         if upload := self.get(visitor):

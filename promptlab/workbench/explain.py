@@ -8,6 +8,7 @@ from math import ceil, log
 from promptlab.lab import Lab
 from promptlab.plan import Calibration
 from promptlab.results import Score
+from promptlab.states.passes import Pass
 
 MOST_PARTS = 30
 _SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])|(?<=<br /><br />)")
@@ -44,6 +45,9 @@ class Explanation:
     @property
     def done(self) -> int:
         return len(self.without)
+
+    def needs(self, limit: int) -> list[tuple[Pass, int]]:
+        return []
 
     def run(self, limit: int) -> Generator[None, None, None]:
         parts = sentences(self.text)

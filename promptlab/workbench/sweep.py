@@ -9,6 +9,7 @@ from promptlab.lab import Lab
 from promptlab.plan import Plan, advance
 from promptlab.prompt import Prompt
 from promptlab.results import Evaluation
+from promptlab.states.passes import Pass
 
 MOST_TEMPLATES = 12
 
@@ -43,6 +44,9 @@ class Sweep:
 
     def seconds_for(self, limit: int) -> float:
         return sum(plan.seconds_for(limit) for plan in self.plans)
+
+    def needs(self, limit: int) -> list[tuple[Pass, int]]:
+        return [need for plan in self.plans for need in plan.needs(limit)]
 
     def run(self, limit: int) -> Generator[None, None, None]:
         for plan in self.plans:

@@ -22,6 +22,7 @@ class Sweeper:
     def __init__(self, context: Context, editor: Editor, evaluate: Evaluate) -> None:
         self._editor, self._choice, self._lab, self._jobs = editor, evaluate.choice, context.lab, context.jobs
         self._started: dict[str, tuple[Sweep, int]] = {}  # by visitor, until Compare collects the results
+        context.visitors.when_gone.append(lambda visitor: self._started.pop(visitor, None))
         start = "\n".join(offer["template"] for offer in OFFERED_TEMPLATES[::2])
         with gr.Row(equal_height=False):
             self.templates = gr.Textbox(
@@ -53,10 +54,10 @@ class Sweeper:
         return sweep, min(len(data), visit[self.rows])
 
     def _start(self, visit: Visit, sweep: Sweep, limit: int) -> None:
+        self._jobs.start(visit.subscriber("sweep"), sweep, limit)
         self._started[visit.visitor] = sweep, limit
         if len(self._started) > _WAITING_SWEEPS:
             self._started.pop(next(iter(self._started)))
-        self._jobs.start(visit.subscriber("sweep"), sweep, limit)
 
     def _drop(self, visit: Visit, template: str) -> None:
         visit[self.templates] = "\n".join(

@@ -1,0 +1,112 @@
+"""A class on one server in public mode, with a full run going on. The clients share the server's cores."""
+
+import random
+import re
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+
+from benchmarks.client import RefusedError, Visitor
+from benchmarks.harness import App
+from benchmarks.memory import PeakMemory
+from benchmarks.page import REVIEW
+from benchmarks.rescoring import NEW_WORDS
+
+EDIT_SECONDS = 5
+ROUNDS = ((1, 60), (30, 600), (100, 90))  # visitors, and for how many seconds; the first is the peer
+
+
+@dataclass
+class Tally:
+    seconds: list[float] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    mixed_up: int = 0
+
+
+def student(visitor: Visitor, number: int, ends: float, tally: Tally) -> None:
+    """One edit in five is to the template, which is always new. Each answer must show this student's own prompt."""
+    rng, words = random.Random(number), NEW_WORDS.split()
+    visitor["review"], visitor["template"] = f"{REVIEW} Seat {number}.", f"Take {number} 0: it was [MASK]. [X]"
+    due, edit, take = time.monotonic() + rng.uniform(0, EDIT_SECONDS), rng.randrange(5), 0
+    while due < ends:
+        time.sleep(max(0, due - time.monotonic()))
+        edit += 1
+        if edit % 5:
+            visitor["words"] = [[words[(number + edit) % len(words)], "positive"], *visitor["words"][1:]]
+        else:
+            take += 1
+            visitor["template"] = f"Take {number} {take}: it was [MASK]. [X]"
+        started = time.monotonic()
+        try:
+            visitor.draw()
+            tally.seconds.append(time.monotonic() - started)
+            own = f"take {number} {take} :" in visitor["reading"] and f"seat {number}." in visitor["reading"]
+            tally.mixed_up += not (own and f'"{visitor["words"][0][0]}"' in visitor["bars"]["plot"])
+        except (RefusedError, httpx.HTTPError) as error:
+            tally.errors.append(repr(error))
+        due = max(due + EDIT_SECONDS, time.monotonic())
+
+
+def ready_visitor(url: str) -> Visitor:
+    visitor = Visitor(url)
+    while not visitor["verdict"]:
+        visitor.draw()
+    return visitor
+
+
+def watch_run(teacher: Visitor, stop: threading.Event) -> None:
+    while not stop.wait(1):
+        teacher.draw()
+
+
+def rows_done(teacher: Visitor) -> int:
+    found = re.search(r'<progress value="(\d+)"', teacher["run-status"])
+    assert found, teacher["run-status"]
+    return int(found[1])
+
+
+def one_round(app: App, teacher: Visitor, count: int, seconds: int) -> Tally:
+    visitors, tally, server = [ready_visitor(app.url) for _ in range(count)], Tally(), psutil.Process(app.process.pid)
+    ends, before, sizes = time.monotonic() + seconds, rows_done(teacher), []
+    with ThreadPoolExecutor(count) as pool:
+        students = [pool.submit(student, visitor, number, ends, tally) for number, visitor in enumerate(visitors)]
+        for _ in range(5):
+            time.sleep(seconds / 5)
+            sizes.append(f"{server.memory_info().rss / 1e9:.2f}")
+        rate = (rows_done(teacher) - before) / seconds
+    for one in students:
+        one.result()
+    middle, most, worst = np.percentile(tally.seconds, [50, 95, 100])
+    print(
+        f"{count} visitors, {seconds} s: {len(tally.seconds):,} edits; median {middle:.2f} s, 95% within {most:.2f} s, "
+        f"worst {worst:.2f} s; {len(tally.errors)} errors {tally.errors[:1]}, {tally.mixed_up} wrong answers\n"
+        f"  the run read {rate:.1f} reviews a second; memory at each fifth: {', '.join(sizes)} GB"
+    )
+    return tally
+
+
+def main(rounds: list[tuple[int, int]]) -> None:
+    with tempfile.TemporaryDirectory() as cache, App(Path(cache), PROMPTLAB_PUBLIC="1") as app:
+        memory, teacher, stop = PeakMemory(app.process.pid), ready_visitor(app.url), threading.Event()
+        teacher["tab-choice"], teacher["recompute"] = "Evaluate", True
+        teacher.fire("Start")
+        teacher.draw()
+        watcher = threading.Thread(target=watch_run, args=(teacher, stop), daemon=True)
+        watcher.start()
+        medians = [np.median(one_round(app, teacher, *one).seconds) for one in rounds]
+        stop.set()
+        watcher.join()
+        print(f"medians against the first round's: {', '.join(f'{one / medians[0]:.1f}x' for one in medians[1:])}")
+        print(f"the app's peak memory: {memory.gigabytes:.2f} GB")
+
+
+if __name__ == "__main__":  # other rounds as arguments: 30x60 100x30
+    main([(int(one.split("x")[0]), int(one.split("x")[1])) for one in sys.argv[1:]] or list(ROUNDS))

@@ -1,0 +1,1 @@
+"""What the Learn tab computes. Nothing here knows of the page."""

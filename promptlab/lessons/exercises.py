@@ -1,0 +1,79 @@
+"""Exercises that are checked by running the student's prompt. None of them reads a test label."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from promptlab.lab import Lab
+from promptlab.prompt import Prompt
+from promptlab.prompt_file import preset
+from promptlab.wording import counted, percent
+
+
+@dataclass(frozen=True)
+class Outcome:
+    solved: bool
+    finding: str
+
+
+@dataclass(frozen=True)
+class Exercise:
+    task: str
+    hint: str
+    start: str  # a preset
+    free: str  # the one setting that may change
+    judge: Callable[[Lab, Prompt], Outcome]
+
+    def check(self, lab: Lab, prompt: Prompt) -> Outcome | None:
+        """None unless the prompt is the preset in everything but the free setting."""
+        allowed = preset(self.start).prompt.replace(**{self.free: getattr(prompt, self.free)})
+        return self.judge(lab, prompt) if prompt.same_as(allowed) else None
+
+
+def _empty_is_negative(lab: Lab, prompt: Prompt) -> Outcome:
+    empty, plain = (lab.score(prompt, text) for text in ("", preset("baseline").examples["Plain"]))
+    finding = f"The empty review is {empty.label} at {percent(empty.probability)}, and the plain one is {plain.label}."
+    return Outcome(empty.label in ("negative", "neg", "0") and plain.label in ("positive", "pos", "1"), finding)
+
+
+def _beats(goal: float, most_words: int | None = None) -> Callable[[Lab, Prompt], Outcome]:
+    def judge(lab: Lab, prompt: Prompt) -> Outcome:
+        plan = lab.plan(prompt, lab.imdb("tuning"))
+        result = plan.evaluate()
+        if plan.done < len(plan.data) or result is None or result.accuracy is None:
+            return Outcome(False, "A word of several tokens needs a pass of its own. Keep to words of one token.")
+        finding = (
+            f"{percent(result.accuracy)} of {result.rows:,} tuning reviews, with {counted(len(plan.words), 'word')}."
+        )
+        return Outcome(result.accuracy > goal and len(plan.words) <= (most_words or len(plan.words)), finding)
+
+    return judge
+
+
+def _sees_through(lab: Lab, prompt: Prompt) -> Outcome:
+    examples, truth = preset("baseline").examples, {"Plain": "positive", "Negated": "negative", "Sarcastic": "negative"}
+    labels = {name: lab.score(prompt, examples[name]).label for name in truth}
+    return Outcome(labels == truth, ", ".join(f"{name}: {label}" for name, label in labels.items()) + ".")
+
+
+EXERCISES = (
+    Exercise(
+        "Tip the bias: make the empty review negative, while the plain example stays positive.",
+        "Lesson 5 shows which words win when there is no text.",
+        "baseline", "words", _empty_is_negative,
+    ),
+    Exercise(
+        "Beat 70% with just two words and no calibration.",
+        "Look for two words that are about equally likely when there is no text.",
+        "baseline", "words", _beats(0.70, most_words=2),
+    ),
+    Exercise(
+        "Beat 75% by changing only the words, as many as you like.",
+        "Evaluate → Words shows which of yours hurt, and suggests others.",
+        "calibrated", "words", _beats(0.75),
+    ),
+    Exercise(
+        "Get the plain, the negated and the sarcastic example right at once.",
+        "Try the blank after the review, and just before the word “film”.",
+        "baseline", "template", _sees_through,
+    ),
+)  # fmt: skip

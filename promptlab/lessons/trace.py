@@ -1,0 +1,36 @@
+"""The numbers between a text and its label."""
+
+from dataclasses import dataclass
+
+from promptlab.lab import Lab
+from promptlab.plan import Calibration
+from promptlab.results import Score
+
+
+@dataclass(frozen=True)
+class Trace:
+    score: Score
+    tokens: list[str]  # with one mask
+    blank: int
+    width: int  # of the vector at the blank
+    vocabulary: int
+    normaliser: float  # Z, with one mask
+    logits: list[float]  # by word; a word of several tokens has the sum of theirs
+    priors: list[float] | None
+
+
+def trace(lab: Lab, calibration: Calibration, text: str) -> Trace:
+    prompt, score = calibration.prompt, lab.score_with(calibration, text)
+    model, words = lab.resolve(prompt)
+    tokens, states = lab.read(model, prompt, text, 1)
+    normalisers = [float(lab.read(model, prompt, text, len(word.ids))[1].z.sum()) for word in words]
+    return Trace(
+        score=score,
+        tokens=[model.reader.piece(id_).strip() or "␣" for id_ in tokens.ids],
+        blank=tokens.blank.start,
+        width=states.h.shape[-1],
+        vocabulary=len(model.encoder.head.bias),
+        normaliser=float(states.z[0, 0]),
+        logits=[word.log_probability + z for word, z in zip(score.words, normalisers, strict=True)],
+        priors=None if prompt.calibration == "none" else calibration.prior(words).tolist(),
+    )

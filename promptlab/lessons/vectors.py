@@ -1,0 +1,46 @@
+"""One word in several sentences: how alike its vectors are, from the embedding table to the last layer."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.lessons.hiding import MAX_SENTENCE, Span
+from promptlab.model.loading import Model
+from promptlab.prompt import MAX_CELL, check_text
+from promptlab.scoring import Floats
+
+MOST_SENTENCES = 8
+
+
+@dataclass(frozen=True)
+class Likeness:
+    sentences: list[tuple[str, Span]]  # each with the place of the word
+    cosines: Floats  # (layers + 1, sentences, sentences); 0 is the embedding table
+    same_tokens: bool  # false where capitals or a leading space give the word other tokens
+
+
+def compare_contexts(model: Model, word: str, lines: str) -> Likeness:
+    word = check_text(word, "The word", MAX_CELL, "text").strip()
+    sentences = [line.strip() for line in lines.split("\n") if line.strip()]
+    if not word:
+        raise PromptlabError("Type the word to follow.", "text")
+    if not 2 <= len(sentences) <= MOST_SENTENCES:
+        raise PromptlabError(f"Give 2 to {MOST_SENTENCES} sentences, one a line; not {len(sentences):,}.", "text")
+    spans = [_find(word, sentence, number) for number, sentence in enumerate(sentences, start=1)]
+    read = [model.reader.sentence(sentence, *span) for sentence, span in zip(sentences, spans, strict=True)]
+    by_layer = (np.stack(vectors) for vectors in zip(*map(model.encoder.layers, read), strict=True))
+    units = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True) for vectors in by_layer)
+    spellings = {tuple(tokens.ids[place] for place in tokens.blank) for tokens in read}
+    cosines = np.stack([unit @ unit.T for unit in units])
+    return Likeness(list(zip(sentences, spans, strict=True)), cosines, len(spellings) == 1)
+
+
+def _find(word: str, sentence: str, number: int) -> Span:
+    """Its first use as a whole word. Chinese has no spaces, so only Latin letters can join it."""
+    check_text(sentence, f"Sentence {number}", MAX_SENTENCE, "text")
+    found = re.search(rf"(?<![a-z]){re.escape(word)}(?![a-z])", sentence, re.IGNORECASE)
+    if not found:
+        raise PromptlabError(f"Sentence {number} lacks the word {quoted(word)}.", "text")
+    return found.span()

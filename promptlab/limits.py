@@ -1,0 +1,85 @@
+"""What the app allows its visitors. In public mode each limit has a default; the host can set any of them."""
+
+import os
+from dataclasses import dataclass, fields, replace
+from ipaddress import ip_address
+from math import inf
+from typing import Any
+
+from promptlab.datasets.files import MAX_BYTES
+from promptlab.errors import PromptlabError, quoted
+from promptlab.model.checkpoint import LISTED, short_name
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The setting for a number is PROMPTLAB_ and its name in capitals."""
+
+    public: bool = False
+    models: tuple[str, ...] = ()  # empty allows any
+    models_in_memory: float = 2
+    queue: float = inf  # requests that wait
+    runs: float = inf
+    runs_each: float = inf
+    run_texts: float = inf  # that one run may newly encode
+    unwatched_seconds: float = inf
+    idle_minutes: float = inf  # until a visitor's upload and runs are dropped
+    upload_mb: float = MAX_BYTES // 1_000_000
+    cache_mb: float = inf
+
+    @staticmethod
+    def from_environment() -> "Limits":
+        changes: dict[str, Any] = {
+            field.name: _number(name)
+            for field in fields(Limits)
+            if field.type is float and os.environ.get(name := f"PROMPTLAB_{field.name.upper()}")
+        }
+        if names := [name.strip() for name in os.environ.get("PROMPTLAB_MODELS", "").split(",") if name.strip()]:
+            changes["models"] = tuple(map(short_name, names))
+        return replace(PUBLIC if _is_public() else Limits(), **changes)
+
+    @property
+    def upload_bytes(self) -> int:
+        return int(min(self.upload_mb * 1_000_000, MAX_BYTES))
+
+    def check_model(self, name: str) -> None:
+        """By the name alone, so that a refusal says nothing about the server's folders."""
+        if self.models and short_name(name) not in self.models:
+            message = f"This server does not offer {quoted(name)}. Choose one of {', '.join(self.models)}."
+            raise PromptlabError(message, "model")
+
+
+PUBLIC = Limits(
+    public=True,
+    models=tuple(LISTED),
+    models_in_memory=3,
+    queue=500,
+    runs=40,
+    runs_each=1,
+    run_texts=30_000,
+    unwatched_seconds=120,
+    idle_minutes=30,
+    upload_mb=20,
+    cache_mb=2_000,
+)
+
+
+def _is_public() -> bool:
+    asked = os.environ.get("PROMPTLAB_PUBLIC", "").strip().lower() not in ("", "0", "false", "no", "off")
+    tunnelled = os.environ.get("GRADIO_SHARE", "").lower() == "true"
+    host = os.environ.get("GRADIO_SERVER_NAME", "localhost")
+    return asked or tunnelled or bool(os.environ.get("SPACE_ID")) or not _is_loopback(host)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+def _number(name: str) -> float:
+    value = os.environ[name].strip()
+    if value != "none" and not (value.isdecimal() and int(value) > 0):
+        raise PromptlabError(f"{name} must be a whole number above 0, or none; not {quoted(value)}.")
+    return inf if value == "none" else int(value)

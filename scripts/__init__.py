@@ -1,0 +1,1 @@
+"""Commands that write the derived files in data/."""

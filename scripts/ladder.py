@@ -1,0 +1,11 @@
+"""python -m scripts.ladder: the opening page's three accuracies, from the shipped packs."""
+
+import json
+import tempfile
+
+from promptlab import Lab
+from promptlab.ladder import FILE, measure_ladder
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as empty_cache:
+        FILE.write_text(json.dumps(measure_ladder(Lab(cache=empty_cache)), indent=2) + "\n", encoding="utf-8")

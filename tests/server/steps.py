@@ -1,0 +1,29 @@
+"""What a client does, with no page to hold it back."""
+
+import re
+import time
+
+from benchmarks.client import Visitor
+
+
+def arrive(app, model=None, tab="Evaluate"):
+    visitor = Visitor(app.url)
+    visitor["tab-choice"] = tab
+    if model:
+        visitor["Model"], visitor["words"] = model, [["good", "positive"], ["bad", "negative"]]
+    wait_for(visitor, lambda: "busy" not in visitor["model-note"])
+    return visitor
+
+
+def wait_for(visitor, condition):
+    for _ in range(600):
+        visitor.draw()
+        if condition():
+            return
+        time.sleep(0.2)
+    raise AssertionError(f"It never happened. The page says: {visitor['run-status']} {visitor['model-note']}")
+
+
+def rows_shown(visitor):
+    found = re.search(r"n = ([\d,]+)", visitor["tiles"])
+    return int(found[1].replace(",", "")) if found else 0
