@@ -1,5 +1,7 @@
 """python -m scripts.cls_vectors: BERT's last-layer [CLS] vector for the reviews of the lesson on paradigms."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -8,6 +10,7 @@ from tqdm import tqdm
 from promptlab.datasets.imdb import load_imdb, texts_of
 from promptlab.lessons.paradigms import CLS_FOLDER, ROWS, SPLITS
 from promptlab.machine import processor_name
+from promptlab.model.fast import FastPath
 from promptlab.model.loading import Model, load_model
 from promptlab.model.streams import STREAMS
 from promptlab.prompt import DEFAULT_MODEL, Prompt
@@ -16,26 +19,34 @@ from promptlab.states.shard import Shard, write_shard
 
 # Only to tokenise and cut a review. The mask is taken out again, which leaves [CLS] review [SEP].
 _CARRIER = Prompt("[X][MASK]", {"yes": 1, "no": 0})
+_BATCH = 5
 
 
-def cls_state(model: Model, text: str) -> MaskStates:
-    """In the shape of a mask state, so that a pack's file can hold it. It has no use for Z."""
-    tokens = model.reader.fill(_CARRIER, text)
-    ids = [id_ for place, id_ in enumerate(tokens.ids) if place not in tokens.blank]
-    h = model.encoder.path.layers(ids)[-1][0].cpu().numpy()
-    lengths = np.array([tokens.text_tokens]), np.array([len(tokens.text)])
-    return MaskStates(h[None, None].copy(), np.zeros((1, 1), np.float32), *lengths)
+def cls_states(model: Model, texts: Sequence[str]) -> MaskStates:
+    """In the shape of mask states, so that a pack's file can hold them. They have no use for Z."""
+    path, batch = model.encoder.path, []
+    if not isinstance(path, FastPath):
+        raise SystemExit("This script computes on the CPU. Hide the GPU with CUDA_VISIBLE_DEVICES=''.")
+    for text in texts:
+        tokens = model.reader.fill(_CARRIER, text)
+        ids = [id_ for place, id_ in enumerate(tokens.ids) if place not in tokens.blank]
+        batch.append(replace(tokens, ids=ids, blank=range(1)))
+    h = np.stack([rows.numpy() for rows in path.before_head(batch, mixed=True)])
+    lengths = np.array([(tokens.text_tokens, len(tokens.text)) for tokens in batch])
+    return MaskStates(h, np.zeros((len(batch), 1), np.float32), *lengths.T)
 
 
 def main() -> None:
     model = load_model(DEFAULT_MODEL)
-    empty = MaskStates.join([cls_state(model, text) for text in CONTENT_FREE])
+    empty = cls_states(model, CONTENT_FREE)
     recipe = model.describe(_CARRIER, 0) | {"template": "[X]", "key": f"cls:{model.fingerprint}"}
+    recipe["precision"] = "mixed"
     CLS_FOLDER.mkdir(exist_ok=True)
     for split in SPLITS:
         data = load_imdb(split)
-        states = STREAMS.map(lambda text: cls_state(model, text), texts_of(data)[:ROWS])
-        joined = MaskStates.join(list(tqdm(states, data.name, ROWS)))
+        batches = [texts_of(data)[start : start + _BATCH] for start in range(0, ROWS, _BATCH)]
+        states = STREAMS.map(lambda texts: cls_states(model, texts), batches)
+        joined = MaskStates.join(list(tqdm(states, data.name, len(batches))))
         about = {"split": split, "start": 0, "rows": ROWS, "processor": processor_name(), "date": str(date.today())}
         shard = Shard(recipe | about, list(data.hashes[:ROWS]), data.truth[:ROWS], joined, empty)
         write_shard(CLS_FOLDER / f"{split}.safetensors", shard)

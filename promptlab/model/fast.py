@@ -129,7 +129,14 @@ class FastPath:
     def hidden(
         self, batch: Sequence[Tokens], pause: Callable[[], object] = tuple, *, mixed: bool = False
     ) -> list[Tensor]:
-        """For each text, the (k, d) vectors that enter the last layer at its masks. `pause` is called between layers.
+        """For each text, the (k, d) vectors that enter the last linear layer at its masks."""
+        return [self._head(rows) for rows in self.before_head(batch, pause, mixed=mixed)]
+
+    @torch.inference_mode()
+    def before_head(
+        self, batch: Sequence[Tokens], pause: Callable[[], object] = tuple, *, mixed: bool = False
+    ) -> list[Tensor]:
+        """For each text, the encoder's (k, d) output at its masks. `pause` is called between layers.
 
         The texts lie end to end, unpadded. With `mixed`, the rows of the text itself are multiplied in bfloat16,
         while the template's rows, the blank among them, stay in float32. That is not exact, so only packs use it.
@@ -153,7 +160,7 @@ class FastPath:
             elif mixed:
                 rough = self._rough[depth](rough, keys, values)
             exact = layer(exact, keys, values)
-        return [self._head(rows) for rows in exact]
+        return exact
 
     @torch.inference_mode()
     def layers(self, ids: list[int]) -> list[Tensor]:
