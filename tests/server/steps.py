@@ -25,5 +25,6 @@ def wait_for(visitor, condition):
 
 
 def rows_shown(visitor):
+    """For the editor's prompt: an earlier one's figures stay on the page until then."""
     found = re.search(r"n = ([\d,]+)", visitor["tiles"])
-    return int(found[1].replace(",", "")) if found else 0
+    return int(found[1].replace(",", "")) if found and "earlier prompt" not in visitor["run-status"] else 0
