@@ -15,8 +15,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_and_links(page, real_model, real_imdb, tmp_path, monkeypatch, capsys):
-    real_model()
     text = page.read_text(encoding="utf-8")
+    for model in ("bert-base-uncased", *re.findall(r'model="([\w-]+)"', text)):
+        real_model(model)
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists()
     (tmp_path / "docs").mkdir()
