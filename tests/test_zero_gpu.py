@@ -66,12 +66,13 @@ def test_no_batch_starts_after_the_time_is_up(plan, monkeypatch):
     assert plan.done == 50
 
 
-def test_a_spent_quota_is_not_asked_again(plan):
+@pytest.mark.parametrize("error", [gr.Error("ZeroGPU quota exceeded"), RuntimeError("ZeroGPU API /schedule error")])
+def test_after_a_refusal_the_gpu_is_not_asked_again(plan, error):
     calls = []
 
     def refuse(_model, _texts):
         calls.append(1)
-        raise gr.Error("ZeroGPU quota exceeded")
+        raise error
 
     gpu = helper(plan, refuse)
     gpu.advance("a")

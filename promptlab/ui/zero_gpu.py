@@ -4,6 +4,7 @@ The GPU exists only inside a `spaces.GPU` function, which runs in a forked proce
 that calls it. The run itself stays on the CPU throughout, and skips the rows that the GPU has done.
 """
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -11,7 +12,6 @@ from collections.abc import Callable, Hashable
 import gradio as gr
 
 from promptlab.datasets.imdb import texts_of
-from promptlab.errors import PromptlabError
 from promptlab.jobs import Jobs
 from promptlab.model.loading import encode_elsewhere
 from promptlab.model.tokens import Tokens
@@ -56,7 +56,8 @@ class GpuHelper:
                 filled = [one.model.reader.fill(one.prompt, texts[row], one.masks) for row in rows]
                 states = self._encode(one.model.name, filled)
                 one.keep(rows[: len(states)], states, device="cuda")
-            except (gr.Error, PromptlabError):
+            except Exception as error:  # spaces raises gr.Error for a quota, and anything for a scheduler in trouble
+                logging.getLogger(__name__).warning("No GPU for a run: %r", error)
                 with self._lock:
                     self._refused[visitor] = time.monotonic()
                 gr.Info("No GPU is to be had for now, so your run goes on with the CPU.")

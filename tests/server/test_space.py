@@ -24,6 +24,13 @@ from .steps import arrive, rows_shown, wait_for
 ROOT = Path(__file__).parent.parent.parent
 FRONT = yaml.safe_load((ROOT / "README.md").read_text(encoding="utf-8").split("---")[1])
 NOBODY = 65534
+# A Space has torch's CUDA build, and the spaces package cannot be imported without these three names.
+WITH_A_CUDA_BUILD = """
+import runpy, torch
+if not torch.version.cuda:
+    torch.version.cuda, torch._C._cuda_init, torch.cuda._is_in_bad_fork = "13.0", None, bool
+runpy.run_path("app.py", run_name="__main__")
+"""
 
 
 def test_the_front_matter_fits_the_requirements_and_preloads_the_ladder():
@@ -73,6 +80,7 @@ def test_with_the_real_spaces_package_and_no_quota_a_run_goes_on_with_the_cpu(tm
             asked.append(self.path)
             body = b'{"left": 0, "wait": 3600}'
             self.send_response(200 if self.path == "/startup-report" else 429)
+            self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
@@ -88,7 +96,7 @@ def test_with_the_real_spaces_package_and_no_quota_a_run_goes_on_with_the_cpu(tm
             "ZEROGPU_PROC_SELF_CGROUP_PATH": str(tmp_path / "cgroup"),
             "NO_PROXY": "127.0.0.1",
         }
-        with App(tmp_path / "cache", **settings) as app:
+        with App(tmp_path / "cache", {"args": [sys.executable, "-c", WITH_A_CUDA_BUILD]}, **settings) as app:
             visitor = arrive(app, tab="Playground")
             visitor.fire("pacer", listener=1)
             assert ("positive" in visitor["verdict"], asked) == (True, ["/startup-report"])
@@ -99,4 +107,5 @@ def test_with_the_real_spaces_package_and_no_quota_a_run_goes_on_with_the_cpu(tm
             wait_for(visitor, lambda: rows_shown(visitor) > 0)
         scheduler.shutdown()
     assert [re.sub(r"\?.*", "", path) for path in asked] == ["/startup-report", "/schedule"]
+    assert "Space app has reached its GPU limit" in app.log
     assert "Traceback" not in app.log, app.log
