@@ -7,6 +7,9 @@ from typing import Any
 
 import httpx
 
+# The server closes a connection after five idle seconds. A browser resends a request that meets this; httpx does not.
+_CONNECTIONS = httpx.Limits(keepalive_expiry=2)
+
 
 class RefusedError(Exception):
     """The server answered with an error."""
@@ -16,7 +19,7 @@ class Visitor:
     """`visitor[name]` is a component's value, by its element id, its label or a button's text."""
 
     def __init__(self, url: str) -> None:
-        self.http = httpx.Client(base_url=url, timeout=180, trust_env=False, verify=False)  # plain HTTP on loopback
+        self.http = httpx.Client(base_url=url, timeout=180, trust_env=False, verify=False, limits=_CONNECTIONS)
         config = self.http.get("/config").raise_for_status().json()
         self._events, self._session = config["dependencies"], secrets.token_hex(8)
         self._values = {one["id"]: one["props"].get("value") for one in config["components"]}
