@@ -22,7 +22,8 @@ def verdict(score: Score, state: str) -> Markup:
     )
     caption = f"Probability of {shown} in the blank, among the table's words{f' ({state})' if state else ''}"
     return html(
-        '<p class="verdict" aria-live="polite">{} <b>{}</b></p><p class="caption">{}</p>',
+        '<p class="verdict" aria-live="polite" data-pinned="{}">{} <b>{}</b></p><p class="caption">{}</p>',
+        f"{score.label}, {percent(score.probability)}",
         tag,
         percent(score.probability),
         caption,

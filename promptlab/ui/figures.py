@@ -53,12 +53,13 @@ class Figures:
             small = join(html("<small>{}</small>", line) for line in below)
             tiles.append(html(pattern, name, title, percent(getattr(metrics, name)), small))
         scope = f"are those of {quoted(labels[1])}" if len(labels) == 2 else "are macro means over the labels"
-        source = f" Published: all {published.ROWS:,} reviews, in {published.SOURCE}." if self.published else ""
+        source = f" Published: in {published.SOURCE}, for its own copy of the {published.ROWS:,} reviews."
         rows = zip(labels, metrics.per_label.tolist(), metrics.confusion.sum(axis=1).tolist(), strict=True)
         per_label = ([label, *map(percent, scores), f"{count:,}"] for label, scores, count in rows)
         return html(
-            '<div class="tiles">{}</div><p class="caption">Precision, recall and F1 {}.{}</p>{}',
-            join(tiles), scope, source,
+            '<div class="tiles" data-pinned="Accuracy {}">{}</div>'
+            '<p class="caption">Precision, recall and F1 {}.{}</p>{}',
+            percent(metrics.accuracy), join(tiles), scope, source if self.published else "",
             table(["Label", "Precision", "Recall", "F1", "Texts"], per_label) if len(labels) > 2 else "",
         )  # fmt: skip
 

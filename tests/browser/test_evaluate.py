@@ -38,6 +38,14 @@ def test_the_full_result_is_there_at_once_and_follows_edits(page, lab):
     expect_dimmed(page, "#results")
 
 
+def test_the_keyboard_stays_on_next_while_it_turns_pages(page):
+    open_tab(page, "Evaluate")
+    page.get_by_role("button", name="Next", exact=True).focus()
+    for number in (2, 3):
+        page.keyboard.press("Enter")
+        expect(page.locator("#cell-texts")).to_contain_text(f"Page {number} of")
+
+
 def test_a_run_is_stopped_reloaded_and_resumed(page):
     stop = page.get_by_role("button", name="Stop", exact=True)
     open_tab(page, "Evaluate")

@@ -28,11 +28,14 @@ def test_opening(page, lab):
         assert box["y"] + box["height"] <= 768
 
 
-def test_phone_width_needs_no_sideways_scrolling(visit, app):
+def test_a_phone_needs_no_sideways_scrolling_and_keeps_the_answer_in_view(visit, app):
     page = visit(app.url, 375, 740, color_scheme="dark")
     for part in ("#editor", "#bars", "#guesses"):
         box = page.locator(part).bounding_box()
         assert box["x"] + box["width"] <= 375
+    pinned = "getComputedStyle(document.querySelector('.verdict'), '::after')"
+    assert page.evaluate(f"{pinned}.position") == "fixed"
+    assert page.locator(".verdict b").inner_text() in page.evaluate(f"{pinned}.content")
 
 
 def test_a_burst_of_typing_then_backspace_then_chinese_input(page, lab):

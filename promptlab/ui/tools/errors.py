@@ -74,9 +74,8 @@ class CellTexts:
             ]
             for row, sure in zip(rows[shown].tolist(), confidence[shown].tolist(), strict=True)
         ]
-        turns = [
-            button(name, "page", to) for name, to in (("Previous", page - 1), ("Next", page + 1)) if 0 <= to < pages
-        ]
+        steps = {"Previous": -1, "Next": 1} if pages > 1 else {}  # they wrap round, so neither moves under the focus
+        turns = [button(name, "page", (page + step) % pages) for name, step in steps.items()]
         summary = f"{counted(len(rows), result.data.noun)}, most confident first. Page {page + 1:,} of {pages:,}."
         return (table(["Confidence", "Text", ""], entries) if entries else Markup()) + note(summary, "info", *turns)
 
