@@ -49,6 +49,13 @@ def test_mixed_precision_is_close_but_not_exact(filled):
     assert 0 < np.abs(exact.h - mixed.h).mean() < 0.02
 
 
+def test_mixed_precision_on_a_processor_without_bfloat16(filled, prompt, monkeypatch):
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: False)
+    path, texts = fast.FastPath(tf.AutoModelForMaskedLM.from_pretrained(prompt.model)), filled[1]
+    exact, mixed = (torch.cat(path.hidden(texts, mixed=mixed)) for mixed in (False, True))
+    assert 0 < (exact - mixed).abs().mean() < 0.02
+
+
 def test_gpu_batches_keep_the_order_and_halve_when_memory_runs_out(filled, tiny_model, monkeypatch):
     encoder, texts = load_model(tiny_model("relu-bert")).encoder, filled[1]  # on the plain path, as a GPU is
     batches, hidden = [], encoder.path.hidden

@@ -43,6 +43,11 @@ _FAMILIES = {
 }
 
 
+def _by_onednn(dtype: torch.dtype) -> bool:
+    """oneDNN refuses bfloat16 on a processor without the instructions for it."""
+    return _ONEDNN and (dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, gelu: bool = False) -> Tensor:
     """x @ weight.T + bias, by oneDNN."""
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *(("gelu", [], "none") if gelu else ("none", [], "")))
@@ -51,14 +56,14 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, gelu: boo
 class _Linear:
     def __init__(self, weight: Tensor, bias: Tensor, *, gelu: bool = False) -> None:
         self.dtype, self._gelu, self._bias = weight.dtype, gelu, bias.detach().clone()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if _ONEDNN else weight
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if _by_onednn(self.dtype) else weight
 
     def rough(self) -> "_Linear":
         return _Linear(self._weight.to_dense().bfloat16(), self._bias, gelu=self._gelu)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self.dtype)
-        if _ONEDNN:
+        if self._weight.is_mkldnn:
             return _product(x, self._weight, self._bias, gelu=self._gelu)
         y = functional.linear(x, self._weight, self._bias.to(self.dtype))
         return functional.gelu(y) if self._gelu else y
@@ -92,7 +97,7 @@ class _Layer:
         q, k, v = (  # each (heads, rows, d / heads)
             rows.to(queries.dtype).unflatten(1, (self.heads, -1)).transpose(0, 1) for rows in (queries, keys, values)
         )
-        if _ONEDNN and queries.dtype == torch.bfloat16 and len(queries):  # torch's own attention gains nothing from it
+        if q.dtype == torch.bfloat16 and _by_onednn(q.dtype) and len(queries):  # torch's own gains nothing from it
             heads = zip((q * q.shape[-1] ** -0.5).contiguous(), k.contiguous(), v.mT.contiguous(), strict=True)
             return torch.cat([_product(_product(q, k).softmax(dim=-1), v) for q, k, v in heads], dim=1)
         return functional.scaled_dot_product_attention(q[None], k[None], v[None])[0].transpose(0, 1).flatten(1)
