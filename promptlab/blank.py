@@ -1,14 +1,17 @@
 """What the model itself would put in the blank, and the filled template as it reads it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
 from promptlab.lab import Lab
+from promptlab.model.loading import load_model
 from promptlab.model.tokens import Reader, Tokens
 from promptlab.model.words import whole_word
 from promptlab.prompt import Prompt
+from promptlab.scoring import Floats
 
 TOP = 10
 
@@ -31,8 +34,8 @@ class Blank:
 def look_into_blank(lab: Lab, prompt: Prompt, text: str) -> Blank:
     model, words = lab.resolve(prompt)
     states = lab.read(model, prompt, text, 1)[1]
-    p = np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
+    p = _probabilities(prompt.model, states.h[0, 0].tobytes(), float(states.z[0, 0]))
     guesses = [
         Guess(
             model.reader.piece(id_).strip() or "␣",
@@ -44,6 +47,12 @@ def look_into_blank(lab: Lab, prompt: Prompt, text: str) -> Blank:
     ]
     tokens = lab.read(model, prompt, text, min(len(word.ids) for word in words))[0]
     return Blank(guesses, float(p[list(in_table)].sum()) if in_table else None, _reading(model.reader, tokens))
+
+
+@lru_cache(maxsize=128)
+def _probabilities(model: str, h: bytes, z: float) -> Floats:
+    """Over the whole vocabulary. That reads all of the last layer, which an edit of the words need not do again."""
+    return np.exp(load_model(model).encoder.head.logits(np.frombuffer(h, np.float32)) - z)
 
 
 def _reading(reader: Reader, tokens: Tokens) -> list[tuple[str, str]]:

@@ -16,6 +16,7 @@ from promptlab.limits import Limits
 from promptlab.machine import on_zero_gpu
 from promptlab.model.room import ROOM
 from promptlab.prompt import Prompt
+from promptlab.ui.blocks import SparingBlocks
 from promptlab.ui.browser import keep_in_browser
 from promptlab.ui.context import Context
 from promptlab.ui.markup import STATIC
@@ -32,7 +33,7 @@ def build() -> gr.Blocks:
     limits = Limits.from_environment()
     ROOM.size, ROOM.strict = limits.models_in_memory, limits.public
     _LAB.store.cache.max_bytes, _LAB.store.saves_own_data = limits.cache_mb * 1_000_000, not limits.public
-    with gr.Blocks(
+    with SparingBlocks(
         title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)
     ) as demo:
         context = Context(_LAB, limits)

@@ -1,0 +1,17 @@
+import asyncio
+
+import gradio as gr
+import pytest
+
+from promptlab.ui.blocks import SparingBlocks
+
+
+@pytest.mark.parametrize("changed", [(1,), (0, 2), (1, 2, 3)])
+def test_it_sends_what_gradio_sends_and_constructs_no_skipped_output(changed, monkeypatch):
+    with SparingBlocks() as demo:
+        outputs = [gr.State(0), gr.Textbox(), gr.Textbox(), gr.Textbox()]
+        gr.Button().click(dict, None, outputs)
+    values = {outputs[place]: f"value {place}" for place in changed}
+    expected = asyncio.run(gr.Blocks.postprocess_data(demo, demo.fns[0], values, None))
+    monkeypatch.setattr(gr.Textbox, "__init__", None)
+    assert asyncio.run(demo.postprocess_data(demo.fns[0], values, None)) == expected
