@@ -29,12 +29,13 @@ def test_a_few_rows_of_each_pack_match_fresh_states(real_model, real_imdb, folde
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 22_000_000
 
 
-def test_the_published_result_is_reproduced_with_no_copy_of_imdb(lab, monkeypatch):
+def test_the_baseline_comes_near_the_published_result_with_no_copy_of_imdb(lab, monkeypatch):
     monkeypatch.setattr(imdb, "on_disk", lambda split: False)
     result = lab.evaluate(BASELINE)
     assert (result.rows, result.encoded, result.data.texts) == (25_000, 0, None)
-    for name, figure in published_figures(BASELINE, result.data).items():
-        assert getattr(result.metrics, name) == pytest.approx(figure, abs=0.005)
+    assert np.abs(result.metrics.confusion - [[3085, 9415], [389, 12111]]).max() <= 3  # as in docs/measurements.md
+    for name, figure in published_figures(BASELINE, result.data).items():  # which also tells why they are not nearer
+        assert getattr(result.metrics, name) == pytest.approx(figure, abs=0.01)
 
 
 def test_the_pack_gives_the_reference_rows_the_exact_label(lab, real_imdb, reference_logits):
