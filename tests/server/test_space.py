@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,13 @@ runpy.run_path("app.py", run_name="__main__")
 """
 
 
+def python_for_another_user():
+    """This one, unless root keeps it in a folder of its own."""
+    folders = Path(sys.executable).resolve().parents
+    hidden = os.getuid() == 0 and not all(folder.stat().st_mode & stat.S_IXOTH for folder in folders)
+    return "/usr/bin/python3" if hidden else sys.executable
+
+
 def test_the_front_matter_fits_the_requirements_and_preloads_the_ladder():
     needs = [Requirement(line) for line in (ROOT / "requirements.txt").read_text().split()]
     assert str(FRONT["sdk_version"]) in next(need for need in needs if need.name == "gradio").specifier
@@ -49,8 +57,9 @@ def test_a_clean_copy_runs_from_requirements_alone_as_an_ordinary_user(real_mode
         place.chmod(0o755)
         home, python = place / "home", place / "venv" / "bin" / "python"
         shutil.copytree(ROOT, place / "app", ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info"))
-        subprocess.run([sys.executable, "-m", "venv", place / "venv"], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "-r", ROOT / "requirements.txt"], check=True, cwd=place)
+        subprocess.run([python_for_another_user(), "-m", "venv", "--without-pip", place / "venv"], check=True)
+        install = ["--python", python, "install", "-q", "--no-compile", "-r", ROOT / "requirements.txt"]
+        subprocess.run([sys.executable, "-m", "pip", *install], check=True, cwd=place)
         for model in ("bert-base-uncased", "roberta-base"):  # what preload_from_hub does
             snapshot = real_model(model)
             shutil.copytree(snapshot, home / "hub" / snapshot.relative_to(snapshot.parents[2]))
