@@ -77,7 +77,8 @@ def test_a_clean_copy_runs_from_requirements_alone_as_an_ordinary_user(real_mode
             visitor["tab-choice"] = "Playground"
             wait_for(visitor, lambda: "positive" in visitor["verdict"])
     assert "public mode" in app.log
-    assert "Traceback" not in app.log, app.log
+    # Gradio leaves event loops unclosed, and some builds of Python complain when they collect one.
+    assert app.log.count("Traceback") == app.log.count("Exception ignored in: <function BaseEventLoop.__del__"), app.log
 
 
 def test_with_the_real_spaces_package_and_no_quota_a_run_goes_on_with_the_cpu(tmp_path, real_model, real_imdb):
