@@ -19,6 +19,7 @@ class Visitor:
     """`visitor[name]` is a component's value, by its element id, its label or a button's text."""
 
     def __init__(self, url: str) -> None:
+        # Plain HTTP on loopback, so there are no certificates to load.
         self.http = httpx.Client(base_url=url, timeout=180, trust_env=False, verify=False, limits=_CONNECTIONS)
         config = self.http.get("/config").raise_for_status().json()
         self._events, self._session = config["dependencies"], secrets.token_hex(8)
