@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check bench
+.PHONY: run quick test check bench
 
 run: .venv/app-installed
 	$(BIN)/python app.py
+
+quick: check
+	CPU_CORES=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 -m "not slow" --ignore tests/ui --ignore promptlab/ui
 
 test: .venv/dev-installed
 	$(BIN)/python -m pytest
@@ -13,6 +16,7 @@ check: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks $(PARTS)

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from promptlab.machine import processor_name, usable_cores
+from promptlab.host.machine import processor_name, usable_cores
 
 PARTS = ("encoder", "scale", "rescoring", "page", "workbench", "reading", "classroom")
 

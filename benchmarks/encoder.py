@@ -9,11 +9,12 @@ import numpy as np
 import torch
 import transformers
 
-from promptlab.datasets.imdb import load_imdb, texts_of
-from promptlab.machine import usable_cores
+from promptlab.datasets.public import load_split, texts_of
+from promptlab.datasets.task import default_task
+from promptlab.host.machine import usable_cores
 from promptlab.model import checkpoint, fast
-from promptlab.model.loading import load_model
-from promptlab.prompt_file import preset
+from promptlab.model.model_cache import load_model
+from promptlab.prompt.presets import preset
 from promptlab.scoring import MaskStates, word_log_probabilities
 
 REVIEWS, ROUNDS = 64, 2
@@ -42,7 +43,7 @@ def ways() -> dict[str, Callable[[Sequence[str]], Any]]:
         return np.log([scores[word] for word in WORDS])
 
     def streamed(texts: Sequence[str]) -> Any:
-        states = MaskStates.join(list(ours.encoder.stream(ours.reader.fill(PROMPT, text) for text in texts)))
+        states = MaskStates.join(list(ours.encoder.stream(ours.tokenizer.fill(PROMPT, text) for text in texts)))
         return word_log_probabilities(states, ours.encoder.head, np.array(ids)[:, None])
 
     return {
@@ -82,7 +83,7 @@ def operations(tokens: int, d: int = 768, layers: int = 12) -> int:
 
 
 def main() -> None:
-    texts, contenders = texts_of(load_imdb("test"))[:REVIEWS], ways()
+    texts, contenders = texts_of(load_split(default_task(), "test"))[:REVIEWS], ways()
     seconds, peak = dict.fromkeys(contenders, 0.0), 0.0
     answers: dict[str, list[Any]] = {name: [] for name in contenders}
     for way in contenders.values():
@@ -94,7 +95,7 @@ def main() -> None:
             answers[name] += list(way(texts[turn::ROUNDS]))
             seconds[name] += time.perf_counter() - started
         peak = max(peak, matrix_product_rate())
-    lengths = [len(load_model(PROMPT.model).reader.fill(PROMPT, text).ids) for text in texts]
+    lengths = [len(load_model(PROMPT.model).tokenizer.fill(PROMPT, text).ids) for text in texts]
     print(f"{REVIEWS} reviews of {np.mean(lengths):.0f} tokens on average")
     for name, spent in seconds.items():
         error = np.abs(np.array(answers[name]) - answers["padded loop"]).max()

@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.memory import PeakMemory
-from promptlab.datasets.imdb import load_imdb, texts_of
+from promptlab.datasets.public import load_split, texts_of
 from promptlab.datasets.sources import own_dataset
+from promptlab.datasets.task import default_task
 
 
 def measure(path: Path) -> tuple[float, float, float]:
@@ -24,7 +25,7 @@ def measure(path: Path) -> tuple[float, float, float]:
 
 
 def main() -> None:
-    openings, first = [text[:300] for text in texts_of(load_imdb("test"))], None
+    openings, first = [text[:300] for text in texts_of(load_split(default_task(), "test"))], None
     with tempfile.TemporaryDirectory() as folder:
         for rows in (25_000, 250_000):
             path = Path(folder) / "reviews.csv"

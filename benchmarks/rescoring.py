@@ -9,7 +9,7 @@ import time
 from statistics import median
 
 from promptlab import Lab
-from promptlab.prompt_file import preset
+from promptlab.prompt.presets import preset
 
 NEW_WORDS = "superb brilliant lovely moving clever charming gripping beautiful splendid delightful touching witty"
 

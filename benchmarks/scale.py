@@ -4,7 +4,7 @@ import tempfile
 
 from benchmarks.memory import PeakMemory
 from promptlab import Lab
-from promptlab.prompt_file import preset
+from promptlab.prompt.presets import preset
 
 
 def main() -> None:

@@ -2,16 +2,19 @@
 
 import tempfile
 import time
+from pathlib import Path
 
 from benchmarks.memory import PeakMemory
-from promptlab import Lab, Prompt
+from promptlab import Prompt
+from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
 from promptlab.workbench.suggest import Suggester
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
-        lab, prompt = Lab(cache=cache), Prompt.preset("calibrated")
-        plan = lab.plan(prompt, lab.imdb("tuning"))
+        engine, prompt = Engine(Path(cache)), Prompt.preset("calibrated")
+        plan = engine.plan(prompt, engine.dataset(default_task(), "tuning"))
         started = time.perf_counter()
         plan.model.encoder.head.logits(plan.passes[1].states(len(plan.data))[0].h[:, 0])
         peer, memory = time.perf_counter() - started, PeakMemory()
@@ -23,7 +26,7 @@ def main() -> None:
         print(f"more memory: {memory.gigabytes - before:.2f} GB")
         built["built without labels"] = Suggester(plan, use_labels=False).build()
         for name, one in {"calibrated": prompt, **built}.items():
-            result = lab.evaluate(one).to_dict()
+            result = engine.complete(engine.plan(one, engine.dataset(default_task(), "test")), None).to_dict()
             print(f"{name}: {result['accuracy']:.4f} on {result['n']:,} test reviews")
 
 

@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from promptlab.errors import PromptlabError
+from promptlab.host.version import __version__ as __version__
 from promptlab.prompt import Prompt
 
 if TYPE_CHECKING:
     from promptlab.classifier import PromptClassifier
     from promptlab.lab import Lab
 
-__version__ = "0.1.0"
 __all__ = ["Lab", "Prompt", "PromptClassifier", "PromptlabError"]
 
 _SLOW = {"Lab": "promptlab.lab", "PromptClassifier": "promptlab.classifier"}  # these import torch, which takes seconds

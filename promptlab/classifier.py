@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset, fixed_order
+from promptlab.engine.plan import SAMPLE_SIZE
 from promptlab.errors import PromptlabError
+from promptlab.host.paths import cache_folder
 from promptlab.lab import Lab
-from promptlab.labels import clean_label, match_labels
-from promptlab.paths import cache_folder
-from promptlab.plan import SAMPLE_SIZE
-from promptlab.prompt import DEFAULT_MODEL, MAX_TEXT, Prompt, check_text
-from promptlab.prompt_file import preset
+from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.prompt.labels import clean_label, match_labels
+from promptlab.prompt.presets import preset
 from promptlab.scoring import Floats, softmax
 
 

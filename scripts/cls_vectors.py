@@ -7,12 +7,14 @@ from datetime import date
 import numpy as np
 from tqdm import tqdm
 
-from promptlab.datasets.imdb import load_imdb, texts_of
+from promptlab.datasets.public import load_split, texts_of
+from promptlab.datasets.task import default_task
+from promptlab.host.machine import processor_name
 from promptlab.lessons.paradigms import CLS_FOLDER, ROWS, SPLITS
-from promptlab.machine import processor_name
 from promptlab.model.fast import FastPath
-from promptlab.model.loading import Model, load_model
-from promptlab.model.streams import STREAMS
+from promptlab.model.loading import Model
+from promptlab.model.model_cache import load_model
+from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.scoring import CONTENT_FREE, MaskStates
 from promptlab.states.shard import Shard, write_shard
@@ -28,7 +30,7 @@ def cls_states(model: Model, texts: Sequence[str]) -> MaskStates:
     if not isinstance(path, FastPath):
         raise SystemExit("This script computes on the CPU. Hide the GPU with CUDA_VISIBLE_DEVICES=''.")
     for text in texts:
-        tokens = model.reader.fill(_CARRIER, text)
+        tokens = model.tokenizer.fill(_CARRIER, text)
         ids = [id_ for place, id_ in enumerate(tokens.ids) if place not in tokens.blank]
         batch.append(replace(tokens, ids=ids, blank=range(1)))
     h = np.stack([rows.numpy() for rows in path.before_head(batch, mixed=True)])
@@ -43,9 +45,9 @@ def main() -> None:
     recipe["precision"] = "mixed"
     CLS_FOLDER.mkdir(exist_ok=True)
     for split in SPLITS:
-        data = load_imdb(split)
+        data = load_split(default_task(), split)
         batches = [texts_of(data)[start : start + _BATCH] for start in range(0, ROWS, _BATCH)]
-        states = STREAMS.map(lambda texts: cls_states(model, texts), batches)
+        states = SCHEDULER.map(lambda texts: cls_states(model, texts), batches)
         joined = MaskStates.join(list(tqdm(states, data.name, len(batches))))
         about = {"split": split, "start": 0, "rows": ROWS, "processor": processor_name(), "date": str(date.today())}
         shard = Shard(recipe | about, list(data.hashes[:ROWS]), data.truth[:ROWS], joined, empty)

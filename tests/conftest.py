@@ -3,16 +3,23 @@ import os
 from pathlib import Path
 
 import pytest
-import tiny
 
 from promptlab import Lab, Prompt, PromptlabError
-from promptlab.datasets.imdb import load_imdb
+from promptlab.datasets.public import load_split
+from promptlab.datasets.task import default_task
 from promptlab.model import checkpoint
 from promptlab.model.encoder import Encoder
+from tests import tiny
 
 IN_CI = bool(os.environ.get("CI"))
 if os.environ.get("PROMPTLAB_IMDB"):  # some tests change folder
     os.environ["PROMPTLAB_IMDB"] = str(Path(os.environ["PROMPTLAB_IMDB"]).expanduser().resolve())
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"real_model", "real_imdb", "reference_logits"} & set(getattr(item, "fixturenames", ())):
+            item.add_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -46,6 +53,11 @@ def prompt(tiny_model):
 @pytest.fixture
 def lab():
     return Lab()
+
+
+@pytest.fixture
+def engine(lab):
+    return lab._engine
 
 
 @pytest.fixture
@@ -89,10 +101,10 @@ def real_model():
 @pytest.fixture(scope="session")
 def real_imdb():
     try:
-        load_imdb("tuning")
+        load_split(default_task(), "tuning")
     except PromptlabError as error:
         pytest.skip(str(error))
-    return load_imdb("test")
+    return load_split(default_task(), "test")
 
 
 @pytest.fixture(scope="session")

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import tiny
 
 from promptlab import Lab, PromptlabError
-from promptlab.datasets.imdb import load_imdb
-from promptlab.model.loading import load_model
+from promptlab.datasets.public import load_split
+from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
+from promptlab.model.model_cache import load_model
 from promptlab.scoring import softmax
+from tests import tiny
 
 pytestmark = pytest.mark.usefixtures("small_imdb")
 MIXED = {"good": 1, "not bad": 1, "great": 1, "unwatchable": 0, "bad": 0}
@@ -28,7 +30,7 @@ def test_a_data_set_gets_the_answers_of_its_single_texts(lab, prompt, rule, cali
 
 @pytest.mark.parametrize("calibration", ["content-free", "sample"])
 def test_calibration_subtracts_the_mean_over_its_texts(lab, prompt, calibration):
-    texts = load_imdb("tuning").texts[:200] if calibration == "sample" else ["", "N/A"]
+    texts = load_split(default_task(), "tuning").texts[:200] if calibration == "sample" else ["", "N/A"]
     raw = np.array([[word.log_probability for word in lab.score(prompt, text).words] for text in ["Fine.", *texts]])
     bars = [word.probability for word in lab.score(replace(prompt, calibration=calibration), "Fine.").words]
     assert bars == pytest.approx(softmax(raw[0] - raw[1:].mean(axis=0)), abs=1e-4)
@@ -135,7 +137,7 @@ def test_two_labs_share_one_cache(prompt):
 
 
 def test_one_process_holds_one_copy_of_a_model(prompt):
-    assert Lab().resolve(prompt)[0] is load_model(prompt.model)
+    assert Engine().resolve(prompt)[0] is load_model(prompt.model)
 
 
 def test_a_folder_that_is_saved_again_is_another_model(lab, prompt, tmp_path):

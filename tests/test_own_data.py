@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import tiny
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -11,6 +10,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from promptlab import PromptClassifier, PromptlabError
 from promptlab.datasets.sources import own_dataset
+from tests import tiny
 
 REVIEWS = tiny.reviews(30)
 

@@ -1,13 +1,16 @@
 """The commands and their options."""
 
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from promptlab import __version__
-from promptlab.errors import PromptlabError, quoted
+from promptlab.cli.data_options import add_data_options
+from promptlab.cli.option_types import pairs, positive
+from promptlab.errors import PromptlabError
+from promptlab.host.version import __version__
 from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt
-from promptlab.prompt_file import preset, presets, read_prompt
+from promptlab.prompt.file import preset_names
+from promptlab.prompt.presets import preset
 
 
 class _Parser(ArgumentParser):
@@ -22,7 +25,7 @@ def build_parser() -> ArgumentParser:
 
     serve = _command(commands, "serve", "serve:serve", "start the app")
     serve.add_argument("--host", help="the address to listen on (default: 127.0.0.1); any other means public mode")
-    serve.add_argument("--port", type=_positive, help="default: 7860, or the next free port")
+    serve.add_argument("--port", type=positive, help="default: 7860, or the next free port")
 
     score = _command(commands, "score", "classify:score", "label one text")
     score.add_argument("text", metavar="TEXT")
@@ -31,45 +34,47 @@ def build_parser() -> ArgumentParser:
 
     evaluate = _command(commands, "evaluate", "classify:evaluate", "measure a prompt on a data set")
     evaluate.add_argument("--split", choices=["test", "tuning"], default="test", help="default: test")
-    evaluate.add_argument("--limit", type=_positive, metavar="N", help="the first N rows in the fixed order")
+    evaluate.add_argument("--limit", type=positive, metavar="N", help="the first N rows in the fixed order")
     evaluate.add_argument("--fresh", action="store_true", help="read neither the cache nor packs")
     evaluate.add_argument("--predictions", type=Path, metavar="OUT.csv", help="write each row's prediction; also .xlsx")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
-    _add_data_options(evaluate)
+    add_data_options(evaluate)
     _add_prompt_options(evaluate)
 
     suggest = _command(commands, "suggest", "tools:suggest", "rank the vocabulary for each label, on the tuning set")
     suggest.add_argument(
-        "--count", type=_positive, default=10, metavar="N", help="words a label, up to 50 (default: 10)"
+        "--count", type=positive, default=10, metavar="N", help="words a label, up to 50 (default: 10)"
     )
     suggest.add_argument("--no-labels", action="store_true", help="go by the table's words, not by true labels")
     suggest.add_argument("--build", type=Path, metavar="OUT.json", help="also choose a verbalizer and save the prompt")
     sweep = _command(commands, "sweep", "tools:sweep", "rank several templates on the tuning set")
     sweep.add_argument("templates", metavar="TEMPLATE", nargs="+")
-    sweep.add_argument("--limit", type=_positive, default=200, metavar="N", help="tuning rows to read (default: 200)")
+    sweep.add_argument("--limit", type=positive, default=200, metavar="N", help="tuning rows to read (default: 200)")
     for tool in (suggest, sweep):
         tool.add_argument("--json", action="store_true", help="print JSON")
-        _add_data_options(tool)
+        add_data_options(tool)
         _add_prompt_options(tool)
 
-    _command(commands, "fetch", "fetch:fetch", "download the presets' models and IMDB for use without a network")
+    _command(
+        commands, "fetch", "fetch:fetch", "download the presets' models and the tasks' data for use without a network"
+    )
 
     packs = commands.add_parser("pack", help="build or verify precomputed mask states")
     actions = packs.add_subparsers(required=True, metavar="ACTION")
-    build = _command(actions, "build", "packs:build", "compute a prompt's mask states for IMDB; resumable")
+    build = _command(actions, "build", "packs:build", "compute a prompt's mask states for a task; resumable")
     build.add_argument("name", metavar="NAME", help="the pack's name in the cache, or a folder's path")
     build.add_argument("--split", choices=["test", "tuning"], help="default: both")
-    build.add_argument("--limit", type=_positive, metavar="N", help="the first N rows of a split")
+    build.add_argument("--limit", type=positive, metavar="N", help="the first N rows of a split")
     build.add_argument("--mixed", action="store_true", help="use bfloat16 for the text; faster on some processors")
     _add_prompt_options(build)
     verify = _command(actions, "verify", "packs:verify", "encode a random sample afresh and compare")
     verify.add_argument("names", metavar="NAME", nargs="*", help="packs, by name or path (default: all)")
-    verify.add_argument("--rows", type=_positive, default=20, metavar="N", help="the sample's size (default: 20)")
+    verify.add_argument("--rows", type=positive, default=20, metavar="N", help="the sample's size (default: 20)")
     return parser
 
 
 def prompt_from(options: Namespace) -> Prompt:
-    start = read_prompt(options.prompt) if options.prompt else preset(options.preset or "baseline").prompt
+    start = Prompt.load(options.prompt) if options.prompt else preset(options.preset or "baseline").prompt
     changes = {name: getattr(options, name) for name in vars(start) if getattr(options, name) is not None}
     return start.replace(**changes)
 
@@ -80,45 +85,16 @@ def _command(commands: Any, name: str, target: str, summary: str) -> ArgumentPar
     return parser
 
 
-def _add_data_options(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("data options")
-    group.add_argument("--data", default="imdb", metavar="imdb|FILE", help="CSV, TSV, XLSX, JSON(L), Parquet or TXT")
-    group.add_argument("--text-column", metavar="NAME", help="default: found by its usual names")
-    group.add_argument("--label-column", metavar="NAME", help='default: found by its usual names; "none" for no labels')
-    group.add_argument("--map-labels", type=_words, metavar="PAIRS", help='such as "happy=positive,sad=negative"')
-    group.add_argument("--tuning-share", type=_percent, metavar="PERCENT", help="how much of a file to set aside")
-
-
-def _percent(value: str) -> int:
-    if not value.removesuffix("%").isdecimal() or not 0 < float(value.removesuffix("%")) < 100:
-        raise ArgumentTypeError(f"{quoted(value)} is not a whole percentage from 1 to 99")
-    return int(value.removesuffix("%"))
-
-
 def _add_prompt_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("prompt options", "A preset or a file, then any settings to override.")
     start = group.add_mutually_exclusive_group()
-    start.add_argument("--preset", metavar="NAME", help=f"{', '.join(presets())} (default: baseline)")
+    start.add_argument("--preset", metavar="NAME", help=f"{', '.join(preset_names())} (default: baseline)")
     start.add_argument("--prompt", type=Path, metavar="FILE", help="a prompt file")
     group.add_argument("--model", help="a masked language model's Hub id or folder")
     group.add_argument("--template", help='such as "It was [MASK]. [X]"')
-    group.add_argument("--words", type=_words, help='such as "good=positive,bad=negative"')
+    group.add_argument("--words", type=pairs, help='such as "good=positive,bad=negative"')
     group.add_argument("--rule", choices=RULES)
     group.add_argument("--calibration", choices=CALIBRATIONS)
-    group.add_argument("--max-tokens", type=_positive, metavar="N", help="the most tokens that the model reads")
+    group.add_argument("--max-tokens", type=positive, metavar="N", help="the most tokens that the model reads")
     group.add_argument("--keep", choices=KEEPS, help="which part of a long text is read")
     group.add_argument("--strip-markup", action=BooleanOptionalAction, help="turn <br /> into a space")
-
-
-def _positive(value: str) -> int:
-    if not value.isdecimal() or len(value) > 15 or int(value) < 1:
-        raise ArgumentTypeError(f"{quoted(value)} is not a whole number above 0")
-    return int(value)
-
-
-def _words(value: str) -> list[list[str]]:
-    rows = [entry.rsplit("=", 1) for entry in value.replace("，", ",").split(",") if entry.strip()]
-    for row in rows:
-        if len(row) != 2:
-            raise ArgumentTypeError(f'{quoted(row[0])} has no label; write "good=positive,bad=negative"')
-    return rows

@@ -6,23 +6,23 @@ from argparse import Namespace
 from pathlib import Path
 
 from promptlab.cli.data import chosen_data
-from promptlab.cli.progress import announce_download, bar, say
+from promptlab.cli.progress import announce_download, say
+from promptlab.cli.running import calibrate, complete
+from promptlab.datasets.published import published_result
+from promptlab.engine.engine import Engine
+from promptlab.engine.results import Evaluation, Score
 from promptlab.errors import PromptlabError
-from promptlab.export import write_table
-from promptlab.lab import Lab
-from promptlab.plan import Calibration, Plan
-from promptlab.prompt import MAX_TEXT, check_text
-from promptlab.published import ROWS, published_figures
-from promptlab.results import Evaluation, Score
-from promptlab.wording import counted, duration, percent
+from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.reporting.export import write_table
+from promptlab.reporting.formatting import percent
 
 
 def score(options: Namespace) -> None:
     check_text(options.text, "The text", MAX_TEXT, "text")
     announce_download(options.prompt.model)
-    lab = Lab()
-    _calibrate(lab.calibration(options.prompt))
-    result = lab.score(options.prompt, options.text)
+    engine = Engine()
+    calibrate(engine.calibration(options.prompt))
+    result = engine.score(options.prompt, options.text)
     for warning in result.warnings:
         say(f"Note: {warning}")
     print(json.dumps(result.to_dict()) if options.json else _describe_score(result))
@@ -34,9 +34,11 @@ def evaluate(options: Namespace) -> None:
         if options.predictions.resolve() == Path(options.data).resolve():
             raise PromptlabError("--predictions names the data file itself. Choose another name.")
     announce_download(options.prompt.model)
-    lab = Lab()
+    engine = Engine()
     result = complete(
-        lab, lab.plan(options.prompt, chosen_data(lab, options, options.split), fresh=options.fresh), options.limit
+        engine,
+        engine.plan(options.prompt, chosen_data(engine, options, options.split), fresh=options.fresh),
+        options.limit,
     )
     say(result.source)
     for warning in result.warnings:
@@ -44,27 +46,6 @@ def evaluate(options: Namespace) -> None:
     if options.predictions:
         write_table(result.to_frame(), options.predictions)
     print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
-
-
-def complete(lab: Lab, plan: Plan, limit: int | None) -> Evaluation:
-    """Finish a plan, with its cost told first and a progress bar."""
-    rows = min(len(plan.data), limit or len(plan.data))
-    _calibrate(plan.calibration)
-    if plan.done >= rows:
-        return lab.complete(plan, rows)
-    for masks, one in plan.passes.items():
-        if missing := len(one.missing(rows)):
-            purpose = f" again, for the words of {masks} tokens" if masks > 1 and len(plan.passes) > 1 else ""
-            say(f"Encoding {counted(missing, 'text')}{purpose}: {duration(one.seconds_for(rows))} on this machine.")
-    with bar(plan.data.name, rows, plan.done) as progress:
-        return lab.complete(plan, rows, lambda: progress.update(min(rows, plan.done) - progress.n))
-
-
-def _calibrate(calibration: Calibration) -> None:
-    if not calibration.ready:
-        with bar("Calibration sample", calibration.size, calibration.done) as progress:
-            for _ in calibration.run():
-                progress.update(calibration.done - progress.n)
 
 
 def check_writable(path: Path) -> None:
@@ -85,7 +66,7 @@ def _describe_score(result: Score) -> str:
 
 
 def _describe_evaluation(result: Evaluation) -> str:
-    metrics, published = result.metrics, published_figures(result.prompt, result.data)
+    metrics, published = result.metrics, published_result(result.prompt, result.data)
     if metrics is None:
         shares = [
             f"{label}: {count:,} ({percent(count / result.rows)})" for label, count in result.distribution.items()
@@ -95,7 +76,7 @@ def _describe_evaluation(result: Evaluation) -> str:
     notes = {"accuracy": f"95% interval {metrics.interval[0]:.4f} to {metrics.interval[1]:.4f}"}
     lines = [f"{result.data.name}, n = {metrics.n:,}", ""]
     for name in ("accuracy", "precision", "recall", "f1"):
-        beside = f"; published, on {ROWS:,}: {published[name]:.4f}" if published else ""
+        beside = f"; published, on {published.n:,}: {published.figures[name]:.4f}" if published else ""
         lines.append(f"{name:<10} {getattr(metrics, name):.4f}  ({notes.get(name, scope)}{beside})")
     lines.append(f"Always guessing the commonest label gives {metrics.majority:.4f}.")
     if len(result.labels) > 2:

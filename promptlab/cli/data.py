@@ -4,19 +4,20 @@ from argparse import Namespace
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT, Dataset
 from promptlab.datasets.sources import own_dataset
+from promptlab.datasets.task import tasks
+from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
-from promptlab.lab import Lab
 
 _FOR_FILES = ("text_column", "label_column", "map_labels", "tuning_share")
 
 
-def chosen_data(lab: Lab, options: Namespace, split: str) -> Dataset:
+def chosen_data(engine: Engine, options: Namespace, split: str) -> Dataset:
     """Of a file, every row, unless a tuning share is asked for or needed."""
-    if options.data == "imdb":
+    if task := tasks().get(options.data):
         for name in _FOR_FILES:
             if getattr(options, name) is not None:
-                raise PromptlabError(f"--{name.replace('_', '-')} goes with --data FILE, not with IMDB.")
-        return lab.imdb(split)
+                raise PromptlabError(f"--{name.replace('_', '-')} goes with --data FILE, not with {task.name}.")
+        return engine.dataset(task, split)
     data = own_dataset(options.data, None, options.text_column, options.label_column, dict(options.map_labels or ()))
     if split == "test" and options.tuning_share is None:
         return data

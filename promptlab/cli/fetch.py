@@ -1,25 +1,30 @@
 """promptlab fetch."""
 
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
 
 from promptlab.cli.progress import announce_download
-from promptlab.datasets.imdb import load_imdb
+from promptlab.datasets.public import load_split
+from promptlab.datasets.task import tasks
 from promptlab.errors import PromptlabError
 from promptlab.model import checkpoint
-from promptlab.prompt_file import presets
+from promptlab.prompt.file import preset_names
+from promptlab.prompt.presets import preset
 
 
 def fetch(_options: Namespace) -> None:
     """One failure does not keep the rest from being fetched."""
+    models = {preset(name).prompt.model for name in preset_names()}
+    downloads: dict[str, Callable[[], object]] = {name: partial(checkpoint.locate, name) for name in sorted(models)}
+    for task in tasks().values():
+        downloads[task.name] = partial(load_split, task, "tuning")  # which needs the test set as well
     failures = []
-    for name in [*dict.fromkeys(preset.prompt.model for preset in presets().values()), None]:
+    for name, download in downloads.items():
         try:
-            if name:
-                announce_download(name)
-                checkpoint.locate(name)
-            else:
-                load_imdb("tuning")  # needs the test set as well
-            print(f"{name or 'IMDB'} is on disk.")
+            announce_download(name)
+            download()
+            print(f"{name} is on disk.")
         except PromptlabError as error:
             failures.append(str(error))
     if failures:

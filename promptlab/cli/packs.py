@@ -4,10 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from promptlab.cli.progress import announce_download, bar
-from promptlab.datasets.imdb import load_imdb
+from promptlab.datasets.public import load_split
+from promptlab.datasets.task import default_task
 from promptlab.errors import PromptlabError, quoted
-from promptlab.packing import TOLERANCE, build_pack, verify_pack
-from promptlab.paths import cache_folder, pack_folders
+from promptlab.host.paths import cache_folder, pack_folders
+from promptlab.states.building import TOLERANCE, build_pack, verify_pack
 
 
 def build(options: Namespace) -> None:
@@ -15,7 +16,7 @@ def build(options: Namespace) -> None:
     folder = Path(options.name) if is_path else cache_folder() / "packs" / options.name
     announce_download(options.prompt.model)
     for split in [options.split] if options.split else ["tuning", "test"]:
-        data = load_imdb(split)
+        data = load_split(default_task(), split)
         limit = min(len(data), options.limit or len(data))
         steps = build_pack(options.prompt, data, limit, folder, mixed=options.mixed)
         with bar(data.name, limit, next(steps)) as progress:

@@ -3,11 +3,12 @@
 import json
 from argparse import Namespace
 
-from promptlab.cli.classify import check_writable, complete
+from promptlab.cli.classify import check_writable
 from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, bar, say
-from promptlab.lab import Lab
-from promptlab.wording import counted, duration, interval, percent
+from promptlab.cli.running import complete
+from promptlab.engine.engine import Engine
+from promptlab.reporting.formatting import counted, duration, interval, percent
 from promptlab.workbench.suggest import Suggester, rows_needed
 from promptlab.workbench.sweep import Sweep
 
@@ -16,9 +17,9 @@ def suggest(options: Namespace) -> None:
     if options.build:
         check_writable(options.build)
     announce_download(options.prompt.model)
-    lab = Lab()
-    plan = lab.plan(options.prompt, chosen_data(lab, options, "tuning"))
-    complete(lab, plan, rows_needed(plan))
+    engine = Engine()
+    plan = engine.plan(options.prompt, chosen_data(engine, options, "tuning"))
+    complete(engine, plan, rows_needed(plan))
     suggester = Suggester(plan, use_labels=not options.no_labels)
     say(f"Ranked on {plan.data.name}, {'with' if suggester.used_labels else 'without'} its labels.")
     ranking = {label: [one.word for one in pool[: options.count]] for label, pool in suggester.ranking.items()}
@@ -34,11 +35,11 @@ def suggest(options: Namespace) -> None:
 
 def sweep(options: Namespace) -> None:
     announce_download(options.prompt.model)
-    lab = Lab()
-    data = chosen_data(lab, options, "tuning")
-    work, limit = Sweep.of(lab, options.prompt, options.templates, data), min(len(data), options.limit)
+    engine = Engine()
+    data = chosen_data(engine, options, "tuning")
+    work, limit = Sweep.of(engine, options.prompt, options.templates, data), min(len(data), options.limit)
     if work.done < limit:
-        size = f"{counted(len(work.plans), 'template')} on {counted(limit, data.noun)}"
+        size = f"{counted(len(work.plans), 'template')} on {counted(limit, data.task.noun)}"
         say(f"{size}: {duration(work.seconds_for(limit))} on this machine.")
         with bar(data.name, limit, work.done) as progress:
             for _ in work.run(limit):
@@ -47,7 +48,7 @@ def sweep(options: Namespace) -> None:
     if options.json:
         print(json.dumps([{"template": str(result.prompt.template), **result.to_dict()} for result in ranking]))
         return
-    print(f"{data.name}, first {counted(limit, data.noun)}; accuracy and its 95% interval")
+    print(f"{data.name}, first {counted(limit, data.task.noun)}; accuracy and its 95% interval")
     for result in ranking:
         if metrics := result.metrics:
             print(f"{percent(metrics.accuracy):>6}  ({interval(metrics.interval)})  {result.prompt.template}")

@@ -1,1 +1,1 @@
-"""Labelled texts in the fixed order."""
+"""Tasks, users' files, and their texts in the fixed order."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from promptlab.datasets.task import Task
 from promptlab.errors import PromptlabError
 from promptlab.scoring import Ints
 
@@ -41,8 +42,8 @@ class Dataset:
     hashes: Sequence[bytes]
     texts: Sequence[str] | None  # None where only a pack's hashes and labels are at hand
     rows: Ints  # (n,) each row's place in the source
-    pack_split: str | None = None  # set for IMDB alone: the part of a pack that may hold its states
-    is_tuning: bool = False
+    task: Task
+    split: str = "test"  # or "tuning"
     tuning: "Dataset | None" = None  # the rows that were set aside from these
     table: Any = None  # a user's own DataFrame, whole
     empty_rows: tuple[int, ...] = ()  # its rows without a text
@@ -51,7 +52,7 @@ class Dataset:
     def from_rows(cls, name: str, texts: Sequence[str], truth: Ints, labels: tuple[str, ...]) -> "Dataset":
         order = np.array(fixed_order(texts), dtype=np.int64)
         texts = [texts[row] for row in order.tolist()]
-        return cls(name, labels, truth[order], [text_hash(text) for text in texts], texts, order)
+        return cls(name, labels, truth[order], [text_hash(text) for text in texts], texts, order, Task(name))
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -67,12 +68,12 @@ class Dataset:
         aside = np.array([text in first for text in self.hashes])
         if aside.all():
             raise PromptlabError(f"A tuning share of {percent:g}% leaves no rows of {self.name} to test on.", "data")
-        tuning = self.take(np.flatnonzero(aside), name=f"{self.name}, tuning share", is_tuning=True, empty_rows=())
+        tuning = self.take(np.flatnonzero(aside), name=f"{self.name}, tuning share", split="tuning", empty_rows=())
         return self.take(np.flatnonzero(~aside), name=f"{self.name}, test share", tuning=tuning)
 
     @property
-    def noun(self) -> str:
-        return "review" if self.pack_split else "text"
+    def is_tuning(self) -> bool:
+        return self.split == "tuning"
 
     @cached_property
     def rows_by_hash(self) -> dict[bytes, list[int]]:

@@ -11,8 +11,9 @@ import pandas as pd
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.headers import LABEL_NAMES, TEXT_NAMES, cell_text, plain_name
 from promptlab.errors import PromptlabError, quoted
-from promptlab.labels import clean_label, list_labels, merge_synonyms, sort_labels
-from promptlab.prompt import MAX_LABELS, MAX_TEXT, check_text
+from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.prompt.labels import clean_label, list_labels, merge_synonyms, sort_labels
+from promptlab.prompt.verbalizer import MAX_LABELS
 
 NO_COLUMN = "none"  # as the label column: the table has no labels
 _NO_VALUE = re.compile(r"nan|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)  # what programs write where a value is missing

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from promptlab.lab import Lab
+from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
 from promptlab.prompt import Prompt
-from promptlab.prompt_file import preset
-from promptlab.wording import counted, percent
+from promptlab.prompt.presets import preset
+from promptlab.reporting.formatting import counted, percent
 
 
 @dataclass(frozen=True)
@@ -21,23 +22,23 @@ class Exercise:
     hint: str
     start: str  # a preset
     free: str  # the one setting that may change
-    judge: Callable[[Lab, Prompt], Outcome]
+    judge: Callable[[Engine, Prompt], Outcome]
 
-    def check(self, lab: Lab, prompt: Prompt) -> Outcome | None:
+    def check(self, engine: Engine, prompt: Prompt) -> Outcome | None:
         """None unless the prompt is the preset in everything but the free setting."""
         allowed = preset(self.start).prompt.replace(**{self.free: getattr(prompt, self.free)})
-        return self.judge(lab, prompt) if prompt.same_as(allowed) else None
+        return self.judge(engine, prompt) if prompt.same_as(allowed) else None
 
 
-def _empty_is_negative(lab: Lab, prompt: Prompt) -> Outcome:
-    empty, plain = (lab.score(prompt, text) for text in ("", preset("baseline").examples["Plain"]))
+def _empty_is_negative(engine: Engine, prompt: Prompt) -> Outcome:
+    empty, plain = (engine.score(prompt, text) for text in ("", default_task().examples["english"]["Plain"]))
     finding = f"The empty review is {empty.label} at {percent(empty.probability)}, and the plain one is {plain.label}."
     return Outcome(empty.label in ("negative", "neg", "0") and plain.label in ("positive", "pos", "1"), finding)
 
 
-def _beats(goal: float, most_words: int | None = None) -> Callable[[Lab, Prompt], Outcome]:
-    def judge(lab: Lab, prompt: Prompt) -> Outcome:
-        plan = lab.plan(prompt, lab.imdb("tuning"))
+def _beats(goal: float, most_words: int | None = None) -> Callable[[Engine, Prompt], Outcome]:
+    def judge(engine: Engine, prompt: Prompt) -> Outcome:
+        plan = engine.plan(prompt, engine.dataset(default_task(), "tuning"))
         result = plan.evaluate()
         if plan.done < len(plan.data) or result is None or result.accuracy is None:
             return Outcome(False, "A word of several tokens needs a pass of its own. Keep to words of one token.")
@@ -49,9 +50,12 @@ def _beats(goal: float, most_words: int | None = None) -> Callable[[Lab, Prompt]
     return judge
 
 
-def _sees_through(lab: Lab, prompt: Prompt) -> Outcome:
-    examples, truth = preset("baseline").examples, {"Plain": "positive", "Negated": "negative", "Sarcastic": "negative"}
-    labels = {name: lab.score(prompt, examples[name]).label for name in truth}
+def _sees_through(engine: Engine, prompt: Prompt) -> Outcome:
+    examples, truth = (
+        default_task().examples["english"],
+        {"Plain": "positive", "Negated": "negative", "Sarcastic": "negative"},
+    )
+    labels = {name: engine.score(prompt, examples[name]).label for name in truth}
     return Outcome(labels == truth, ", ".join(f"{name}: {label}" for name, label in labels.items()) + ".")
 
 

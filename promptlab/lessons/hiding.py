@@ -7,7 +7,8 @@ import numpy as np
 
 from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model
-from promptlab.prompt import MASK, check_text
+from promptlab.prompt.checks import check_text
+from promptlab.prompt.template import MASK
 
 MAX_SENTENCE = 400
 GUESSES = 8
@@ -39,21 +40,21 @@ class Guesses:
 
 
 def guess(model: Model, sentence: str, span: Span) -> Guesses:
-    (start, stop), reader = span, model.reader
+    (start, stop), tokenizer = span, model.tokenizer
     typed = sentence[start:stop].upper() == MASK
     if typed:  # a plain word in its place, which no tokenizer joins to its neighbours
         sentence, stop = f"{sentence[:start]}it{sentence[stop:]}", start + 2
-    whole = reader.sentence(sentence, start, stop)
+    whole = tokenizer.sentence(sentence, start, stop)
     first, after = whole.blank.start, whole.blank.stop
     hidden = [] if typed else whole.ids[first:after]
-    ids = [*whole.ids[:first], reader.mask_id, *whole.ids[after:]]
+    ids = [*whole.ids[:first], tokenizer.mask_id, *whole.ids[after:]]
     states = model.encoder.now(replace(whole, ids=ids, blank=range(first, first + 1)))
     p = np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
     own = float(p[hidden[0]]) if len(hidden) == 1 else None
     return Guesses(
-        top=[(reader.piece(id_).strip() or "␣", float(p[id_])) for id_ in np.argsort(-p)[:GUESSES].tolist()],
-        pieces=tuple(reader.piece(id_).strip() for id_ in hidden),
+        top=[(tokenizer.piece(id_).strip() or "␣", float(p[id_])) for id_ in np.argsort(-p)[:GUESSES].tolist()],
+        pieces=tuple(tokenizer.piece(id_).strip() for id_ in hidden),
         rank=None if own is None else int((p > own).sum()) + 1,
         probability=own,
-        vocabulary=reader.size,
+        vocabulary=tokenizer.size,
     )

@@ -1,4 +1,4 @@
-"""Three trained classifiers, to set beside a prompt: their accuracy on IMDB against the number of labels."""
+"""Three trained classifiers, to set beside a prompt: their accuracy against the number of labels."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,12 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.imdb import load_imdb, texts_of
+from promptlab.datasets.public import load_split, texts_of
+from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
-from promptlab.model.loading import load_model
-from promptlab.paths import DATA
-from promptlab.prompt_file import preset
+from promptlab.host.paths import DATA
+from promptlab.prompt.presets import preset
 from promptlab.scoring import Floats, Ints
 from promptlab.states.shard import DamagedShardError, Shard, read_shard
 
@@ -34,14 +35,16 @@ class Curve:
     accuracy: tuple[float, ...]  # at each of SIZES
 
 
-def fit_curves() -> tuple[list[Curve], str | None]:
-    """The curves, and why two are missing, if they are: they need IMDB's texts, and [CLS] vectors ship."""
+def fit_curves(engine: Engine) -> tuple[list[Curve], str | None]:
+    """The curves, and why two are missing, if they are: they need the reviews' texts, and only [CLS] vectors ship."""
     train, test = (_cls_vectors(split) for split in SPLITS)
     vectors = train.states.h[:, 0], test.states.h[:, 0]
     frozen = _curve("Fine-tuning", "a linear head on BERT's frozen [CLS]", _dense, vectors, train.truth, test.truth)
     try:
-        texts = [_texts(load_imdb(split), shard) for split, shard in zip(SPLITS, (train, test), strict=True)]
-        means = [static_means(part) for part in texts]
+        texts = [
+            _texts(load_split(default_task(), split), shard) for split, shard in zip(SPLITS, (train, test), strict=True)
+        ]
+        means = [static_means(engine, part) for part in texts]
     except PromptlabError as error:
         return [frozen], str(error)
     arrays = [np.array(part, dtype=object) for part in texts]
@@ -52,11 +55,11 @@ def fit_curves() -> tuple[list[Curve], str | None]:
     ], None
 
 
-def static_means(texts: Sequence[str]) -> Floats:
+def static_means(engine: Engine, texts: Sequence[str]) -> Floats:
     """Each text's mean row of BERT's embedding table, which is also its last layer's weight."""
     baseline = preset("baseline").prompt
-    model = load_model(baseline.model)
-    filled = (model.reader.fill(baseline, text) for text in texts)
+    model = engine.models.load(baseline.model)
+    filled = (model.tokenizer.fill(baseline, text) for text in texts)
     return np.stack([model.encoder.head.weight[one.ids[one.text.start : one.text.stop]].mean(axis=0) for one in filled])
 
 
@@ -69,7 +72,7 @@ def _cls_vectors(split: str) -> Shard:
 
 def _texts(data: Dataset, shard: Shard) -> Sequence[str]:
     if list(data.hashes[: len(shard.hashes)]) != shard.hashes:
-        raise PromptlabError("This copy of IMDB has other texts than the lesson's [CLS] vectors were made from.")
+        raise PromptlabError(f"This copy of {data.task.name} has other texts than the [CLS] vectors were made from.")
     return texts_of(data)[: len(shard.hashes)]
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from promptlab.lab import Lab
-from promptlab.plan import Calibration
-from promptlab.results import Score
+from promptlab.engine.engine import Engine
+from promptlab.engine.results import Score
+from promptlab.prompt import Prompt
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,18 @@ class Trace:
     priors: list[float] | None
 
 
-def trace(lab: Lab, calibration: Calibration, text: str) -> Trace:
-    prompt, score = calibration.prompt, lab.score_with(calibration, text)
-    model, words = lab.resolve(prompt)
-    tokens, states = lab.read(model, prompt, text, 1)
-    normalisers = [float(lab.read(model, prompt, text, len(word.ids))[1].z.sum()) for word in words]
+def trace(engine: Engine, prompt: Prompt, text: str) -> Trace:
+    score = engine.score(prompt, text)
+    model, words = engine.resolve(prompt)
+    tokens, states = engine.read(model, prompt, text, 1)
+    normalisers = [float(engine.read(model, prompt, text, len(word.ids))[1].z.sum()) for word in words]
     return Trace(
         score=score,
-        tokens=[model.reader.piece(id_).strip() or "␣" for id_ in tokens.ids],
+        tokens=[model.tokenizer.piece(id_).strip() or "␣" for id_ in tokens.ids],
         blank=tokens.blank.start,
         width=states.h.shape[-1],
         vocabulary=len(model.encoder.head.bias),
         normaliser=float(states.z[0, 0]),
         logits=[word.log_probability + z for word, z in zip(score.words, normalisers, strict=True)],
-        priors=None if prompt.calibration == "none" else calibration.prior(words).tolist(),
+        priors=None if prompt.calibration == "none" else engine.calibration(prompt).scorer(words).prior.tolist(),
     )

@@ -8,7 +8,8 @@ import numpy as np
 from promptlab.errors import PromptlabError, quoted
 from promptlab.lessons.hiding import MAX_SENTENCE, Span
 from promptlab.model.loading import Model
-from promptlab.prompt import MAX_CELL, check_text
+from promptlab.prompt.checks import check_text
+from promptlab.prompt.verbalizer import MAX_CELL
 from promptlab.scoring import Floats
 
 MOST_SENTENCES = 8
@@ -29,7 +30,7 @@ def compare_contexts(model: Model, word: str, lines: str) -> Likeness:
     if not 2 <= len(sentences) <= MOST_SENTENCES:
         raise PromptlabError(f"Give 2 to {MOST_SENTENCES} sentences, one a line; not {len(sentences):,}.", "text")
     spans = [_find(word, sentence, number) for number, sentence in enumerate(sentences, start=1)]
-    read = [model.reader.sentence(sentence, *span) for sentence, span in zip(sentences, spans, strict=True)]
+    read = [model.tokenizer.sentence(sentence, *span) for sentence, span in zip(sentences, spans, strict=True)]
     by_layer = (np.stack(vectors) for vectors in zip(*map(model.encoder.layers, read), strict=True))
     units = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True) for vectors in by_layer)
     spellings = {tuple(tokens.ids[place] for place in tokens.blank) for tokens in read}

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
-from promptlab import hub
 from promptlab.errors import PromptlabError, quoted
+from promptlab.host import hub
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from promptlab.errors import PromptlabError
-from promptlab.machine import on_zero_gpu
+from promptlab.host.machine import on_zero_gpu
 from promptlab.model.fast import FastPath
 from promptlab.model.plain import TOLERANCE, PlainPath
-from promptlab.model.streams import STREAMS
+from promptlab.model.scheduler import SCHEDULER
 from promptlab.model.tokens import Tokens
 from promptlab.scoring import Floats, Head, MaskStates
 
@@ -54,11 +54,11 @@ class Encoder:
 
     def now(self, tokens: Tokens) -> MaskStates:
         """One text, for a person who is waiting."""
-        return STREAMS.now(lambda: self._states([tokens], self.path.hidden([tokens])))
+        return SCHEDULER.now(lambda: self._states([tokens], self.path.hidden([tokens])))
 
     def layers(self, tokens: Tokens) -> list[Floats]:
         """The mean vector of the blank's positions: in the embedding table, then after each layer."""
-        layers = STREAMS.now(lambda: self.path.layers(tokens.ids))
+        layers = SCHEDULER.now(lambda: self.path.layers(tokens.ids))
         return [rows[list(tokens.blank)].mean(dim=0).cpu().numpy() for rows in layers]
 
     def seconds_per_token(self, tokens: Tokens) -> float:
@@ -70,8 +70,8 @@ class Encoder:
             self.path.hidden(batch)
             return time.perf_counter() - started
 
-        seconds = STREAMS.now(lambda: min(once(), once())) / (len(batch) * len(tokens.ids))
-        return seconds * STREAMS.live_cores / STREAMS.cores if self.device == "cpu" else seconds
+        seconds = SCHEDULER.now(lambda: min(once(), once())) / (len(batch) * len(tokens.ids))
+        return seconds * SCHEDULER.live_cores / SCHEDULER.cores if self.device == "cpu" else seconds
 
     def stream(self, texts: Iterable[Tokens], *, mixed: bool = False) -> Iterator[MaskStates]:
         """Many texts: their states in order, a few at a time."""
@@ -81,13 +81,13 @@ class Encoder:
             return self.batched(texts)
 
         def work(batch: list[Tokens]) -> MaskStates:
-            STREAMS.give_way()
+            SCHEDULER.give_way()
             if isinstance(self.path, FastPath):
-                return self._states(batch, self.path.hidden(batch, STREAMS.give_way, mixed=mixed))
+                return self._states(batch, self.path.hidden(batch, SCHEDULER.give_way, mixed=mixed))
             return self._states(batch, self.path.hidden(batch))
 
         # Exact products are as fast for one text as for several, and one at a time keeps Stop prompt.
-        return STREAMS.map(work, _slices(texts, _MIXED_SLICE if mixed else 1))
+        return SCHEDULER.map(work, _slices(texts, _MIXED_SLICE if mixed else 1))
 
     def batched(self, texts: Iterable[Tokens]) -> Iterator[MaskStates]:
         """For a GPU. Texts are sorted by length only within a slice, so a prefix stays a fair sample."""
@@ -95,7 +95,7 @@ class Encoder:
             order = sorted(range(len(part)), key=lambda row: -len(part[row].ids))
             found: dict[int, Tensor] = {}
             while rows := order[len(found) : len(found) + self._batch_size]:
-                STREAMS.give_way()
+                SCHEDULER.give_way()
                 try:
                     found.update(zip(rows, self.path.hidden([part[row] for row in rows]), strict=True))
                 except RuntimeError as error:

@@ -132,14 +132,14 @@ class FastPath:
 
     @torch.inference_mode()
     def hidden(
-        self, batch: Sequence[Tokens], pause: Callable[[], object] = tuple, *, mixed: bool = False
+        self, batch: Sequence[Tokens], pause: Callable[[], object] | None = None, *, mixed: bool = False
     ) -> list[Tensor]:
         """For each text, the (k, d) vectors that enter the last linear layer at its masks."""
         return [self._head(rows) for rows in self.before_head(batch, pause, mixed=mixed)]
 
     @torch.inference_mode()
     def before_head(
-        self, batch: Sequence[Tokens], pause: Callable[[], object] = tuple, *, mixed: bool = False
+        self, batch: Sequence[Tokens], pause: Callable[[], object] | None = None, *, mixed: bool = False
     ) -> list[Tensor]:
         """For each text, the encoder's (k, d) output at its masks. `pause` is called between layers.
 
@@ -152,10 +152,11 @@ class FastPath:
             start, stop = (tokens.text.start, tokens.text.stop) if mixed else (0, 0)
             exact.append(torch.cat([x[:start], x[stop:]]))
             rough.append(x[start:stop])
-            blanks.append([row - (stop - start) * (row >= stop) for row in tokens.blank])
+            blanks.append([row - (stop - start) if row >= stop else row for row in tokens.blank])
         mixed = any(len(rows) for rows in rough)
         for depth, layer in enumerate(self._exact):
-            pause()
+            if pause:
+                pause()
             keys, values = layer.project(exact)
             if mixed:
                 more_keys, more_values = self._rough[depth].project(rough)

@@ -1,11 +1,10 @@
-"""Loading a masked language model, once a process, and refusing anything else."""
+"""Loading a masked language model, and refusing anything else."""
 
 import gc
 import hashlib
 import json
 import threading
 import time
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +17,7 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.model import checkpoint
 from promptlab.model.encoder import Encoder, best_device
 from promptlab.model.plain import NoLinearHeadError
-from promptlab.model.room import ROOM
-from promptlab.model.tokens import ENCODING_VERSION, Reader, Tokens
+from promptlab.model.tokens import ENCODING_VERSION, PromptTokenizer, Tokens
 from promptlab.prompt import Prompt
 from promptlab.scoring import MaskStates
 
@@ -30,16 +28,16 @@ _PROBE = Prompt("It was [MASK]. [X]", {"good": 1, "bad": 0})
 class Model:
     name: str
     fingerprint: str
-    reader: Reader
+    tokenizer: PromptTokenizer
     encoder: Encoder
 
     @cached_property
     def seconds_per_token(self) -> float:
-        return self.encoder.seconds_per_token(self.reader.fill(_PROBE, "a film " * 150))
+        return self.encoder.seconds_per_token(self.tokenizer.fill(_PROBE, "a film " * 150))
 
     def state_key(self, prompt: Prompt, masks: int) -> str:
         """Covers all that a mask state depends on, except the text."""
-        cut = [self.reader.limit(prompt), prompt.keep]
+        cut = [self.tokenizer.limit(prompt), prompt.keep]
         recipe = [ENCODING_VERSION, self.fingerprint, prompt.template.parts, cut, prompt.strip_markup, masks]
         return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
 
@@ -49,7 +47,7 @@ class Model:
             "model": self.name,
             "fingerprint": self.fingerprint,
             "template": str(prompt.template),
-            "max_tokens": self.reader.limit(prompt),
+            "max_tokens": self.tokenizer.limit(prompt),
             "keep": prompt.keep,
             "strip_markup": prompt.strip_markup,
             "masks": masks,
@@ -60,23 +58,7 @@ class Model:
         }
 
 
-_locks: dict[Hashable, threading.Lock] = {}
 _building = threading.Lock()  # transformers patches torch globally while it loads
-
-
-def is_loaded(name: str) -> bool:
-    return checkpoint.identify(name) in ROOM
-
-
-def load_model(name: str) -> Model:
-    """The model of this name. A slow download holds up only those who asked for the same one."""
-    identity = checkpoint.identify(name)
-    with _locks.setdefault(identity, threading.Lock()):
-        if model := ROOM.get(identity):
-            return model
-        folder = checkpoint.locate(name)
-        with ROOM.place():
-            return ROOM.keep(identity, _build(checkpoint.short_name(name), folder))
 
 
 def encode_elsewhere(name: str, texts: list[Tokens], device: str, seconds: float) -> MaskStates:
@@ -90,18 +72,18 @@ def encode_elsewhere(name: str, texts: list[Tokens], device: str, seconds: float
     return MaskStates.join(parts)
 
 
-def _build(name: str, folder: Path) -> Model:
+def build_model(name: str, folder: Path) -> Model:
     with _building:
-        network, tokenizer = _read(name, folder)
-    reader = Reader(tokenizer, _positions(network, tokenizer))
+        network, original = _read(name, folder)
+    tokenizer = PromptTokenizer(original, _positions(network, original))
     try:
-        encoder = Encoder(network, reader.fill(_PROBE, "A film."), best_device())
+        encoder = Encoder(network, tokenizer.fill(_PROBE, "A film."), best_device())
     except NoLinearHeadError as error:
         message = f"{quoted(name)} does not end in one linear layer over its vocabulary, which promptlab needs."
         raise PromptlabError(message, "model") from error
     del network
     gc.collect()  # the fast path has its own copy of the weights
-    return Model(name, checkpoint.fingerprint(folder), reader, encoder)
+    return Model(name, checkpoint.fingerprint(folder), tokenizer, encoder)
 
 
 def _read(name: str, folder: Path) -> tuple[Any, Any]:

@@ -8,7 +8,8 @@ from typing import Any
 from tokenizers import AddedToken, Tokenizer
 
 from promptlab.errors import PromptlabError, quoted
-from promptlab.prompt import MASK, TEXT, Prompt, Template
+from promptlab.prompt import Prompt, Template
+from promptlab.prompt.template import MASK, TEXT
 
 # Part of every state's key. Raise it whenever the same prompt and text would give other ids.
 ENCODING_VERSION = 1
@@ -27,11 +28,11 @@ class Tokens:
     cut_at: int | None  # the position before which tokens were removed
 
 
-class Reader:
+class PromptTokenizer:
     """A model's tokenizer, made safe for users' texts and for threads.
 
     Its private copy treats `[MASK]` or `</s>` as ordinary characters. The template's special tokens
-    travel as random stand-ins instead, which no text can contain. So the filled template is
+    travel as random aliases instead, which no text can contain. So the filled template is
     tokenised whole, in one call that changes no setting.
     """
 
@@ -45,16 +46,16 @@ class Reader:
         self.size: int = self._core.get_vocab_size()
         special = {id_: token for id_, token in self._core.get_added_tokens_decoder().items() if token.special}
         self.special_ids = frozenset(special)
-        self._stand_in: dict[str, str] = {}
+        self._alias: dict[str, str] = {}
         self._real_id: dict[int, int] = {}
         for id_, token in special.items():
-            stand_in = f"\ue000{secrets.token_hex(12)}\ue001"
-            self._core.add_tokens([AddedToken(stand_in, lstrip=token.lstrip, rstrip=token.rstrip, normalized=False)])
-            self._stand_in[token.content] = stand_in
-            self._real_id[self._core.token_to_id(stand_in)] = id_
+            alias = f"\ue000{secrets.token_hex(12)}\ue001"
+            self._core.add_tokens([AddedToken(alias, lstrip=token.lstrip, rstrip=token.rstrip, normalized=False)])
+            self._alias[token.content] = alias
+            self._real_id[self._core.token_to_id(alias)] = id_
         self._core.encode_special_tokens = True
-        self._mask = self._stand_in[tokenizer.mask_token]
-        others = sorted(self._stand_in.keys() - {tokenizer.mask_token}, key=len, reverse=True)
+        self._mask = self._alias[tokenizer.mask_token]
+        others = sorted(self._alias.keys() - {tokenizer.mask_token}, key=len, reverse=True)
         self._special = re.compile("|".join(map(re.escape, others)) or "(?!)")
 
     def limit(self, prompt: Prompt) -> int:
@@ -139,7 +140,7 @@ class Reader:
     def _tokenise(self, template: Template, text: str, masks: int) -> tuple[list[int], list[int], list[int]]:
         """The ids before, of and after the text. A token that holds part of the template is the template's."""
         parts = [
-            self._mask * masks if part == MASK else self._special.sub(lambda found: self._stand_in[found[0]], part)
+            self._mask * masks if part == MASK else self._special.sub(lambda found: self._alias[found[0]], part)
             for part in template.parts
         ]
         slot = template.parts.index(TEXT)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from promptlab.errors import PromptlabError, quoted
-from promptlab.model.tokens import Reader
+from promptlab.model.tokens import PromptTokenizer
 from promptlab.prompt import Prompt
 
 MAX_PIECES = 8
@@ -17,14 +17,14 @@ class Word:
     pieces: tuple[str, ...]
 
 
-def resolve_words(reader: Reader, model_name: str, prompt: Prompt) -> tuple[Word, ...]:
+def resolve_words(tokenizer: PromptTokenizer, model_name: str, prompt: Prompt) -> tuple[Word, ...]:
     """Each word whole, in table order. Spellings that the model cannot tell apart count once."""
     words: dict[tuple[int, ...], Word] = {}
     for text, label in prompt.words.pairs:
-        ids = tuple(reader.word_ids(prompt.template, text))
-        if not ids or reader.unknown_id in ids:
+        ids = tuple(tokenizer.word_ids(prompt.template, text))
+        if not ids or tokenizer.unknown_id in ids:
             raise PromptlabError(f"{model_name} has no tokens for {quoted(text)}. Choose another word.", "words")
-        pieces = tuple(reader.piece(id_).strip() or "␣" for id_ in ids)
+        pieces = tuple(tokenizer.piece(id_).strip() or "␣" for id_ in ids)
         if len(ids) > MAX_PIECES:
             raise PromptlabError(
                 f"{quoted(text)} is {len(ids)} tokens for {model_name} ({' · '.join(pieces[:12])}); "
@@ -41,9 +41,9 @@ def resolve_words(reader: Reader, model_name: str, prompt: Prompt) -> tuple[Word
     return tuple(words.values())
 
 
-def whole_word(reader: Reader, prompt: Prompt, id_: int) -> str | None:
+def whole_word(tokenizer: PromptTokenizer, prompt: Prompt, id_: int) -> str | None:
     """What to type into the table to get exactly this token, if anything does."""
-    if id_ >= reader.size or id_ in reader.special_ids:
+    if id_ >= tokenizer.size or id_ in tokenizer.special_ids:
         return None
-    text = reader.piece(id_).strip()
-    return text if text and reader.word_ids(prompt.template, text) == [id_] else None
+    text = tokenizer.piece(id_).strip()
+    return text if text and tokenizer.word_ids(prompt.template, text) == [id_] else None

@@ -1,1 +1,1 @@
-"""Where mask states are kept: the cache and packs."""
+"""Where mask states are kept: the cache, packs, and the passes that fill them."""

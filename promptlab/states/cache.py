@@ -31,9 +31,9 @@ Result = TypeVar("Result")
 
 
 class StateCache:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, max_bytes: float = inf) -> None:
         self.path = path
-        self.max_bytes = inf
+        self.max_bytes = max_bytes
         self.problem: str | None = None  # for the user, while states are not being kept
         self._lock = threading.Lock()
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.scoring import Ints, MaskStates
-from promptlab.states.shard import DamagedShardError, Shard, read_about, read_shard
+from promptlab.states.shard import DamagedShardError, Shard, first_text_hash, read_about, read_shard
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,15 @@ class Pack:
     content_free: MaskStates
 
 
+class _Place(NamedTuple):
+    """What the shards of one pack have in common."""
+
+    folder: Path
+    key: str
+    task: str
+    split: str
+
+
 class PackShelf:
     """The packs in some folders. Headers are read at first use, and a pack's states when it is asked for."""
 
@@ -34,39 +43,44 @@ class PackShelf:
         self.problems: dict[Path, str] = {}
         self._folders = folders
         self._lock = threading.Lock()
-        self._headers: dict[tuple[Path, str, str], list[tuple[Path, dict[str, Any]]]] | None = None
+        self._headers: dict[_Place, list[tuple[Path, dict[str, Any]]]] | None = None
+        self._first_hashes: dict[_Place, bytes] = {}
         self._load = lru_cache(maxsize=8)(self._read)
         self._shared_rows = lru_cache(maxsize=8)(_shared_rows)
 
     def find(self, key: str, data: Dataset) -> tuple[Pack, int] | None:
         """The pack with this state key that holds most of the data's first rows, and how many it holds."""
         with self._lock:
-            packs = [self._load(place) for place in self._index() if place[1:] == (key, data.pack_split)]
+            places = [place for place in self._index() if place.key == key]
+            packs = [self._load(place) for place in places if self._first_hashes.get(place) == data.hashes[0]]
             matches = [(pack, self._shared_rows(pack, data)) for pack in packs if pack]
-        return max((match for match in matches if match[1]), key=lambda match: match[1], default=None)
+        return max(matches, key=lambda match: match[1], default=None)
 
-    def whole(self, split: str, rows: int) -> Pack | None:
-        """Any pack with all `rows` of a split. Its hashes and labels can stand in for the data set."""
+    def whole(self, task: str, split: str, rows: int) -> Pack | None:
+        """Any pack with all `rows` of a task's split."""
         with self._lock:
             for place, shards in self._index().items():
-                if place[2] == split and sum(about["rows"] for _, about in shards) == rows:
+                if (place.task, place.split) == (task, split) and sum(about["rows"] for _, about in shards) == rows:
                     pack = self._load(place)
                     if pack and len(pack.hashes) == rows:
                         return pack
         return None
 
-    def _index(self) -> dict[tuple[Path, str, str], list[tuple[Path, dict[str, Any]]]]:
+    def _index(self) -> dict[_Place, list[tuple[Path, dict[str, Any]]]]:
         if self._headers is None:
             self._headers = defaultdict(list)
             for path in sorted(path for folder in self._folders for path in folder.glob("*/*.safetensors")):
                 try:
                     about = read_about(path)
-                    self._headers[path.parent, about["key"], about["split"]].append((path, about))
+                    place = _Place(path.parent, about["key"], about["task"], about["split"])
+                    if about["start"] == 0:
+                        self._first_hashes[place] = first_text_hash(path)
+                    self._headers[place].append((path, about))
                 except DamagedShardError as error:
                     self._pass_over(path, error)
         return self._headers
 
-    def _read(self, place: tuple[Path, str, str]) -> Pack | None:
+    def _read(self, place: _Place) -> Pack | None:
         shards: list[Shard] = []
         for path, about in sorted(self._index()[place], key=lambda entry: entry[1]["start"]):
             if about["start"] == sum(len(shard.hashes) for shard in shards):
@@ -77,7 +91,7 @@ class PackShelf:
         if not shards:
             return None
         return Pack(
-            place[0].name,
+            place.folder.name,
             shards[0].about,
             [text for shard in shards for text in shard.hashes],
             np.concatenate([shard.truth for shard in shards]),

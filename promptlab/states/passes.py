@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.imdb import texts_of
+from promptlab.datasets.public import texts_of
 from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
 from promptlab.prompt import Prompt
@@ -17,7 +17,7 @@ from promptlab.states.packs import Pack
 from promptlab.states.store import StateStore, Table
 
 _SAVE_SECONDS = 0.5
-_TYPICAL_TOKENS = 280  # an IMDB review, for estimates while the texts are not at hand
+_TYPICAL_TOKENS = 280  # a film review's, for estimates while the texts are not at hand
 
 
 @dataclass(eq=False)
@@ -62,12 +62,12 @@ class Pass:
         rows = self.missing(limit)
         if not rows:
             return 0.0
-        reader, texts = self.model.reader, self.data.texts
+        tokenizer, texts = self.model.tokenizer, self.data.texts
         if texts is None:
-            length = min(reader.limit(self.prompt), len(reader.fill(self.prompt, "").ids) + _TYPICAL_TOKENS)
+            length = min(tokenizer.limit(self.prompt), len(tokenizer.fill(self.prompt, "").ids) + _TYPICAL_TOKENS)
         else:
             sample = rows[:40]
-            length = sum(len(reader.fill(self.prompt, texts[row], self.masks).ids) for row in sample) // len(sample)
+            length = sum(len(tokenizer.fill(self.prompt, texts[row], self.masks).ids) for row in sample) // len(sample)
         return len(rows) * length * self.model.seconds_per_token
 
     def run(self, limit: int) -> Iterator[None]:
@@ -83,9 +83,9 @@ class Pass:
             for row in rows:
                 if not self.table.have[row]:  # else another run, or a GPU, got there first
                     started.append(row)
-                    yield self.model.reader.fill(self.prompt, texts[row], self.masks)
+                    yield self.model.tokenizer.fill(self.prompt, texts[row], self.masks)
 
-        for states in _lots(self.model.encoder.stream(filled(), mixed=self.mixed)):
+        for states in _batches(self.model.encoder.stream(filled(), mixed=self.mixed)):
             self.keep([started.popleft() for _ in range(len(states))], states)
             yield
 
@@ -97,13 +97,13 @@ class Pass:
         self.encoded += len(rows)
 
 
-def _lots(stream: Iterator[MaskStates]) -> Iterator[MaskStates]:
-    """Joined into lots that are worth a write, and small enough to lose."""
-    lot, began = [], time.monotonic()
+def _batches(stream: Iterator[MaskStates]) -> Iterator[MaskStates]:
+    """Join states into batches, so that the cache is written about twice a second."""
+    batch, began = [], time.monotonic()
     for states in stream:
-        lot.append(states)
+        batch.append(states)
         if time.monotonic() - began >= _SAVE_SECONDS:
-            yield MaskStates.join(lot)
-            lot, began = [], time.monotonic()
-    if lot:
-        yield MaskStates.join(lot)
+            yield MaskStates.join(batch)
+            batch, began = [], time.monotonic()
+    if batch:
+        yield MaskStates.join(batch)

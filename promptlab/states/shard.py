@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from promptlab.datasets.dataset import HASH_BYTES
+from promptlab.datasets.task import DEFAULT_TASK
 from promptlab.scoring import Ints, MaskStates
 
 FORMAT = "promptlab-pack"
@@ -24,7 +25,7 @@ class DamagedShardError(Exception):
 
 @dataclass(frozen=True)
 class Shard:
-    about: dict[str, Any]  # key, split, start, labels and provenance
+    about: dict[str, Any]  # key, task, split, start, labels and provenance
     hashes: list[bytes]
     truth: Ints
     states: MaskStates
@@ -59,6 +60,15 @@ def read_about(path: Path) -> dict[str, Any]:
     return _read(path, with_tensors=False)[0]
 
 
+def first_text_hash(path: Path) -> bytes:
+    """Enough to tell which data set a pack is for, without reading its states."""
+    try:
+        with safe_open(path, "np") as file:
+            return bytes(file.get_slice("text_hash")[:1])
+    except (OSError, SafetensorError) as error:
+        raise DamagedShardError("it is damaged or incomplete") from error
+
+
 def read_shard(path: Path) -> Shard:
     about, tensors = _read(path, with_tensors=True)
     h = tensors["h"] * tensors["scale"]
@@ -87,7 +97,7 @@ def _read(path: Path, *, with_tensors: bool) -> tuple[dict[str, Any], dict[str, 
         raise DamagedShardError("it is damaged or incomplete") from error
     if with_tensors and checksum != _checksum(metadata["about"], tensors):
         raise DamagedShardError("it is damaged: its checksum does not match")
-    return about, tensors
+    return {"task": DEFAULT_TASK} | about, tensors  # packs of the first release name no task
 
 
 def _checksum(about: str, tensors: dict[str, NDArray[Any]]) -> str:

@@ -1,18 +1,19 @@
 """Exact states in memory, in front of the cache, so that an edit re-scores without reading the disk."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Collection, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
+from cachetools import LRUCache
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.scoring import MaskStates
 from promptlab.states.cache import StateCache
 
 MEMORY_BYTES = 300_000_000
+_MOST_TABLES = 64
 
 
 class Table:
@@ -64,18 +65,18 @@ _placing = threading.Lock()
 class StateStore:
     """Hands everyone the same table for the same key and texts, and keeps the recent ones in memory."""
 
-    def __init__(self, cache: StateCache) -> None:
-        self.cache = cache
-        self.saves_own_data = True  # if not, only IMDB's states reach the disk
+    def __init__(self, cache: StateCache, *, saves_own_data: bool = True) -> None:
+        """Without `saves_own_data`, only the states of public tasks reach the disk."""
+        self.cache, self._saves_own_data = cache, saves_own_data
         self._lock = threading.Lock()
         self._alive: WeakValueDictionary[tuple[str, bytes], Table] = WeakValueDictionary()
-        self._recent: OrderedDict[Table, None] = OrderedDict()
+        self._recent: LRUCache[Table, Table] = LRUCache(MEMORY_BYTES, _weight)
 
     def table(self, key: str, data: Dataset, shape: tuple[int, int]) -> Table:
         with self._lock:
             table = self._alive.get((key, data.identity))
             if table is None:
-                cache = self.cache if data.pack_split or self.saves_own_data else None
+                cache = self.cache if data.task.is_public or self._saves_own_data else None
                 table = self._alive[key, data.identity] = Table(key, data, shape, cache)
                 table.read_cache()
         self.remember(table)
@@ -85,15 +86,15 @@ class StateStore:
         """Let go of users' texts and their states, except for the data sets with these identities."""
         with self._lock:
             for table in list(self._recent):
-                if not table.data.pack_split and table.data.identity not in keep:
+                if not table.data.task.is_public and table.data.identity not in keep:
                     del self._recent[table]
 
     def remember(self, table: Table) -> None:
         if table.bytes_used:
             with self._lock:
-                self._recent[table] = None
-                self._recent.move_to_end(table)
-                while len(self._recent) > 1 and (
-                    len(self._recent) > 64 or sum(kept.bytes_used for kept in self._recent) > MEMORY_BYTES
-                ):
-                    self._recent.popitem(last=False)
+                self._recent[table] = table
+
+
+def _weight(table: Table) -> int:
+    """Its size, but at least enough to bound the number of tables, and never too much to be kept alone."""
+    return min(max(table.bytes_used, MEMORY_BYTES // _MOST_TABLES), MEMORY_BYTES)

@@ -2,12 +2,12 @@
 
 from markupsafe import Markup
 
-from promptlab import charts
-from promptlab.blank import Blank, Guess
-from promptlab.charts import colours
-from promptlab.results import Score
+from promptlab.engine.results import Score
+from promptlab.engine.top_tokens import Guess, TopTokens
+from promptlab.reporting import charts
+from promptlab.reporting.charts import colours
+from promptlab.reporting.formatting import percent
 from promptlab.ui.markup import add_word, html, join, label_tag
-from promptlab.wording import percent
 from promptlab.workbench.explain import Explanation, sentences, support
 
 _MOST_BUTTONS = 2
@@ -30,7 +30,7 @@ def verdict(score: Score, state: str) -> Markup:
     )
 
 
-def guesses(blank: Blank, palette: dict[str, str]) -> Markup:
+def guesses(blank: TopTokens, palette: dict[str, str]) -> Markup:
     rows = [
         html(
             "<li><span>{}</span><span>{}</span><span>{}</span></li>",
@@ -65,7 +65,7 @@ def _adders(guess: Guess, palette: dict[str, str]) -> Markup:
     )
 
 
-def reading(blank: Blank, score: Score) -> Markup:
+def reading(blank: TopTokens, score: Score) -> Markup:
     parts = join((html('<span class="{}">{}</span>', f"read-{kind}", string) for kind, string in blank.reading), " ")
     length = (
         f"The review was cut: the model read {score.kept:,} of its {score.tokens:,} tokens."

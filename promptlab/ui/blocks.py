@@ -9,6 +9,8 @@ import gradio as gr
 class SparingBlocks(gr.Blocks):
     """Gradio constructs every skipped output anew, and a drawing skips all the tabs that are out of view."""
 
+    warm_up: Any
+
     async def postprocess_data(self, block_fn: Any, predictions: Any, state: Any) -> list[Any]:
         given = [block for block in block_fn.outputs if isinstance(predictions, dict) and block in predictions]
         if not given:

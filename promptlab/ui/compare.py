@@ -6,9 +6,10 @@ from contextlib import suppress
 import gradio as gr
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
-from promptlab.export import write_table
-from promptlab.results import Evaluation
+from promptlab.reporting.export import write_table
+from promptlab.reporting.formatting import percent
 from promptlab.ui import trial_views
 from promptlab.ui.context import Action, Context, Visit
 from promptlab.ui.downloads import Downloads
@@ -16,7 +17,6 @@ from promptlab.ui.editor import Editor
 from promptlab.ui.evaluate import Evaluate
 from promptlab.ui.markup import note, panel, script
 from promptlab.ui.playground import Playground
-from promptlab.wording import percent
 from promptlab.workbench import trials as stored
 from promptlab.workbench.trials import Trial
 
@@ -113,7 +113,7 @@ class Compare:
         """The trial's data, if Evaluate has it at hand."""
         with suppress(PromptlabError):
             data = self._evaluate.choice.data(visit, "test")
-            if trial.tuning and (data.pack_split or data.tuning):
+            if trial.tuning and (data.task.is_public or data.tuning):
                 data = self._evaluate.choice.data(visit, "tuning")
             if data.texts is not None and stored.data_id(data) == trial.data_id:
                 return data

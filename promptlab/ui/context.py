@@ -9,14 +9,14 @@ import gradio as gr
 from markupsafe import Markup
 from plotly import graph_objects as go
 
+from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
-from promptlab.jobs import Jobs, Status, Subscriber
-from promptlab.lab import Lab
-from promptlab.limits import Limits
 from promptlab.prompt import Prompt
+from promptlab.reporting.formatting import counted, duration
+from promptlab.serving.jobs import Jobs, Status, Subscriber
+from promptlab.serving.limits import Limits
+from promptlab.serving.visitors import Visitors
 from promptlab.ui.markup import note, progress_bar
-from promptlab.visitors import Visitors
-from promptlab.wording import counted, duration
 
 Values = dict[Any, Any]  # by Gradio component
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "concurrency_limit": 12}
@@ -69,8 +69,8 @@ Action = Callable[[Visit, str], object]
 class Context:
     """Create it inside gr.Blocks. The parts register their fields and handlers, and `wire` connects them."""
 
-    def __init__(self, lab: Lab, limits: Limits) -> None:
-        self.lab, self.limits, self.visitors = lab, limits, Visitors(limits)
+    def __init__(self, engine: Engine, limits: Limits) -> None:
+        self.engine, self.limits, self.visitors = engine, limits, Visitors(limits)
         self.jobs = Jobs(limits, self.visitors)
         self.visitor = gr.Textbox(visible=False, elem_id="visitor")
         self.memory = gr.State({})

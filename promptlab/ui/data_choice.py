@@ -6,18 +6,19 @@ from math import inf
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab.cautions import CHINESE
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT, Dataset
 from promptlab.datasets.files import MAX_ROWS, SUFFIXES, read_pasted, read_table
 from promptlab.datasets.headers import cell_text
 from promptlab.datasets.tables import NO_COLUMN
+from promptlab.datasets.task import default_task
+from promptlab.engine.cautions import CHINESE
 from promptlab.errors import PromptlabError
-from promptlab.labels import match_labels
+from promptlab.prompt.labels import match_labels
+from promptlab.reporting.formatting import counted
+from promptlab.serving.uploads import Upload, Uploads, uploaded_file
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.editor import Editor
 from promptlab.ui.markup import button, html, join, note, panel, select, shortened, table
-from promptlab.ui.uploads import Upload, Uploads, uploaded_file
-from promptlab.wording import counted
 
 _SHARES = (0, 10, 20, 30, 40, 50)
 _TOPIC = {"template": "[X] This is about [MASK]."}
@@ -26,7 +27,7 @@ _CHINESE_TOPIC = {"template": "[X]这是关于[MASK]的。", "model": "bert-base
 
 class DataChoice:
     def __init__(self, context: Context, editor: Editor) -> None:
-        self._lab, self._editor, self._uploads = context.lab, editor, Uploads(context.lab.store)
+        self._engine, self._editor, self._uploads = context.engine, editor, Uploads(context.engine.store)
         self._limits = context.limits
         context.visitors.when_gone.append(self._uploads.forget)
         with gr.Row(elem_id="data-row"):
@@ -88,10 +89,10 @@ class DataChoice:
         """Asking for a file's tuning rows sets some aside, if there are none yet."""
         if visit[self.source] == "imdb":
             try:
-                return self._lab.imdb(split)
+                return self._engine.dataset(default_task(), split)
             except PromptlabError:  # a run says what is wrong, when it needs the texts
-                if stand_in := self._lab.stand_in(split):
-                    return stand_in
+                if packed := self._engine.without_texts(default_task(), split):
+                    return packed
                 raise
         upload = self.upload(visit)
         if upload is None:

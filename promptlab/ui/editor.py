@@ -1,36 +1,42 @@
 """The prompt editor, which stays in view beside every tab."""
 
-import json
 from typing import Any
 
 import gradio as gr
 
-from promptlab import cautions
-from promptlab.charts import colours
+from promptlab.datasets.task import default_task
+from promptlab.engine import cautions
 from promptlab.errors import PromptlabError
 from promptlab.model.checkpoint import LISTED
-from promptlab.pasted_words import parse_words
-from promptlab.paths import DATA
-from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt
-from promptlab.prompt_file import preset, presets, to_document
+from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt, to_document
+from promptlab.prompt.file import preset_names
+from promptlab.prompt.pasted_words import parse_words
+from promptlab.prompt.presets import preset
+from promptlab.reporting.charts import colours
+from promptlab.serving.loader import Loader
 from promptlab.ui.context import Action, Context, Visit
-from promptlab.ui.loader import Loader
 from promptlab.ui.markup import button, fold, html, join, note, panel, script
 
-OFFERED_TEMPLATES = json.loads((DATA / "templates.json").read_bytes())["templates"]
+OFFERED_TEMPLATES = [vars(offer) for offer in default_task().templates]
+
+
+def examples_of(name: str) -> dict[str, str]:
+    return default_task().examples["chinese" if name == "chinese" else "english"]
+
+
 _UNDO_STEPS = 30
 _SEND_MARKS = "watch('value', () => window.dispatchEvent(new CustomEvent('promptlab-marks', {detail: props.value})))"
 
 
 class Editor:
     def __init__(self, context: Context) -> None:
-        self._context, self.loader = context, Loader()
+        self._context, self.loader = context, Loader(context.engine.models)
         start = to_document(preset("baseline").prompt)
         self.notes = {}
         self.line = panel("editor-line")
         with gr.Row(elem_id="choices"):
             self.preset = gr.Dropdown(
-                list(presets()), value="baseline", label="Preset", filterable=False, scale=2, min_width=130
+                preset_names(), value="baseline", label="Preset", filterable=False, scale=2, min_width=130
             )
             model = gr.Dropdown(
                 list(context.limits.models or LISTED),
@@ -137,7 +143,7 @@ class Editor:
             visit[self.marks] = {"colours": list(spellings.items()), "notes": list(visit.marks.items())}
 
     def _mark_long_words(self, visit: Visit, prompt: Prompt) -> None:
-        words = self._context.lab.resolve(prompt)[1]
+        words = self._context.engine.resolve(prompt)[1]
         losing = set(cautions.handicapped(prompt, words))
         shortest = min(len(word.ids) for word in words)
         for word in words:

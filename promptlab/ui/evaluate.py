@@ -3,30 +3,31 @@
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab import cautions, charts
-from promptlab.datasets import imdb
+from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset
+from promptlab.engine import cautions
+from promptlab.engine.plan import Plan
+from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError, quoted
-from promptlab.export import write_table
-from promptlab.jobs import Status
-from promptlab.labels import list_labels
-from promptlab.plan import Plan
 from promptlab.prompt import Prompt
-from promptlab.results import Evaluation
+from promptlab.prompt.labels import list_labels
+from promptlab.reporting import charts
+from promptlab.reporting.export import write_table
+from promptlab.reporting.formatting import counted, duration
+from promptlab.serving.jobs import Status
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.data_choice import DataChoice
 from promptlab.ui.downloads import Downloads
 from promptlab.ui.editor import Editor
 from promptlab.ui.figures import Figures, accuracy_with_interval
 from promptlab.ui.markup import button, html, join, note, panel, progress_bar
-from promptlab.wording import counted, duration
 
 TRY_ROWS = 100
 
 
 class Evaluate:
     def __init__(self, context: Context, editor: Editor, downloads: Downloads) -> None:
-        self._editor, self._downloads, self._lab, self._jobs = editor, downloads, context.lab, context.jobs
+        self._editor, self._downloads, self._engine, self._jobs = editor, downloads, context.engine, context.jobs
         self.choice = choice = DataChoice(context, editor)
         self.status = panel("run-status")
         with gr.Row(elem_id="results", equal_height=False):
@@ -46,7 +47,7 @@ class Evaluate:
         context.on_action([self.offers], {"download": self._download}, self.line, [downloads.file])
 
     def plan(self, visit: Visit, prompt: Prompt, data: Dataset) -> Plan:
-        return self._lab.plan(prompt, data, packs=not visit[self.recompute])
+        return self._engine.plan(prompt, data, packs=not visit[self.recompute])
 
     def shown(self, visit: Visit) -> Evaluation:
         """The result on the page, for a handler."""
@@ -88,7 +89,7 @@ class Evaluate:
             lines.append(note(error, "error" if data else "caution"))
         if failure := self._jobs.failure(visit.subscriber("evaluate")):
             lines.append(note(failure, "error"))
-        lines += [note(problem, "caution") for problem in self._lab.problems]
+        lines += [note(problem, "caution") for problem in self._engine.problems]
         lines += self._draw_figures(visit, data, result, status)
         visit[self.status] = join(lines)
         visit[self.choice.start] = gr.update(interactive=can_start)
@@ -110,7 +111,7 @@ class Evaluate:
         reason = "Not in the pack" if others.passes[1].packed else "Needs its own pass"
         for mark in (visit.marks[word] for word in long if word in visit.marks):
             mark["text"] += f" {reason}, so left out of these figures."
-        names, noun = list_labels(long, 3), plan.data.noun
+        names, noun = list_labels(long, 3), plan.data.task.noun
         offer = [button(f"Try it on {TRY_ROWS} {noun}s", "try")] if plan.done < min(limit, TRY_ROWS) else []
         message = f"These figures leave out {names}: a word of several tokens needs a pass of its own."
         lines.append(note(message, "caution", *offer))
@@ -165,7 +166,7 @@ def _offers(result: Evaluation) -> Markup:
 
 
 def _cost(plan: Plan, limit: int) -> Markup:
-    rows = counted(limit, plan.data.noun)
+    rows = counted(limit, plan.data.task.noun)
     rows = f"the other {limit - plan.done:,} of {rows}" if plan.done else rows
     sample = "" if plan.calibration.ready else " and the calibration sample"
     first = "" if plan.data.texts is not None else " It needs IMDB's texts, which are not on this machine yet."
@@ -175,8 +176,8 @@ def _cost(plan: Plan, limit: int) -> Markup:
 def _progress(visit: Visit, status: Status) -> Markup:
     plan = status.work
     assert isinstance(plan, Plan)
-    line = visit.progress(status, plan.data.noun)
-    if plan.data.texts is None and not imdb.on_disk(plan.data.pack_split):
+    line = visit.progress(status, plan.data.task.noun)
+    if plan.data.texts is None and not public.on_disk(plan.data.task, plan.data.split):
         return note("Downloading IMDB (20 MB) from the Hugging Face Hub.", "busy")
     if not plan.calibration.ready:
         done, size = plan.calibration.done, plan.calibration.size

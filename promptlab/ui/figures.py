@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from promptlab import published
+from promptlab.datasets import published
+from promptlab.datasets.task import Published
+from promptlab.engine.results import Evaluation
 from promptlab.errors import quoted
 from promptlab.metrics import Metrics
 from promptlab.prompt import Prompt
-from promptlab.results import Evaluation
+from promptlab.reporting.formatting import interval, percent
 from promptlab.ui.markup import html, join, note, table
-from promptlab.wording import interval, percent
 
 _NAMES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
 
@@ -24,11 +25,11 @@ class Figures:
     data_identity: bytes
     distribution: dict[str, int]
     metrics: Metrics | None
-    published: dict[str, float] | None
+    published: Published | None
 
     @classmethod
     def of(cls, result: Evaluation) -> "Figures":
-        data, known = result.data, published.published_figures(result.prompt, result.data)
+        data, known = result.data, published.published_result(result.prompt, result.data)
         return cls(result.prompt, data.name, data.identity, result.distribution, result.metrics, known)
 
     def tiles(self) -> Markup:
@@ -43,7 +44,7 @@ class Figures:
     def _measured(self, metrics: Metrics) -> Markup:
         tiles, labels = [], list(self.distribution)
         for name, title in _NAMES.items():
-            below = [f"published: {percent(self.published[name])}"] if self.published else []
+            below = [f"published: {percent(self.published.figures[name])}"] if self.published else []
             if name == "accuracy":
                 below += [
                     f"95% interval {interval(metrics.interval)}",
@@ -53,13 +54,13 @@ class Figures:
             small = join(html("<small>{}</small>", line) for line in below)
             tiles.append(html(pattern, name, title, percent(getattr(metrics, name)), small))
         scope = f"are those of {quoted(labels[1])}" if len(labels) == 2 else "are macro means over the labels"
-        source = f" Published: in {published.SOURCE}, for its own copy of the {published.ROWS:,} reviews."
+        source = f" Published: in {self.published.source}." if self.published else ""
         rows = zip(labels, metrics.per_label.tolist(), metrics.confusion.sum(axis=1).tolist(), strict=True)
         per_label = ([label, *map(percent, scores), f"{count:,}"] for label, scores, count in rows)
         return html(
             '<div class="tiles" data-pinned="Accuracy {}">{}</div>'
             '<p class="caption">Precision, recall and F1 {}.{}</p>{}',
-            percent(metrics.accuracy), join(tiles), scope, source if self.published else "",
+            percent(metrics.accuracy), join(tiles), scope, source,
             table(["Label", "Precision", "Recall", "F1", "Texts"], per_label) if len(labels) > 2 else "",
         )  # fmt: skip
 

@@ -2,13 +2,13 @@
 
 from markupsafe import Markup
 
-from promptlab.ladder import STEPS, recorded_steps
+from promptlab.lessons.ladder import STEPS, recorded_steps
 from promptlab.prompt import Prompt
-from promptlab.prompt_file import preset
+from promptlab.prompt.presets import preset
+from promptlab.reporting.formatting import percent
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.editor import Editor
 from promptlab.ui.markup import html, join, panel
-from promptlab.wording import percent
 
 _TEXTS = {
     "baseline": ("Tutorial", "Its accuracy on IMDB is low: the top word is nearly always a positive one."),

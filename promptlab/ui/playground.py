@@ -5,28 +5,35 @@ import random
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab import cautions, charts
-from promptlab.blank import look_into_blank
 from promptlab.datasets.dataset import NO_LABEL, Dataset
-from promptlab.datasets.imdb import load_imdb, texts_of
+from promptlab.datasets.public import load_split, texts_of
+from promptlab.datasets.task import default_task
+from promptlab.engine import cautions
+from promptlab.engine.plan import Calibration
+from promptlab.engine.results import Score
+from promptlab.engine.top_tokens import top_tokens
 from promptlab.errors import PromptlabError, quoted
-from promptlab.plan import Calibration
 from promptlab.prompt import Prompt
-from promptlab.prompt_file import preset, presets
-from promptlab.results import Score
+from promptlab.reporting import charts
+from promptlab.reporting.formatting import duration
 from promptlab.ui import answer
 from promptlab.ui.context import Action, Context, Visit
 from promptlab.ui.data_choice import DataChoice
-from promptlab.ui.editor import Editor
+from promptlab.ui.editor import Editor, examples_of
 from promptlab.ui.markup import button, html, join, note, panel
-from promptlab.wording import duration
 from promptlab.workbench.explain import Explanation, sentences
 
 
 class Playground:
     def __init__(self, context: Context, editor: Editor, choice: DataChoice, tab: gr.Radio) -> None:
-        self._editor, self._choice, self._tab, self._lab, self._jobs = editor, choice, tab, context.lab, context.jobs
-        first = next(iter(preset("baseline").examples.values()))
+        self._editor, self._choice, self._tab, self._engine, self._jobs = (
+            editor,
+            choice,
+            tab,
+            context.engine,
+            context.jobs,
+        )
+        first = next(iter(examples_of("baseline").values()))
         self.text = gr.Textbox(
             first, label="Review", lines=2, max_lines=5, placeholder="Type or paste a review", elem_id="review"
         )
@@ -58,27 +65,29 @@ class Playground:
         visit.memory["true label"] = text, None if data.truth[row] == NO_LABEL else data.labels[data.truth[row]]
 
     def _example(self, visit: Visit, name: str) -> None:
-        visit[self.text] = preset(visit[self._editor.preset]).examples.get(name, "")
+        visit[self.text] = examples_of(visit[self._editor.preset]).get(name, "")
 
     def _random(self, visit: Visit, _value: str) -> None:
         own = self._choice.own(visit)
-        data = own.tuning or own if own else load_imdb("tuning")
+        data = own.tuning or own if own else load_split(default_task(), "tuning")
         self.open_row(visit, data, random.randrange(len(data)))
 
     def _follow_preset(self, visit: Visit) -> None:
         """An example turns into the new preset's. The user's own text stays."""
-        for other in presets().values():
-            for name, text in other.examples.items():
+        for other in default_task().examples.values():
+            for name, text in other.items():
                 if text == visit[self.text]:
                     self._example(visit, name)
 
     def _sample(self, visit: Visit, _value: str) -> None:
-        calibration = self._lab.calibration(self._editor.read(visit), self._choice.own(visit))
+        calibration = self._engine.calibration(self._editor.read(visit), self._choice.own(visit))
         self._jobs.start(visit.subscriber("sample"), calibration, calibration.size)
 
     def _explain(self, visit: Visit, _value: str) -> None:
-        calibration, _ = self._calibration(visit, self._editor.read(visit))
-        visit.memory["explanation"] = work = Explanation(self._lab, calibration, visit[self.text])
+        prompt = self._calibration(visit, self._editor.read(visit))[0].prompt
+        visit.memory["explanation"] = work = Explanation(
+            self._engine, prompt, visit[self.text], self._choice.own(visit)
+        )
         self._jobs.start(visit.subscriber("explain"), work, len(sentences(work.text)))
 
     def draw(self, visit: Visit) -> None:
@@ -92,7 +101,7 @@ class Playground:
             visit[self.remarks] = note(error, "error stale")
 
     def _draw_examples(self, visit: Visit) -> None:
-        text, examples = visit[self.text], preset(visit[self._editor.preset]).examples
+        text, examples = visit[self.text], examples_of(visit[self._editor.preset])
         chips = [button(name, "example", name, kind="on" * (example == text)) for name, example in examples.items()]
         chips.append(button("A random text of yours" if self._choice.own(visit) else "A random IMDB review", "random"))
         known, truth = visit.memory.get("true label", (None, None))
@@ -104,8 +113,8 @@ class Playground:
         calibration, remarks = self._calibration(visit, asked)
         prompt = calibration.prompt
         state = "not yet calibrated" if remarks else "calibrated" * (prompt.calibration != "none")
-        score, blank = self._lab.score_with(calibration, text), look_into_blank(self._lab, prompt, text)
-        about_table = set(cautions.about_words(prompt, self._lab.resolve(prompt)[1]))  # these stand on their rows
+        score, blank = self._engine.score(prompt, text, self._choice.own(visit)), top_tokens(self._engine, prompt, text)
+        about_table = set(cautions.about_words(prompt, self._engine.resolve(prompt)[1]))  # these stand on their rows
         remarks += [note(warning, "caution") for warning in score.warnings if warning not in about_table]
         tallest = max(score.words, key=lambda word: word.probability)
         if score.probabilities[tallest.label] < score.probability:
@@ -117,14 +126,14 @@ class Playground:
             )
         visit[self.remarks] = join(remarks)
         visit[self.verdict] = answer.verdict(score, state)
-        visit.plot(self.bars, charts.word_bars(score))
+        visit.plot(self.bars, score.chart())
         visit[self.guesses] = answer.guesses(blank, charts.colours(prompt.labels))
         visit[self.reading] = answer.reading(blank, score)
         visit[self.sentences] = self._sentences(visit, prompt, text, score)
 
     def _sentences(self, visit: Visit, prompt: Prompt, text: str, score: Score) -> Markup:
         work, subscriber = visit.memory.get("explanation"), visit.subscriber("explain")
-        if work and (work.calibration.prompt, work.text) == (prompt, text):
+        if work and (work.prompt, work.text) == (prompt, text):
             status = self._jobs.status(subscriber)
             return (visit.progress(status, "sentence") if status else Markup()) + answer.shaded_sentences(score, work)
         if visit.memory.pop("explanation", None):
@@ -134,13 +143,13 @@ class Playground:
     def _calibration(self, visit: Visit, prompt: Prompt) -> tuple[Calibration, list[Markup]]:
         """The prompt's own if it is ready, or else none and why. A keystroke never starts a sample prior."""
         try:
-            calibration = self._lab.calibration(prompt, self._choice.own(visit))
+            calibration = self._engine.calibration(prompt, self._choice.own(visit))
             if calibration.ready:
                 return calibration, []
             remark = self._sample_remark(visit, calibration)
         except PromptlabError as error:
             remark = note(f"Not yet calibrated. {error}", "caution")
-        return self._lab.calibration(prompt.replace(calibration="none")), [remark]
+        return self._engine.calibration(prompt.replace(calibration="none")), [remark]
 
     def _sample_remark(self, visit: Visit, calibration: Calibration) -> Markup:
         subscriber = visit.subscriber("sample")

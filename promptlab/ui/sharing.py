@@ -5,15 +5,15 @@ from typing import Any
 
 import gradio as gr
 
-from promptlab import sharing
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.checkpoint import LISTED, short_name
-from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt import DEFAULT_MODEL, Prompt, link
+from promptlab.reporting import snippets
+from promptlab.serving.uploads import uploaded_file
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.downloads import Downloads
 from promptlab.ui.editor import Editor
 from promptlab.ui.markup import button, fold, html, note, panel, script
-from promptlab.ui.uploads import uploaded_file
 
 _LONGEST_SHOWN_TEXT = 3_000
 
@@ -46,7 +46,7 @@ class Sharing:
         self._downloads.send(visit, "prompt.json", self._editor.read(visit).save)
 
     def _copy(self, visit: Visit) -> None:
-        fragment = sharing.to_fragment(self._editor.read(visit), visit[self._text] or "")
+        fragment = link.to_fragment(self._editor.read(visit), visit[self._text] or "")
         visit[self.link] = {"fragment": fragment, "click": time.time()}
 
     def _open_file(self, visit: Visit) -> None:
@@ -54,7 +54,7 @@ class Sharing:
 
     def _open_link(self, visit: Visit) -> None:
         if visit[self.arrived]:
-            self._offer(visit, *sharing.from_fragment(str(visit[self.arrived]["fragment"])))
+            self._offer(visit, *link.from_fragment(str(visit[self.arrived]["fragment"])))
 
     def _offer(self, visit: Visit, prompt: Prompt, text: str | None) -> None:
         """Somebody else's prompt never loads an unlisted model without asking."""
@@ -83,5 +83,5 @@ class Sharing:
             text = text if len(text) <= _LONGEST_SHOWN_TEXT else "Your text here."
             pattern = '<h2>In Python</h2><pre tabindex="0">{}</pre><h2>In a shell</h2><pre tabindex="0">{}</pre>'
             visit[self.code] = html(
-                pattern, sharing.python_code(visit.prompt, text), sharing.shell_command(visit.prompt, text)
+                pattern, snippets.python_code(visit.prompt, text), snippets.shell_command(visit.prompt, text)
             )

@@ -2,7 +2,7 @@
 
 import gradio as gr
 
-from promptlab.charts import FONTS
+from promptlab.reporting.charts import FONTS
 
 _MONO = ["ui-monospace", "SFMono-Regular", "Menlo", "Consolas", "Liberation Mono", "monospace"]
 

@@ -6,9 +6,9 @@ from markupsafe import Markup
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import PromptlabError
+from promptlab.reporting.formatting import interval, percent
 from promptlab.ui.markup import button, html, join, note, shortened, table
 from promptlab.ui.tools.errors import excerpt
-from promptlab.wording import interval, percent
 from promptlab.workbench.compare import Comparison, compare, differences
 from promptlab.workbench.trials import Trial
 

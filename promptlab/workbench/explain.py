@@ -5,9 +5,10 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from math import ceil, log
 
-from promptlab.lab import Lab
-from promptlab.plan import Calibration
-from promptlab.results import Score
+from promptlab.datasets.dataset import Dataset
+from promptlab.engine.engine import Engine
+from promptlab.engine.results import Score
+from promptlab.prompt import Prompt
 from promptlab.states.passes import Pass
 
 MOST_PARTS = 30
@@ -33,9 +34,10 @@ def sentences(text: str) -> list[str]:
 class Explanation:
     """Work for a background job, a sentence a step."""
 
-    lab: Lab
-    calibration: Calibration
+    engine: Engine
+    prompt: Prompt
     text: str
+    data: Dataset | None = None  # for the calibration sample
     without: list[Score] = field(default_factory=list)
 
     @property
@@ -52,7 +54,7 @@ class Explanation:
     def run(self, limit: int) -> Generator[None, None, None]:
         parts = sentences(self.text)
         for place in range(self.done, limit):
-            self.without.append(self.lab.score_with(self.calibration, "".join(parts[:place] + parts[place + 1 :])))
+            self.without.append(self.engine.score(self.prompt, "".join(parts[:place] + parts[place + 1 :]), self.data))
             yield
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from promptlab.engine.results import Evaluation
+from promptlab.engine.scorer import apply_rule
 from promptlab.metrics import Metrics, measure
-from promptlab.results import Evaluation
-from promptlab.scoring import Floats, Ints, label_scores, softmax
+from promptlab.scoring import Floats, Ints, softmax
 
 MOST_WORDS = 30
 
@@ -51,12 +52,12 @@ class WordReport:
 def word_reports(result: Evaluation) -> list[WordReport]:
     """For the words that are most often on top. `result` must have true labels."""
     s, truth, labels = result.word_scores[result.labelled], result.truth[result.labelled], result.word_labels
-    top, calibrated = s.argmax(axis=1), result.prompt.calibration != "none"
+    top = s.argmax(axis=1)
     reports = []
     for word in np.argsort(-np.bincount(top, minlength=len(labels)), kind="stable")[:MOST_WORDS]:
         others, mine, without = np.arange(len(labels)) != word, top == word, None
         if labels[word] in labels[others]:
-            scores = label_scores(s[:, others], labels[others], result.prompt.rule, calibrated=calibrated)
+            scores = apply_rule(result.prompt, s[:, others], labels[others])
             without = float(np.mean(scores.argmax(axis=1) == truth))
         right = float(np.mean(truth[mine] == labels[word])) if mine.any() else None
         reports.append(WordReport(result.words[word], result.labels[labels[word]], float(mine.mean()), right, without))

@@ -6,9 +6,10 @@ from itertools import islice
 
 import numpy as np
 
+from promptlab.engine.plan import Plan
+from promptlab.engine.scorer import Scorer
 from promptlab.errors import PromptlabError, quoted
-from promptlab.model.words import whole_word
-from promptlab.plan import Plan
+from promptlab.model.words import Word, whole_word
 from promptlab.prompt import Prompt
 from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
 from promptlab.workbench.failures import lead
@@ -53,7 +54,7 @@ class Suggester:
         if self.used_labels:
             self._truth = result.truth[kept]
             targets = [self._truth == label for label in places]
-        else:  # the table's own opinion stands in for the labels, less its lean towards one of them
+        else:  # use the prompt's own predictions as labels, after removing its mean bias
             scores = result.label_scores - result.label_scores.mean(axis=0)
             self._truth = scores.argmax(axis=1)
             targets = [lead(scores, np.full(rows, label)) for label in places]
@@ -61,9 +62,9 @@ class Suggester:
 
     def _rank(self, targets: Floats) -> dict[str, list[Suggestion]]:
         """By the correlation of a word's log-probability with each label's target. targets is (n, c)."""
-        reader, prompt = self._plan.model.reader, self._plan.prompt
+        tokenizer, prompt = self._plan.model.tokenizer, self._plan.prompt
         likely = np.argsort(-self._head.logits(self._states.h[:, 0].mean(axis=0)), kind="stable")
-        spelled = ((id_, whole_word(reader, prompt, id_)) for id_ in likely.tolist())
+        spelled = ((id_, whole_word(tokenizer, prompt, id_)) for id_ in likely.tolist())
         words = dict(
             islice(
                 ((id_, word) for id_, word in spelled if word and word.isalpha() and not _OBSCENE.search(word)),
@@ -94,12 +95,13 @@ class Suggester:
         for name, pool in self.ranking.items():
             if not pool:
                 raise PromptlabError(f"No word in the tuning set speaks for {quoted(name)}. It needs more such rows.")
-        neutral = MaskStates.join(self._plan.calibration.states(1))
-        s: dict[Suggestion, Floats] = {}
-        for pool in pools:
-            ids = np.array([one.id for one in pool])
-            calibrated = self._log_p(ids) - word_log_probabilities(neutral, self._head, ids[:, None]).mean(axis=0)
-            s.update(zip(pool, calibrated.T, strict=True))
+        calibrated = prompt.replace(
+            rule="mean", calibration="sample" if prompt.calibration == "sample" else "content-free"
+        )
+        candidates = [Word(one.word, label, (one.id,), ()) for label, pool in self.ranking.items() for one in pool]
+        scorer = Scorer(calibrated, self._head, candidates, self._plan.calibration.states)
+        word_scores = scorer.score(lambda _masks: [self._states]).words
+        s = dict(zip((one for pool in pools for one in pool), word_scores.T, strict=True))
         chosen = [[pool.pop(0)] for pool in pools]
         scores = np.stack([s[words[0]] for words in chosen], axis=1)  # (n, c)
         for _ in range(size - 1):
@@ -111,9 +113,7 @@ class Suggester:
                     words.append(pool.pop(best))
                     scores[:, label] = means[best]
         rows = [(one.word, label) for label, words in zip(prompt.labels, chosen, strict=True) for one in words]
-        return prompt.replace(
-            words=rows, rule="mean", calibration="sample" if prompt.calibration == "sample" else "content-free"
-        )
+        return calibrated.replace(words=rows)
 
 
 def rows_needed(plan: Plan) -> int:

@@ -4,11 +4,11 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.engine.engine import Engine
+from promptlab.engine.plan import Plan, advance
+from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError, quoted
-from promptlab.lab import Lab
-from promptlab.plan import Plan, advance
 from promptlab.prompt import Prompt
-from promptlab.results import Evaluation
 from promptlab.states.passes import Pass
 
 MOST_TEMPLATES = 12
@@ -19,7 +19,7 @@ class Sweep:
     plans: tuple[Plan, ...]
 
     @classmethod
-    def of(cls, lab: Lab, prompt: Prompt, templates: Sequence[str], tuning: Dataset) -> "Sweep":
+    def of(cls, engine: Engine, prompt: Prompt, templates: Sequence[str], tuning: Dataset) -> "Sweep":
         wanted = list(dict.fromkeys(template.strip() for template in templates if template.strip()))
         if not 0 < len(wanted) <= MOST_TEMPLATES:
             raise PromptlabError(f"A sweep takes 1 to {MOST_TEMPLATES} templates, not {len(wanted):,}.")
@@ -28,7 +28,7 @@ class Sweep:
         plans = {}
         for template in wanted:
             try:
-                plan = lab.plan(prompt.replace(template=template), tuning)
+                plan = engine.plan(prompt.replace(template=template), tuning)
             except PromptlabError as error:
                 raise PromptlabError(f"{quoted(template)}: {error}") from error
             plans[plan.name] = plan

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.metrics import wilson
-from promptlab.prompt import Prompt
-from promptlab.prompt_file import from_document, to_document
-from promptlab.results import Evaluation
+from promptlab.prompt import Prompt, from_document, to_document
 
 FORMAT = "promptlab-trials"
 VERSION = 1
@@ -66,7 +65,8 @@ def with_results(trials: Sequence[Trial], results: Sequence[Evaluation]) -> list
     trials = list(trials)
     for result in results:
         trial = Trial.of(result, max((old.number for old in trials), default=0) + 1)
-        trials += [] if trial in trials else [trial]
+        if trial not in trials:
+            trials.append(trial)
     if len(trials) > MOST_TRIALS:
         raise PromptlabError(f"The limit is {MOST_TRIALS} trials. Download them as CSV, and delete some.")
     return trials

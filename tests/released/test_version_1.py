@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from promptlab import Lab, Prompt, PromptClassifier
-from promptlab.sharing import from_fragment
+from promptlab.prompt.link import from_fragment
 
 FILES = Path(__file__).parent / "version_1"
 ANSWERS = json.loads((FILES / "answers.json").read_text())

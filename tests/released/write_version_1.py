@@ -27,7 +27,9 @@ def write_python_files(scratch):
     tiny.reviews(240, seed=1).to_parquet(scratch / "train.parquet")
     os.environ.update(PROMPTLAB_IMDB=str(scratch), PROMPTLAB_CACHE=str(scratch / "cache"))
     rows = [["good", "Positive"], ["not good", "negative"], ["bad", "negative"], ["half", ""]]
-    prompt = Prompt("[X] It was <mask>.", rows, model="model", rule="sum", max_tokens=64, keep="both", strip_markup=True)
+    prompt = Prompt(
+        "[X] It was <mask>.", rows, model="model", rule="sum", max_tokens=64, keep="both", strip_markup=True
+    )
     prompt.save("prompt.json")
     Path("link.txt").write_text(sharing.to_fragment(prompt, TEXTS[2]))
     Path("prompt.pickle").write_bytes(pickle.dumps(prompt))

@@ -4,15 +4,15 @@ from contextlib import suppress
 
 from markupsafe import Markup
 
-from promptlab.charts import colours
+from promptlab.datasets.task import default_task
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
-from promptlab.prompt_file import preset
+from promptlab.reporting.charts import colours
+from promptlab.reporting.formatting import percent
 from promptlab.ui.context import Context, Visit
-from promptlab.ui.editor import Editor
+from promptlab.ui.editor import Editor, examples_of
 from promptlab.ui.learn.lesson import Lesson, prose, word_bars
 from promptlab.ui.markup import button, html, join, label_tag, note, panel
-from promptlab.wording import percent
 
 _EMPTY = "An empty review"
 _FEWEST_ROWS = 100
@@ -20,13 +20,13 @@ _FEWEST_ROWS = 100
 
 class Bias(Lesson):
     def __init__(self, context: Context, editor: Editor) -> None:
-        self._lab, self._editor = context.lab, editor
+        self._engine, self._editor = context.engine, editor
         prose("bias")
         self.view, line = panel("bias"), panel("bias-line")
         context.on_action([self.view], {"text": lambda visit, name: visit.memory.update(bias=name)}, line)
 
     def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        texts = {_EMPTY: "", **preset(visit[self._editor.preset]).examples}
+        texts = {_EMPTY: "", **examples_of(visit[self._editor.preset])}
         chosen = visit.memory["bias"] if visit.memory.get("bias") in texts else _EMPTY
         chips = join(button(name, "text", name, kind="on" * (name == chosen)) for name in texts)
         sides = [
@@ -42,14 +42,14 @@ class Bias(Lesson):
         )
 
     def _side(self, title: str, prompt: Prompt, text: str) -> Markup:
-        score = self._lab.score(prompt, text)
+        score = self._engine.score(prompt, text)
         verdict = html("{} {}", label_tag(score.label, colours(prompt.labels)[score.label]), percent(score.probability))
         return html("<section><h2>{}: {}</h2>{}{}</section>", title, verdict, word_bars(score), self._on_imdb(prompt))
 
     def _on_imdb(self, prompt: Prompt) -> Markup:
         """Only where the states exist, and the prompt's labels are IMDB's."""
         with suppress(PromptlabError):
-            result = self._lab.plan(prompt, self._lab.imdb("test")).evaluate()
+            result = self._engine.plan(prompt, self._engine.dataset(default_task(), "test")).evaluate()
             if result and result.metrics and result.rows >= _FEWEST_ROWS:
                 said, true = result.distribution["positive"], result.metrics.confusion[1].sum()
                 return note(

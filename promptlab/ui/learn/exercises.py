@@ -13,7 +13,7 @@ from promptlab.ui.markup import button, html, join, note, panel
 
 class Exercises(Lesson):
     def __init__(self, context: Context, editor: Editor) -> None:
-        self._lab = context.lab
+        self._engine = context.engine
         prose("exercises")
         self.view = panel("exercises")
         context.on_action([self.view], {"begin": editor.load_preset}, editor.line, editor.outputs)
@@ -22,7 +22,7 @@ class Exercises(Lesson):
         solved, items = visit.memory.setdefault("solved", set()), []
         for exercise in EXERCISES:
             try:
-                outcome = exercise.check(self._lab, prompt)
+                outcome = exercise.check(self._engine, prompt)
             except PromptlabError as error:
                 outcome = Outcome(False, str(error))
             if outcome and outcome.solved:

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab.charts import MOST_BARS, colours
+from promptlab.engine.results import Score
 from promptlab.prompt import Prompt
-from promptlab.results import Score
+from promptlab.reporting.charts import MOST_BARS, colours
+from promptlab.reporting.formatting import percent
 from promptlab.ui.context import Visit
 from promptlab.ui.markup import html, join, script
-from promptlab.wording import percent
 
 Result = TypeVar("Result")
 

@@ -6,21 +6,22 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab import charts
+from promptlab.datasets.task import default_task
+from promptlab.engine.plan import Plan
 from promptlab.errors import PromptlabError
 from promptlab.lessons.paradigms import ROWS, SIZES, Curve, fit_curves
-from promptlab.plan import Plan
 from promptlab.prompt import Prompt
+from promptlab.reporting import charts
+from promptlab.reporting.formatting import duration, percent
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.editor import Editor
 from promptlab.ui.learn.lesson import Lesson, prose
 from promptlab.ui.markup import button, html, join, note, panel, table
-from promptlab.wording import duration, percent
 
 
 class Paradigms(Lesson):
     def __init__(self, context: Context, editor: Editor) -> None:
-        self._lab, self._jobs, self._editor = context.lab, context.jobs, editor
+        self._engine, self._jobs, self._editor = context.engine, context.jobs, editor
         self._fitting: Future[tuple[list[Curve], str | None]] | None = None  # the same for every visitor
         self._lock = threading.Lock()
         prose("paradigms")
@@ -38,7 +39,7 @@ class Paradigms(Lesson):
         context.on_action([self.view], actions, line)
 
     def _plan(self, prompt: Prompt) -> Plan:
-        return self._lab.plan(prompt, self._lab.imdb("test"))
+        return self._engine.plan(prompt, self._engine.dataset(default_task(), "test"))
 
     def _retry(self, _visit: Visit, _value: str) -> None:
         with self._lock:
@@ -47,7 +48,7 @@ class Paradigms(Lesson):
 
     def result(self, visit: Visit, prompt: Prompt) -> Markup:
         with self._lock:
-            fitting = self._fitting = self._fitting or ThreadPoolExecutor(1).submit(fit_curves)
+            fitting = self._fitting = self._fitting or ThreadPoolExecutor(1).submit(fit_curves, self._engine)
         if not fitting.done():
             visit.waiting = True
             return note("Fitting the three classifiers on the training reviews.", "busy")

@@ -5,16 +5,17 @@ from markupsafe import Markup
 
 from promptlab.errors import quoted
 from promptlab.lessons.hiding import Guesses, Span, guess, hideable
-from promptlab.prompt import MASK, Prompt
+from promptlab.prompt import Prompt
+from promptlab.prompt.template import MASK
+from promptlab.reporting.formatting import percent
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.learn.lesson import Lesson, bars, prose, recall
 from promptlab.ui.markup import button, html, join, note, panel
-from promptlab.wording import percent
 
 
 class Pretraining(Lesson):
     def __init__(self, context: Context, sentence: str) -> None:
-        self._lab = context.lab
+        self._engine = context.engine
         prose("pretraining")
         self.sentence = gr.Textbox(sentence, label="Sentence", max_lines=3, elem_id="lesson-sentence")
         self.view, line = panel("hiding"), panel("hiding-line")
@@ -33,7 +34,7 @@ class Pretraining(Lesson):
         return min(same, key=lambda span: abs(span[0] - start)) if same else (typed or spans)[-1]
 
     def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        model, sentence = self._lab.resolve(prompt)[0], visit[self.sentence] or ""
+        model, sentence = self._engine.resolve(prompt)[0], visit[self.sentence] or ""
         spans = hideable(sentence)
         hidden = self._chosen(visit, sentence, spans)
         found = recall(visit, (model.fingerprint, sentence, hidden), lambda: guess(model, sentence, hidden))

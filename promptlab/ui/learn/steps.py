@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab import charts
 from promptlab.lessons.trace import Trace, trace
 from promptlab.prompt import Prompt
+from promptlab.reporting import charts
+from promptlab.reporting.formatting import percent
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.learn.lesson import Lesson, prose
 from promptlab.ui.markup import html, join, label_tag, note, panel, table
-from promptlab.wording import percent
 
 _MOST_TOKENS = 60
 _RULES = {
@@ -23,18 +23,18 @@ _RULES = {
 
 class Steps(Lesson):
     def __init__(self, context: Context, text: str) -> None:
-        self._lab = context.lab
+        self._engine = context.engine
         prose("steps")
         self.text = gr.Textbox(text, label="A short review", max_lines=3, elem_id="lesson-review")
         self.view = panel("steps")
         context.register(step_text=self.text)
 
     def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        calibration, remark = self._lab.calibration(prompt), Markup()
+        calibration, remark = self._engine.calibration(prompt), Markup()
         if not calibration.ready:
-            calibration = self._lab.calibration(prompt.replace(calibration="none"))
+            calibration = self._engine.calibration(prompt.replace(calibration="none"))
             remark = note("Not yet calibrated: the Playground can read the sample.", "caution")
-        steps = _steps(trace(self._lab, calibration, visit[self.text] or ""), prompt)
+        steps = _steps(trace(self._engine, calibration.prompt, visit[self.text] or ""), prompt)
         return remark + html('<ol class="steps">{}</ol>', join(html("<li>{}</li>", step) for step in steps))
 
 

@@ -3,7 +3,7 @@
 import json
 
 from promptlab.errors import PromptlabError
-from promptlab.paths import DATA
+from promptlab.host.paths import DATA
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.editor import Editor
 from promptlab.ui.learn.bias import Bias
@@ -16,10 +16,7 @@ from promptlab.ui.learn.vectors import Vectors
 from promptlab.ui.markup import note
 from promptlab.ui.navigation import Navigation
 
-_TEXTS = {
-    language: json.loads((DATA / "examples" / f"{language}.json").read_bytes())["lessons"]
-    for language in ("english", "chinese")
-}
+_TEXTS = json.loads((DATA / "lessons.json").read_bytes())["texts"]
 
 
 class Learn:

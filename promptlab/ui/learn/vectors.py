@@ -12,7 +12,7 @@ from promptlab.ui.markup import html, join, note, script
 
 class Vectors(Lesson):
     def __init__(self, context: Context, word: str, sentences: str) -> None:
-        self._lab = context.lab
+        self._engine = context.engine
         prose("vectors")
         with gr.Row(equal_height=False):
             self.word = gr.Textbox(word, label="Word", max_lines=1, min_width=120, scale=1)
@@ -29,7 +29,7 @@ class Vectors(Lesson):
         context.register(vector_word=self.word, vector_sentences=self.sentences)
 
     def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        model, word, lines = self._lab.resolve(prompt)[0], visit[self.word] or "", visit[self.sentences] or ""
+        model, word, lines = self._engine.resolve(prompt)[0], visit[self.word] or "", visit[self.sentences] or ""
         return recall(visit, (model.fingerprint, word, lines), lambda: _layers(compare_contexts(model, word, lines)))
 
 

@@ -5,17 +5,18 @@ from math import ceil
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab import charts
-from promptlab.datasets.imdb import load_imdb
+from promptlab.datasets.public import load_split
+from promptlab.datasets.task import default_task
+from promptlab.engine.results import Evaluation
 from promptlab.errors import quoted
-from promptlab.results import Evaluation
+from promptlab.reporting import charts
+from promptlab.reporting.formatting import counted, percent
 from promptlab.scoring import Floats
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.evaluate import Evaluate
 from promptlab.ui.figures import accuracy_with_interval
 from promptlab.ui.markup import button, html, join, note, panel, select, table
 from promptlab.ui.playground import Playground
-from promptlab.wording import counted, percent
 from promptlab.workbench.failures import by_cut, cell_rows, lead
 
 _PAGE = 5
@@ -35,7 +36,7 @@ class CellTexts:
             "true": lambda visit, label: visit.memory.update({"true": label}),
             "predicted": lambda visit, label: visit.memory.update({"predicted": label}),
             "page": lambda visit, page: visit.memory.update({"page": (visit.memory.get("listing"), int(page))}),
-            "fetch": lambda visit, _: load_imdb(visit[evaluate.choice.split]),
+            "fetch": lambda visit, _: load_split(default_task(), visit[evaluate.choice.split]),
             "open": lambda visit, row: playground.open_row(visit, evaluate.choice.chosen(visit), int(row)),
         }
         context.on_action([self.cell, self.texts], actions, line, playground.outputs)
@@ -76,7 +77,7 @@ class CellTexts:
         ]
         steps = {"Previous": -1, "Next": 1} if pages > 1 else {}  # they wrap round, so neither moves under the focus
         turns = [button(name, "page", (page + step) % pages) for name, step in steps.items()]
-        summary = f"{counted(len(rows), result.data.noun)}, most confident first. Page {page + 1:,} of {pages:,}."
+        summary = f"{counted(len(rows), result.data.task.noun)}, most confident first. Page {page + 1:,} of {pages:,}."
         return (table(["Confidence", "Text", ""], entries) if entries else Markup()) + note(summary, "info", *turns)
 
 

@@ -5,14 +5,14 @@ from typing import Any
 import gradio as gr
 from markupsafe import Markup
 
+from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
-from promptlab.results import Evaluation
+from promptlab.reporting.formatting import counted, duration
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.editor import OFFERED_TEMPLATES, Editor
 from promptlab.ui.evaluate import Evaluate
 from promptlab.ui.figures import accuracy_with_interval
 from promptlab.ui.markup import button, html, join, note, panel, table
-from promptlab.wording import counted, duration
 from promptlab.workbench.sweep import Sweep
 
 _WAITING_SWEEPS = 100
@@ -20,7 +20,7 @@ _WAITING_SWEEPS = 100
 
 class Sweeper:
     def __init__(self, context: Context, editor: Editor, evaluate: Evaluate) -> None:
-        self._editor, self._choice, self._lab, self._jobs = editor, evaluate.choice, context.lab, context.jobs
+        self._editor, self._choice, self._engine, self._jobs = editor, evaluate.choice, context.engine, context.jobs
         self._started: dict[str, tuple[Sweep, int]] = {}  # by visitor, until Compare collects the results
         context.visitors.when_gone.append(lambda visitor: self._started.pop(visitor, None))
         start = "\n".join(offer["template"] for offer in OFFERED_TEMPLATES[::2])
@@ -50,7 +50,7 @@ class Sweeper:
 
     def _asked(self, visit: Visit) -> tuple[Sweep, int]:
         data = self._choice.data(visit, "tuning")
-        sweep = Sweep.of(self._lab, self._editor.read(visit), (visit[self.templates] or "").split("\n"), data)
+        sweep = Sweep.of(self._engine, self._editor.read(visit), (visit[self.templates] or "").split("\n"), data)
         return sweep, min(len(data), visit[self.rows])
 
     def _start(self, visit: Visit, sweep: Sweep, limit: int) -> None:

@@ -3,15 +3,15 @@
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab.charts import colours
+from promptlab.engine.plan import Plan
+from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
-from promptlab.plan import Plan
-from promptlab.results import Evaluation
+from promptlab.reporting.charts import colours
+from promptlab.reporting.formatting import counted, duration, percent
 from promptlab.ui.context import Context, Visit
 from promptlab.ui.editor import Editor
 from promptlab.ui.evaluate import Evaluate
 from promptlab.ui.markup import add_word, button, html, join, label_tag, note, panel, table
-from promptlab.wording import counted, duration, percent
 from promptlab.workbench.failures import word_reports
 from promptlab.workbench.suggest import Suggester, rows_needed
 
@@ -62,11 +62,13 @@ class Words:
 
     def _status(self, visit: Visit, plan: Plan) -> Markup:
         rows, subscriber = rows_needed(plan), visit.subscriber("tuning")
-        what = f"{plan.data.name} ({counted(rows, plan.data.noun)})"
+        what = f"{plan.data.name} ({counted(rows, plan.data.task.noun)})"
         if plan.done >= rows:
             return note(f"From {what}. No test label is read here.")
         if (status := self._jobs.status(subscriber)) and status.work.name == plan.name:
-            return visit.progress(status, plan.data.noun) + note(f"Reading {what}.", "info", button("Stop", "stop"))
+            return visit.progress(status, plan.data.task.noun) + note(
+                f"Reading {what}.", "info", button("Stop", "stop")
+            )
         cost = f"These tools first need to read {what} with this prompt: {duration(plan.seconds_for(rows))}."
         return note(self._jobs.failure(subscriber) or cost, "cost", button("Read the tuning set", "read", kind="main"))
 

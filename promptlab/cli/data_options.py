@@ -1,0 +1,27 @@
+"""The options that choose a data set."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+
+from promptlab.cli.option_types import pairs
+from promptlab.datasets.task import DEFAULT_TASK, tasks
+from promptlab.errors import quoted
+
+
+def add_data_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("data options")
+    group.add_argument(
+        "--data",
+        default=DEFAULT_TASK,
+        metavar="TASK|FILE",
+        help=f"{', '.join(tasks())}; or CSV, TSV, XLSX, JSON(L), Parquet or TXT",
+    )
+    group.add_argument("--text-column", metavar="NAME", help="default: found by its usual names")
+    group.add_argument("--label-column", metavar="NAME", help='default: found by its usual names; "none" for no labels')
+    group.add_argument("--map-labels", type=pairs, metavar="PAIRS", help='such as "happy=positive,sad=negative"')
+    group.add_argument("--tuning-share", type=_percent, metavar="PERCENT", help="how much of a file to set aside")
+
+
+def _percent(value: str) -> int:
+    if not value.removesuffix("%").isdecimal() or not 0 < float(value.removesuffix("%")) < 100:
+        raise ArgumentTypeError(f"{quoted(value)} is not a whole percentage from 1 to 99")
+    return int(value.removesuffix("%"))

@@ -1,0 +1,19 @@
+"""Reading the values of options."""
+
+from argparse import ArgumentTypeError
+
+from promptlab.errors import quoted
+
+
+def positive(value: str) -> int:
+    if not value.isdecimal() or len(value) > 15 or int(value) < 1:
+        raise ArgumentTypeError(f"{quoted(value)} is not a whole number above 0")
+    return int(value)
+
+
+def pairs(value: str) -> list[list[str]]:
+    rows = [entry.rsplit("=", 1) for entry in value.replace("，", ",").split(",") if entry.strip()]
+    for row in rows:
+        if len(row) != 2:
+            raise ArgumentTypeError(f'{quoted(row[0])} has no label; write "good=positive,bad=negative"')
+    return rows

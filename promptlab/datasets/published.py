@@ -1,0 +1,13 @@
+"""A task's published result, which stands beside ours where the prompt and the data are the same."""
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.task import Published
+from promptlab.prompt import Prompt
+from promptlab.prompt.presets import preset
+
+
+def published_result(prompt: Prompt, data: Dataset) -> Published | None:
+    published = data.task.published
+    if published and not data.is_tuning and prompt.same_as(preset(published.preset).prompt):
+        return published
+    return None

@@ -1,0 +1,54 @@
+"""What makes an answer less trustworthy than it looks, in words for the user."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.errors import quoted
+from promptlab.model.loading import Model
+from promptlab.model.tokens import Tokens
+from promptlab.model.words import Word
+from promptlab.prompt import Prompt
+from promptlab.prompt.labels import list_labels
+from promptlab.reporting.formatting import counted
+
+CHINESE = re.compile("[\u4e00-\u9fff]")
+
+
+def handicapped(prompt: Prompt, words: Sequence[Word]) -> list[Word]:
+    """Words that lose by length alone: each further token multiplies in another small probability."""
+    shortest = min(len(word.ids) for word in words)
+    return [word for word in words if len(word.ids) > shortest] if prompt.calibration == "none" else []
+
+
+def about_words(prompt: Prompt, words: Sequence[Word]) -> Iterator[str]:
+    yield from prompt.words.left_out[:10]
+    if long := handicapped(prompt, words):
+        others = f" (and {len(long) - 1:,} more)" if len(long) > 1 else ""
+        name = f"{quoted(long[0].text)}{others}"
+        yield f"{name} has {len(long[0].ids)} tokens, so it scores far too low until calibrated."
+
+
+def about_text(model: Model, text: str, tokens: Tokens) -> Iterator[str]:
+    if not text.strip():
+        yield "There is no text, so this is the template's own bias."
+    elif not tokens.text:
+        yield f"{model.name} finds no tokens in this text, so this is the template's own bias."
+    elif model.tokenizer.unreadable_share(text) > 0.5:
+        yield f"Most of this text is unknown to {model.name}, which reads it as [UNK]. Do not trust this answer."
+
+
+def about_data(prompt: Prompt, data: Dataset) -> Iterator[str]:
+    written = str(prompt.template) + "".join(word for word, _ in prompt.words.pairs)
+    if data.task.language == "english" and ("chinese" in prompt.model.lower() or CHINESE.search(written)):
+        texts = f"{data.task.name} {data.task.noun}s"
+        yield f"{texts} are in English, and this prompt or its model is Chinese. Expect results near chance."
+    if data.is_tuning:
+        yield "These are the rows on which words and templates are chosen, so a figure from them flatters the choice."
+    if not data.labels and data.table is not None and data.table.shape[1] > 1:
+        columns = list_labels(list(data.table.columns))
+        yield f"No label column is in use. If one of {columns} holds the labels, choose it (--label-column)."
+    if data.empty_rows:
+        yield f"Left out for having no text: {counted(len(data.empty_rows), 'row')}. They stay in the predictions."
+    if data.labels and (unlabelled := int((data.truth == NO_LABEL).sum())):
+        yield f"Left out of the figures for having no label: {counted(unlabelled, 'row')}. They are still predicted."

@@ -1,0 +1,167 @@
+"""The Engine finds or computes the states that a prompt needs, and hands them to the Scorer."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from math import inf
+from pathlib import Path
+
+import numpy as np
+from cachetools import LRUCache
+
+from promptlab.datasets import public
+from promptlab.datasets.dataset import Dataset, text_hash
+from promptlab.datasets.task import Task, default_task
+from promptlab.engine import cautions
+from promptlab.engine.plan import Calibration, Plan
+from promptlab.engine.results import Evaluation, Score, WordScore
+from promptlab.errors import PromptlabError
+from promptlab.host.paths import cache_folder, pack_folders
+from promptlab.model.loading import Model
+from promptlab.model.model_cache import SHARED_MODELS, ModelCache
+from promptlab.model.tokens import Tokens
+from promptlab.model.words import Word, resolve_words
+from promptlab.prompt import Prompt
+from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.scoring import CONTENT_FREE, MaskStates, softmax
+from promptlab.states.cache import StateCache
+from promptlab.states.packs import PackShelf
+from promptlab.states.passes import Pass
+from promptlab.states.store import StateStore, Table
+
+_RECENT_TEXTS = 512
+_words = lru_cache(maxsize=32)(resolve_words)
+
+
+class Engine:
+    def __init__(
+        self,
+        folder: Path | None = None,
+        models: ModelCache = SHARED_MODELS,
+        *,
+        cache_bytes: float = inf,
+        saves_own_data: bool = True,
+    ) -> None:
+        """`folder` holds the cache and the user's own packs."""
+        folder = folder or cache_folder()
+        self.models = models
+        self.store = StateStore(StateCache(folder / "states.sqlite", cache_bytes), saves_own_data=saves_own_data)
+        self.shelf = PackShelf(pack_folders(folder))
+        self.without_texts = lru_cache(maxsize=None)(self._without_texts)
+        self._recent: LRUCache[tuple[str, bytes], tuple[Tokens, MaskStates]] = LRUCache(_RECENT_TEXTS)
+        self._lock = threading.Lock()
+
+    @property
+    def problems(self) -> list[str]:
+        """Damaged packs and an unusable cache."""
+        return [*self.shelf.problems.values(), *filter(None, [self.store.cache.problem])]
+
+    def dataset(self, task: Task, split: str) -> Dataset:
+        """A public task's split. Until it is downloaded, the hashes and labels of a complete pack serve instead."""
+        packed = None if public.on_disk(task, split) else self.without_texts(task, split)
+        return packed or public.load_split(task, split)
+
+    def resolve(self, prompt: Prompt) -> tuple[Model, tuple[Word, ...]]:
+        """Load the model, and refuse words or a template that it cannot take."""
+        model = self.models.load(prompt.model)
+        words = _words(model.tokenizer, model.name, prompt)
+        model.tokenizer.fill(prompt, "", max(len(word.ids) for word in words))
+        return model, words
+
+    def read(self, model: Model, prompt: Prompt, text: str, masks: int) -> tuple[Tokens, MaskStates]:
+        """One text through the encoder, unless it was there lately. Never from a pack, and never saved."""
+        key = model.state_key(prompt, masks), text_hash(text)
+        with self._lock:
+            found = self._recent.get(key)
+        if found is None:
+            tokens = model.tokenizer.fill(prompt, text, masks)
+            found = tokens, model.encoder.now(tokens)
+            with self._lock:
+                self._recent[key] = found
+        return found
+
+    def score(self, prompt: Prompt, text: str, data: Dataset | None = None) -> Score:
+        """One text. `data` is the data set that it is like, for the calibration sample."""
+        check_text(text, "The text", MAX_TEXT, "text")
+        model, words = self.resolve(prompt)
+        calibration = self.calibration(prompt, data)
+        for _ in calibration.run():
+            pass
+        scores = calibration.scorer(words).score(lambda masks: [self.read(model, prompt, text, masks)[1]])
+        tokens = self.read(model, prompt, text, max(len(word.ids) for word in words))[0]
+        by_word = zip(words, softmax(scores.words)[0].tolist(), scores.log_probabilities[0].tolist(), strict=True)
+        return Score(
+            label=prompt.labels[scores.labels[0].argmax()],
+            probabilities=dict(zip(prompt.labels, softmax(scores.labels)[0].tolist(), strict=True)),
+            words=tuple(WordScore(word.text, word.label, bar, log, word.pieces) for word, bar, log in by_word),
+            tokens=tokens.text_tokens,
+            kept=len(tokens.text),
+            warnings=(*cautions.about_words(prompt, words), *cautions.about_text(model, text, tokens)),
+        )
+
+    def plan(self, prompt: Prompt, data: Dataset, *, packs: bool = True, fresh: bool = False) -> Plan:
+        model, words = self.resolve(prompt)
+        passes = self._passes(prompt, data, packs=packs, fresh=fresh)
+        calibration = self.calibration(prompt, data, packs=packs, fresh=fresh)
+        if list(passes) == [1] and (pack := passes[1].pack):
+            calibration = replace(calibration, content_free=lambda _: [pack.content_free])
+        return Plan(model, prompt, words, data, passes, calibration)
+
+    def complete(self, plan: Plan, limit: int | None, step: Callable[[], object] | None = None) -> Evaluation:
+        """Compute what `plan` lacks, calling `step` after each slice."""
+        if limit is not None and limit < 1:
+            raise PromptlabError(f"The limit must be 1 or more, not {limit}.", "data")
+        started = time.perf_counter()
+        for _ in plan.run(limit or len(plan.data)):
+            if step:
+                step()
+        seconds = time.perf_counter() - started
+        evaluation = plan.evaluate(limit)
+        assert evaluation is not None
+        encoded = sum(one.encoded for one in plan.passes.values())
+        warnings = (*cautions.about_words(plan.prompt, plan.words), *cautions.about_data(plan.prompt, plan.data))
+        return replace(
+            evaluation,
+            encoded=encoded,
+            encode_seconds=seconds if encoded else 0.0,
+            warnings=(*warnings, *self.problems),
+        )
+
+    def calibration(
+        self, prompt: Prompt, data: Dataset | None = None, *, packs: bool = True, fresh: bool = False
+    ) -> Calibration:
+        model, sample = self.models.load(prompt.model), {}
+        if prompt.calibration == "sample":
+            sample = self._passes(prompt, self._sample_texts(data), packs=packs, fresh=fresh)
+        return Calibration(
+            model, prompt, sample, lambda masks: [self.read(model, prompt, text, masks)[1] for text in CONTENT_FREE]
+        )
+
+    def _sample_texts(self, data: Dataset | None) -> Dataset:
+        """A public task's tuning set; of a user's data, its tuning share if it has one."""
+        if data is None or data.task.is_public:
+            return self.dataset(data.task if data else default_task(), "tuning")
+        return data.tuning or data
+
+    def _passes(self, prompt: Prompt, data: Dataset, *, packs: bool, fresh: bool) -> dict[int, Pass]:
+        model, words = self.resolve(prompt)
+        passes = {}
+        for masks in sorted({len(word.ids) for word in words}):
+            key, shape = model.state_key(prompt, masks), (masks, model.encoder.head.weight.shape[1])
+            if fresh:
+                passes[masks] = Pass(model, prompt, masks, data, Table(key, data, shape, self.store.cache), None)
+            else:
+                pack, packed = (self.shelf.find(key, data) if packs else None) or (None, 0)
+                table = self.store.table(key, data, shape)
+                passes[masks] = Pass(model, prompt, masks, data, table, self.store, pack, packed)
+        return passes
+
+    def _without_texts(self, task: Task, split: str) -> Dataset | None:
+        """A split's hashes and labels, from any pack that has all its rows."""
+        pack = self.shelf.whole(task.id, split, public.source_of(task).splits[split].rows)
+        if pack is None:
+            return None
+        name, rows = public.split_name(task, split), np.arange(len(pack.hashes))
+        return Dataset(name, tuple(pack.about["labels"]), pack.truth, pack.hashes, None, rows, task, split)

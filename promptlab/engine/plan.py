@@ -1,0 +1,144 @@
+"""A plan: the passes that one prompt needs over one data set, and the evaluation that they allow so far."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.engine.results import Evaluation
+from promptlab.engine.scorer import Scorer, States
+from promptlab.model.loading import Model
+from promptlab.model.words import Word
+from promptlab.prompt import Prompt
+from promptlab.prompt.labels import match_labels
+from promptlab.scoring import Ints, MaskStates
+from promptlab.states.passes import Pass
+
+SAMPLE_SIZE = 200
+
+
+def advance(passes: Sequence[Pass], limit: int) -> Generator[None, None, None]:
+    """Run passes side by side, always the one that is furthest behind, so that their common prefix grows."""
+    running = {one: one.run(limit) for one in passes}
+    while running:
+        behind = min(running, key=lambda one: one.done)
+        try:
+            yield next(running[behind])
+        except StopIteration:
+            del running[behind]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The neutral texts' states, by number of masks. A sample may still have to be computed."""
+
+    model: Model
+    prompt: Prompt
+    sample: Mapping[int, Pass]
+    content_free: States
+
+    @property
+    def name(self) -> tuple[object, ...]:
+        return tuple(one.name for one in self.sample.values())
+
+    @property
+    def size(self) -> int:
+        return min((min(SAMPLE_SIZE, len(one.data)) for one in self.sample.values()), default=0)
+
+    @property
+    def done(self) -> int:
+        return min([self.size, *(one.done for one in self.sample.values())])
+
+    @property
+    def ready(self) -> bool:
+        return self.done == self.size
+
+    def states(self, masks: int) -> Sequence[MaskStates]:
+        return self.sample[masks].states(self.size) if self.sample else self.content_free(masks)
+
+    def scorer(self, words: Sequence[Word]) -> Scorer:
+        return Scorer(self.prompt, self.model.encoder.head, words, self.states)
+
+    def seconds_left(self) -> float:
+        return sum(one.seconds_for(self.size) for one in self.sample.values())
+
+    def needs(self, limit: int = SAMPLE_SIZE) -> list[tuple[Pass, int]]:
+        return [(one, limit) for one in self.sample.values()]
+
+    def run(self, limit: int = SAMPLE_SIZE) -> Generator[None, None, None]:
+        return advance(list(self.sample.values()), limit)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    model: Model
+    prompt: Prompt
+    words: tuple[Word, ...]
+    data: Dataset
+    passes: Mapping[int, Pass]  # by number of masks
+    calibration: Calibration
+
+    def __post_init__(self) -> None:
+        self.truth(0)  # refuse labels that the data lacks before any work is done
+
+    @property
+    def name(self) -> tuple[object, ...]:
+        """Equal for plans that need the same work, whatever their words and rule."""
+        return self.calibration.name, *(one.name for one in self.passes.values())
+
+    @property
+    def done(self) -> int:
+        """How many of the first rows can be scored now."""
+        return min(one.done for one in self.passes.values()) if self.calibration.ready else 0
+
+    def seconds_for(self, limit: int) -> float:
+        return self.calibration.seconds_left() + sum(one.seconds_for(limit) for one in self.passes.values())
+
+    def needs(self, limit: int) -> list[tuple[Pass, int]]:
+        return [*self.calibration.needs(), *((one, limit) for one in self.passes.values())]
+
+    def run(self, limit: int) -> Generator[None, None, None]:
+        yield from self.calibration.run()
+        yield from advance(list(self.passes.values()), limit)
+
+    def truth(self, rows: int) -> Ints:
+        """The true labels, as indexes into the prompt's."""
+        data = self.data
+        ours = match_labels(self.prompt.labels, data.labels, data.name, both_ways=data.task.is_public)
+        return np.array([*ours, NO_LABEL])[data.truth[:rows]]
+
+    def evaluate(self, limit: int | None = None) -> Evaluation | None:
+        """Score the rows that have states, up to `limit`. This never starts the encoder on the data."""
+        rows = min(self.done, limit or len(self.data))
+        if not rows:
+            return None
+        scorer = self.calibration.scorer(self.words)
+        scores = scorer.score(lambda masks: self.passes[masks].states(rows))
+        first = self.passes[min(self.passes)]
+        return Evaluation(
+            prompt=self.prompt,
+            data=self.data,
+            labels=self.data.labels if self.data.task.is_public else self.prompt.labels,
+            words=tuple(word.text for word in self.words),
+            word_labels=scorer.word_labels,
+            word_scores=scores.words,
+            label_scores=scores.labels,
+            truth=self.truth(rows),
+            truncated=np.concatenate([part.kept < part.tokens for part in self.passes[max(self.passes)].states(rows)]),
+            from_pack=first.from_pack(rows),
+            source=_source(first, rows),
+        )
+
+
+def _source(one: Pass, rows: int) -> str:
+    packed = one.from_pack(rows)
+    if not packed or not one.pack:
+        return "Mask states computed on this machine" + (" (cache)." if one.store else ".")
+    about = one.pack.about
+    which = "Mask states" if packed == rows else f"The first {packed:,} mask states"
+    rest = "" if packed == rows else " The rest were computed on this machine."
+    return (
+        f"{which} precomputed by “promptlab pack build” (pack {one.pack.name}: {about['model']}, "
+        f"{about['processor']}, {about['date']}).{rest}"
+    )

@@ -1,0 +1,151 @@
+"""What scoring one text and evaluating a data set give back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pandas import DataFrame
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.metrics import Metrics, measure
+from promptlab.prompt import Prompt
+from promptlab.reporting import export
+from promptlab.scoring import Floats, Ints, softmax
+
+if TYPE_CHECKING:  # Plotly is slow to import, so only the methods that draw import it
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class WordScore:
+    word: str
+    label: str
+    probability: float  # its bar: the softmax over the table's words, after calibration
+    log_probability: float  # over the whole vocabulary, before calibration
+    pieces: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Score:
+    """One text under one prompt."""
+
+    label: str
+    probabilities: dict[str, float]
+    words: tuple[WordScore, ...]
+    tokens: int  # the text's length
+    kept: int  # how much of it the model read
+    warnings: tuple[str, ...]
+
+    @property
+    def probability(self) -> float:
+        return self.probabilities[self.label]
+
+    @property
+    def truncated(self) -> bool:
+        return self.kept < self.tokens
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "label": self.label,
+            "probability": self.probability,
+            "truncated": self.truncated,
+            "words": [{**vars(word), "pieces": list(word.pieces)} for word in self.words],
+            "warnings": list(self.warnings),
+        }
+
+    def to_frame(self) -> DataFrame:
+        return DataFrame(self.words)
+
+    def chart(self) -> "Figure":
+        from promptlab.reporting import charts
+
+        bars = [charts.Bar(word.word, word.label, word.probability) for word in self.words]
+        return charts.word_bars(bars, list(self.probabilities))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A prompt's predictions for the first rows of a data set, in the fixed order."""
+
+    prompt: Prompt = field(repr=False)
+    data: Dataset = field(repr=False)
+    labels: tuple[str, ...]
+    words: tuple[str, ...] = field(repr=False)
+    word_labels: Ints = field(repr=False)  # (w,)
+    word_scores: Floats = field(repr=False)  # (rows, w), after calibration
+    label_scores: Floats = field(repr=False)  # (rows, c)
+    truth: Ints = field(repr=False)  # (rows,) indexes into labels, or NO_LABEL
+    truncated: Any = field(repr=False)  # (rows,) bool
+    from_pack: int  # how many rows' states were precomputed
+    source: str  # where the states came from, as a sentence
+    warnings: tuple[str, ...] = ()
+    encoded: int = 0
+    encode_seconds: float = 0.0
+
+    @property
+    def rows(self) -> int:
+        return len(self.truth)
+
+    @cached_property
+    def predicted(self) -> Ints:
+        """Indexes into `labels`. A tie goes to the first."""
+        return self.label_scores.argmax(axis=1)
+
+    @cached_property
+    def labelled(self) -> Ints:
+        """The rows that have a true label."""
+        return np.flatnonzero(self.truth != NO_LABEL)
+
+    @cached_property
+    def metrics(self) -> Metrics | None:
+        """Over the rows that have a true label; None if there are none."""
+        rows = self.labelled
+        return measure(self.truth[rows], self.predicted[rows], len(self.labels)) if len(rows) else None
+
+    @property
+    def n(self) -> int:
+        """How many rows the figures cover."""
+        return self.metrics.n if self.metrics else self.rows
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.metrics.accuracy if self.metrics else None
+
+    @property
+    def distribution(self) -> dict[str, int]:
+        """How often each label was predicted."""
+        return dict(zip(self.labels, np.bincount(self.predicted, minlength=len(self.labels)).tolist(), strict=True))
+
+    def to_dict(self) -> dict[str, Any]:
+        metrics = self.metrics
+        names = ("accuracy", "interval", "precision", "recall", "f1", "majority")
+        return {
+            "n": self.n,
+            **{name: getattr(metrics, name, None) for name in names},
+            "labels": list(self.labels),
+            "confusion": metrics and metrics.confusion.tolist(),
+            "per_label": metrics
+            and [dict(zip(("precision", "recall", "f1"), row, strict=True)) for row in metrics.per_label.tolist()],
+            "distribution": self.distribution,
+            "no_text": len(self.data.empty_rows),
+            "no_label": self.rows - len(self.labelled),
+            "from_pack": self.from_pack,
+            "encoded": self.encoded,
+            "encode_seconds": self.encode_seconds,
+        }
+
+    def to_frame(self) -> DataFrame:
+        columns = {
+            "prediction": np.array(self.labels)[self.predicted],
+            "probability": softmax(self.label_scores).max(axis=1).round(6),
+            "top_word": np.array(self.words)[self.word_scores.argmax(axis=1)],
+            "truncated": self.truncated,
+        }
+        return export.predictions(self.data, columns)
+
+    def chart(self) -> "Figure":
+        """The confusion matrix, or the distribution of predictions where there are no true labels."""
+        from promptlab.reporting import charts
+
+        return charts.outcome(self.metrics, self.distribution)

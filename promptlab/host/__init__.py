@@ -1,0 +1,1 @@
+"""What promptlab runs on: the Hugging Face Hub, folders and cores."""

@@ -1,0 +1,20 @@
+"""Where shipped data and the user's cache are."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+_PACKAGE = Path(__file__).parent.parent
+
+# A wheel carries data/ inside the package; a checkout has it beside the package.
+DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PROMPTLAB_CACHE") or user_cache_path("promptlab")).expanduser()
+
+
+def pack_folders(cache: Path | None = None) -> list[Path]:
+    """The shipped packs, then the user's own."""
+    return [DATA / "packs", (cache or cache_folder()) / "packs"]

@@ -1,0 +1,67 @@
+"""The prompt file: one versioned JSON object. Presets are such files in data/presets."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.host.paths import DATA
+
+FORMAT = "promptlab-prompt"
+VERSION = 1
+MAX_BYTES = 5_000_000
+_NOTES = ("format", "version", "description", "examples")  # allowed beside the settings
+
+
+def settings_in(document: object, names: Sequence[str]) -> dict[str, Any]:
+    """The settings of a prompt document. `names` are those that exist."""
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise PromptlabError(f'This is not a prompt: it lacks "format": "{FORMAT}".')
+    if document.get("version") != VERSION:
+        raise PromptlabError(
+            f"This prompt has format version {quoted(document.get('version'))}, and this promptlab reads "
+            f"version {VERSION}. If it comes from a newer promptlab, upgrade."
+        )
+    for name in document:
+        if name not in (*names, *_NOTES):
+            raise PromptlabError(f"Unknown setting {quoted(name)}. The settings are {', '.join(names)}.")
+    for name in ("template", "words"):
+        if name not in document:
+            raise PromptlabError(f'The prompt lacks "{name}".')
+    return {name: document[name] for name in names if name in document}
+
+
+def write_document(document: dict[str, Any], path: Path) -> None:
+    """One setting a line, and one word a line."""
+    lines = {name: json.dumps(value, ensure_ascii=False) for name, value in document.items()}
+    rows = ",\n".join(f"    {json.dumps(pair, ensure_ascii=False)}" for pair in document["words"])
+    lines["words"] = f"[\n{rows}\n  ]"
+    body = ",\n".join(f'  "{name}": {line}' for name, line in lines.items())
+    path.write_text(f"{{\n{body}\n}}\n", encoding="utf-8")
+
+
+def read_document(path: Path) -> Any:
+    try:
+        if path.stat().st_size <= MAX_BYTES:
+            return json.loads(path.read_bytes())
+    except OSError as error:
+        raise PromptlabError(f"Cannot read {path.name}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise PromptlabError(f"{path.name} is not UTF-8 text. Save it again as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        place = f" at line {error.lineno:,}" if isinstance(error, json.JSONDecodeError) else ""
+        raise PromptlabError(
+            f"{path.name} is not valid JSON: it is damaged or cut short{place}, or is not a prompt file."
+        ) from error
+    raise PromptlabError(f"{path.name}: A prompt file may have {MAX_BYTES // 1_000_000} MB at most.")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in (DATA / "presets").glob("*.json"))
+
+
+def preset_path(name: str) -> Path:
+    if name not in preset_names():
+        raise PromptlabError(f"There is no preset {quoted(name)}. The presets are {', '.join(preset_names())}.")
+    return DATA / "presets" / f"{name}.json"

@@ -1,0 +1,52 @@
+"""The template: the words around the blank and the text."""
+
+import re
+from dataclasses import dataclass
+
+from promptlab.errors import PromptlabError
+from promptlab.prompt.checks import check_text
+
+MAX_TEMPLATE = 5_000
+
+MASK, TEXT = "[MASK]", "[X]"
+_SLOTS = {"[mask]": MASK, "<mask>": MASK, "[x]": TEXT, "{text}": TEXT}
+_SLOT = re.compile(f"({'|'.join(map(re.escape, _SLOTS))})", re.IGNORECASE | re.ASCII)
+
+
+@dataclass(frozen=True)
+class Template:
+    """Literal strings around one MASK and one TEXT.
+
+    >>> Template.parse("It was <mask>.").parts
+    ('It was ', '[MASK]', '. ', '[X]')
+    """
+
+    source: str
+    parts: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, source: str) -> "Template":
+        check_text(source, "The template", MAX_TEMPLATE, "template")
+        pieces = _SLOT.split(source)
+        pieces[1::2] = [_SLOTS[slot.lower()] for slot in pieces[1::2]]
+        masks, texts = pieces.count(MASK), pieces.count(TEXT)
+        if masks == 0:
+            raise PromptlabError("Add [MASK] where the model should fill in a word.", "template")
+        if masks > 1:
+            raise PromptlabError(f"The template has {masks} [MASK]s. Keep exactly one.", "template")
+        if texts > 1:
+            raise PromptlabError(f"The template has {texts} [X]s. Keep at most one.", "template")
+        if texts == 0:
+            if not pieces[-1][-1:].isspace():
+                pieces[-1] += " "
+            pieces.append(TEXT)
+        return cls(source, tuple(piece for piece in pieces if piece))
+
+    @property
+    def before_blank(self) -> str:
+        """The literal that stands directly before the blank, if any."""
+        before = self.parts[: self.parts.index(MASK)]
+        return before[-1] if before and before[-1] != TEXT else ""
+
+    def __str__(self) -> str:
+        return self.source

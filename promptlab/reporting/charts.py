@@ -1,0 +1,189 @@
+"""The figures. Built from graph_objects with no template, which is forty times quicker than plotly.express."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+from plotly import graph_objects as go
+
+from promptlab.metrics import Metrics
+from promptlab.reporting.formatting import percent
+from promptlab.scoring import Floats, Ints
+
+MOST_BARS = 30
+_MOST_ANNOTATED = 12
+_INK = "#64748b"  # readable on light and dark; the page's style sheet sharpens it
+FONTS = ["-apple-system", "BlinkMacSystemFont", "Segoe UI", "Roboto", "Noto Sans", "Liberation Sans", "sans-serif"]
+
+# Okabe and Ito's palette for colour-blind readers, with a blue that also shows on a dark page.
+_PALETTE = ("#D55E00", "#1F83C6", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C8C8C", "#B8A900")
+
+
+def colours(labels: Sequence[str]) -> dict[str, str]:
+    return {label: _PALETTE[index % len(_PALETTE)] for index, label in enumerate(labels)}
+
+
+class Bar(NamedTuple):
+    word: str
+    label: str
+    probability: float
+
+
+def word_bars(every_word: Sequence[Bar], labels: Sequence[str]) -> go.Figure:
+    """Each label word's probability, tallest first."""
+    words = sorted(every_word, key=lambda word: -word.probability)[:MOST_BARS]
+    bars = []
+    for label, colour in colours(labels).items():
+        if rows := [row for row, word in enumerate(words) if word.label == label]:
+            values = [words[row].probability for row in rows]
+            texts = [escape(percent(value)) for value in values]
+            bars.append(
+                go.Bar(
+                    x=values, y=rows, text=texts, name=_plain(label), marker_color=colour, width=0.72,
+                    orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip",
+                )
+            )  # fmt: skip
+    return _figure(
+        bars,
+        height=max(232, 50 + 25 * len(words)),
+        barmode="overlay",
+        barcornerradius=3,
+        xaxis={"visible": False, "range": [0, words[0].probability * 1.25]},
+        yaxis=_categories([word.word for word in words], reverse=True),
+    )
+
+
+def outcome(metrics: Metrics | None, distribution: dict[str, int]) -> go.Figure:
+    labels, counts = list(distribution), list(distribution.values())
+    if metrics:
+        return _confusion_matrix(metrics.confusion, labels)
+    bars = go.Bar(
+        x=counts, y=list(range(len(labels))), text=[f"{count:,}" for count in counts],
+        marker_color=list(colours(labels).values()),
+        orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip",
+    )  # fmt: skip
+    xaxis = {"visible": False, "range": [0, max(counts) * 1.25]}
+    return _figure([bars], height=60 + 34 * len(labels), xaxis=xaxis, yaxis=_categories(labels, reverse=True))
+
+
+def score_histogram(scores: Floats, truth: Ints, labels: Sequence[str], title: str) -> go.Figure:
+    """Scores by true label, with the threshold at zero on a bin's edge."""
+    step = max(float(np.ptp(np.append(scores, 0))), 1e-6) / 40
+    edges = np.arange(np.floor(min(scores.min(), 0) / step) - 1, np.ceil(max(scores.max(), 0) / step) + 2) * step
+    bars = [
+        go.Bar(
+            x=(edges[:-1] + step / 2).tolist(), y=np.histogram(scores[truth == index], edges)[0].tolist(),
+            name=f"truly {_plain(label)}", marker_color=colour, opacity=0.65, hoverinfo="skip",
+        )
+        for index, (label, colour) in enumerate(colours(labels).items())
+    ]  # fmt: skip
+    figure = _figure(
+        bars,
+        height=290,
+        barmode="overlay",
+        bargap=0.04,
+        xaxis={"title": {"text": escape(title, quote=False)}},
+        yaxis={},
+    )
+    return figure.update_layout(
+        shapes=[
+            {
+                "type": "line",
+                "x0": 0,
+                "x1": 0,
+                "y0": 0,
+                "y1": 1,
+                "yref": "paper",
+                "line": {"color": _INK, "dash": "dash"},
+            }
+        ],
+        annotations=[{"text": "threshold", "x": 0, "y": 1, "yref": "paper", "xanchor": "right", "showarrow": False}],
+    )
+
+
+def learning_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[float]], prompt: float | None) -> go.Figure:
+    """Accuracy against the number of labels. A prompt uses none, so its line is level."""
+    places, symbols = list(range(len(sizes))), ("circle", "square", "diamond")
+    lines = [
+        go.Scatter(
+            x=places, y=list(accuracy), name=name, mode="lines+markers", line={"color": colour, "width": 2},
+            marker={"symbol": symbol, "size": 8}, hovertemplate="%{y:.1%}<extra></extra>",
+        )
+        for (name, accuracy), colour, symbol in zip(curves.items(), _PALETTE[2:], symbols, strict=False)
+    ]  # fmt: skip
+    if prompt is not None:
+        style = {"color": "#6366f1", "width": 3, "dash": "dash"}
+        level = [prompt] * len(sizes)
+        lines.append(go.Scatter(x=places, y=level, name="Your prompt", mode="lines", line=style, hoverinfo="skip"))
+    labels = _categories([f"{size:,}" for size in sizes]) | {"title": {"text": "Labelled reviews used for training"}}
+    shares = {
+        "tickformat": ".0%",
+        "showgrid": True,
+        "gridcolor": "rgba(100,116,139,0.2)",
+        "title": {"text": "Accuracy"},
+    }
+    return _figure(lines, height=290, showlegend=True, xaxis=labels, yaxis=shares)
+
+
+def _confusion_matrix(counts: Ints, labels: Sequence[str]) -> go.Figure:
+    """Counts, shaded by their share of the row."""
+    shares = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
+    texts = [
+        [f"<b>{count:,}</b><br>{escape(percent(share))}" for count, share in zip(*row, strict=True)]
+        for row in zip(counts.tolist(), shares.tolist(), strict=True)
+    ]
+    cells = go.Heatmap(
+        z=shares.tolist(), zmin=0, zmax=1, text=texts, showscale=False, xgap=3, ygap=3,
+        colorscale=[[0, "rgba(99,102,241,0.06)"], [1, "rgba(99,102,241,0.62)"]],
+        texttemplate="%{text}" if len(labels) <= _MOST_ANNOTATED else "", hovertemplate="%{text}<extra></extra>",
+        textfont={"size": 18 if len(labels) <= 3 else 11, "color": _INK},
+    )  # fmt: skip
+    return _figure(
+        [cells],
+        height=min(720, max(290, 90 + 42 * len(labels))),
+        xaxis=_categories(labels) | {"title": {"text": "Predicted", "standoff": 8}, "side": "top"},
+        yaxis=_categories(labels, reverse=True) | {"title": {"text": "True label", "standoff": 8}},
+    )
+
+
+def _plain(text: str) -> str:
+    """Plotly reads tags in its labels."""
+    return escape(text if len(text) <= 24 else f"{text[:23]}…", quote=False)
+
+
+def _categories(names: Sequence[str], *, reverse: bool = False) -> dict[str, Any]:
+    """An axis by position, so that names that look like numbers or dates stay names."""
+    ends = [-0.5, len(names) - 0.5]
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [_plain(name) for name in names],
+        "range": ends[::-1] if reverse else ends,
+        "ticklabelstandoff": 6,
+        "ticks": "",
+    }
+
+
+def _figure(traces: Sequence[Any], *, xaxis: dict[str, Any], yaxis: dict[str, Any], **layout: Any) -> go.Figure:
+    axis = {"automargin": True, "fixedrange": True, "showgrid": False, "zeroline": False}
+    return go.Figure(
+        traces,
+        {
+            "template": "none",
+            "paper_bgcolor": "rgba(0,0,0,0)",
+            "plot_bgcolor": "rgba(0,0,0,0)",
+            "font": {"family": ", ".join(FONTS), "size": 14, "color": _INK},
+            "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+            "legend": {
+                "orientation": "h",
+                "x": 0,
+                "y": 1,
+                "yanchor": "bottom",
+                "itemclick": False,
+                "itemdoubleclick": False,
+            },
+            "xaxis": axis | xaxis,
+            "yaxis": axis | yaxis,
+            **layout,
+        },
+    )

@@ -1,0 +1,1 @@
+"""Sharing one machine among visitors: limits, background jobs, uploads and ZeroGPU. Nothing here knows of Gradio."""

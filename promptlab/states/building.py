@@ -1,0 +1,131 @@
+"""Building a pack, and checking one against freshly computed states."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.public import load_split, texts_of
+from promptlab.datasets.task import find_task
+from promptlab.errors import PromptlabError
+from promptlab.host.machine import processor_name
+from promptlab.host.paths import cache_folder
+from promptlab.host.version import __version__
+from promptlab.model.loading import Model
+from promptlab.model.model_cache import load_model
+from promptlab.prompt import Prompt
+from promptlab.scoring import CONTENT_FREE, Floats, MaskStates
+from promptlab.states.cache import StateCache
+from promptlab.states.passes import Pass
+from promptlab.states.shard import DamagedShardError, Shard, read_shard, write_shard
+from promptlab.states.store import StateStore
+
+SHARD_ROWS = 5_000
+# Of a text's mean error in log-probability. Sound packs stay under a fifth of this; another text's state is far above.
+TOLERANCE = 0.1
+
+
+def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed: bool = False) -> Iterator[int]:
+    """Write the shards that `folder` lacks, yielding the rows done. States are saved as they come."""
+    model = load_model(prompt.model)
+    key = model.state_key(prompt, 1)
+    # States of mixed precision are not exact, so they wait in a file that no run reads.
+    store = StateStore(StateCache(cache_folder() / ("mixed-states.sqlite" if mixed else "states.sqlite")))
+    table = store.table(key, data, (1, model.encoder.head.weight.shape[1]))
+    content_free = MaskStates.join([model.encoder.now(model.tokenizer.fill(prompt, text)) for text in CONTENT_FREE])
+    about = {
+        **model.describe(prompt, 1),
+        "precision": "mixed" if mixed else "float32",
+        "promptlab": __version__,
+        "processor": processor_name(),
+        "date": date.today().isoformat(),
+        "key": key,
+        "task": data.task.id,
+        "split": data.split,
+        "labels": data.labels,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    sound = {path: shard for path in folder.glob("*.safetensors") if (shard := _key_and_hashes(path))}
+    if any(other != key for other, _ in sound.values()):
+        raise PromptlabError(f"{folder} holds a pack for another model or template. Choose another name.")
+    lacking, done = {}, table.have[:limit].copy()
+    for start in range(0, limit, SHARD_ROWS):
+        rows, path = slice(start, min(limit, start + SHARD_ROWS)), folder / f"{data.split}-{start:05d}.safetensors"
+        if path in sound and sound[path][1][: rows.stop - start] == list(data.hashes[rows]):
+            done[rows] = True
+        else:
+            lacking[path] = rows
+    yield int(done.sum())
+    for path, rows in lacking.items():
+        for _ in Pass(model, prompt, 1, data, table, store, packed=rows.start, mixed=mixed).run(rows.stop):
+            yield int((done | table.have[:limit]).sum())
+        hashes, place = list(data.hashes[rows]), {"start": rows.start, "rows": rows.stop - rows.start}
+        write_shard(path, Shard(about | place, hashes, data.truth[rows], table.states[rows], content_free))
+
+
+def _key_and_hashes(path: Path) -> tuple[str, list[bytes]] | None:
+    try:
+        shard = read_shard(path)
+    except DamagedShardError:
+        return None
+    return shard.about["key"], shard.hashes
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Errors in log-probability over the vocabulary's likeliest words, a mean for each sampled text."""
+
+    errors: Floats
+    rows: int
+
+    @property
+    def sound(self) -> bool:
+        return bool(self.errors.max() < TOLERANCE)
+
+
+def verify_pack(folder: Path, count: int, seed: int | None = None) -> Verdict:
+    """Check every shard's checksum, key, texts and labels, then encode `count` random rows exactly."""
+    shards = [_sound_shard(path) for path in sorted(folder.glob("*.safetensors"))]
+    if not shards:
+        raise PromptlabError(f"{folder} holds no pack.")
+    places = [(shard, row) for shard in shards for row in range(len(shard.hashes))]
+    about = shards[0].about
+    settings = {name: about[name] for name in ("model", "max_tokens", "keep", "strip_markup")}
+    prompt = Prompt(about["template"], {"yes": 1, "no": 0}, **settings)  # states do not depend on the words
+    model = load_model(prompt.model)
+    for shard in shards:
+        data, rows = (
+            _data_of(shard),
+            slice(shard.about["start"], shard.about["start"] + len(shard.hashes)),
+        )
+        if shard.about["key"] != model.state_key(prompt, 1):
+            raise PromptlabError(f"{folder.name} was made with other model files than {model.name} has here.")
+        if shard.hashes != list(data.hashes[rows]) or not np.array_equal(shard.truth, data.truth[rows]):
+            raise PromptlabError(f"{folder.name} was made from other texts or labels than the {data.name} has here.")
+    chosen = [places[index] for index in np.random.default_rng(seed).permutation(len(places))[:count]]
+    texts = [texts_of(_data_of(shard))[shard.about["start"] + row] for shard, row in chosen]
+    stored = MaskStates.join([shard.states[row : row + 1] for shard, row in chosen])
+    fresh = model.encoder.stream(model.tokenizer.fill(prompt, text) for text in texts)
+    return Verdict(_errors(model, stored, MaskStates.join(list(fresh))), len(places))
+
+
+def _data_of(shard: Shard) -> Dataset:
+    return load_split(find_task(shard.about["task"]), shard.about["split"])
+
+
+def _sound_shard(path: Path) -> Shard:
+    try:
+        return read_shard(path)
+    except DamagedShardError as error:
+        raise PromptlabError(f"{path} cannot be used: {error}.") from error
+
+
+def _errors(model: Model, stored: MaskStates, fresh: MaskStates) -> Floats:
+    errors = []
+    for row in range(len(fresh)):
+        ours, exact = (model.encoder.head.logits(states.h[row, 0]) - states.z[row, 0] for states in (stored, fresh))
+        errors.append(np.abs(ours - exact)[np.argsort(exact)[-100:]].mean())
+    return np.array(errors)

@@ -1,0 +1,128 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers as tf
+
+from promptlab import PromptlabError
+from promptlab.host import machine
+from promptlab.model import fast
+from promptlab.model.model_cache import load_model
+from promptlab.scoring import MaskStates
+from tests import tiny
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_every_family_matches_a_plain_forward_pass(lab, prompt, tiny_model, family):
+    folder = tiny_model(family)
+    network, tokenizer = tf.AutoModelForMaskedLM.from_pretrained(folder), tf.AutoTokenizer.from_pretrained(folder)
+    prompt = replace(prompt, model=folder, words={"good": 1, "not good": 0, "films": 0})
+    for word in lab.score(prompt, "The film was dull.").words:
+        ids = tokenizer(f" {word.word}", add_special_tokens=False).input_ids
+        expected = tiny.plain_log_probability(network, tokenizer, "It was ___. The film was dull.", ids)
+        assert word.log_probability == pytest.approx(expected, abs=1e-3)
+    assert isinstance(load_model(folder).encoder.path, fast.FastPath) == (
+        family in ("bert", "distilbert", "roberta", "xlm-roberta")
+    )
+
+
+@pytest.fixture
+def filled(prompt):
+    model = load_model(prompt.model)
+    last = replace(prompt, template="The [X] was [MASK].")
+    return model.encoder, [model.tokenizer.fill(last, text) for text in tiny.reviews(30).text]
+
+
+def test_the_fast_path_without_onednn(filled, prompt, monkeypatch):
+    encoder, texts = filled
+    expected = encoder.path.hidden(texts[:1])[0]
+    monkeypatch.setattr(fast, "_ONEDNN", False)
+    path = fast.FastPath(tf.AutoModelForMaskedLM.from_pretrained(prompt.model))
+    assert torch.allclose(path.hidden(texts[:3])[0], expected, atol=1e-4)
+
+
+def test_mixed_precision_is_close_but_not_exact(filled):
+    encoder, texts = filled
+    exact, mixed = (MaskStates.join(list(encoder.stream(texts, mixed=mixed))) for mixed in (False, True))
+    assert 0 < np.abs(exact.h - mixed.h).mean() < 0.02
+
+
+def test_mixed_precision_on_a_processor_without_bfloat16(filled, prompt, monkeypatch):
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: False)
+    path, texts = fast.FastPath(tf.AutoModelForMaskedLM.from_pretrained(prompt.model)), filled[1]
+    exact, mixed = (torch.cat(path.hidden(texts, mixed=mixed)) for mixed in (False, True))
+    assert 0 < (exact - mixed).abs().mean() < 0.02
+
+
+def test_gpu_batches_keep_the_order_and_halve_when_memory_runs_out(filled, tiny_model, monkeypatch):
+    encoder, texts = load_model(tiny_model("relu-bert")).encoder, filled[1]  # on the plain path, as a GPU is
+    batches, hidden = [], encoder.path.hidden
+
+    def small_memory(batch):
+        batches.append([len(tokens.ids) for tokens in batch])
+        if len(batch) > 8:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return hidden(batch)
+
+    monkeypatch.setattr(encoder.path, "hidden", small_memory)
+    monkeypatch.setattr(encoder, "_batch_size", 64)
+    batched = MaskStates.join(list(encoder.batched(texts)))
+    assert [len(batch) for batch in batches] == [30, 15, 7, 7, 7, 7, 2]
+    assert batches[0] == sorted(batches[0], reverse=True)
+    single = MaskStates.join(list(encoder.stream(texts)))
+    assert np.allclose(batched.h, single.h, atol=1e-4)
+    assert np.allclose(batched.z, single.z, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [tf.AutoModelForSequenceClassification, tf.AutoModel])
+def test_a_checkpoint_without_the_head_is_refused(tmp_path, kind):
+    with pytest.raises(PromptlabError, match="no trained masked-LM head"):
+        load_model(tiny.save_model(tmp_path / "m", kind=kind))
+
+
+def test_a_generator_is_refused(tmp_path):
+    tf.GPT2LMHeadModel(tf.GPT2Config(n_embd=8, n_layer=1, n_head=1)).save_pretrained(tmp_path)
+    tiny.byte_level().save_pretrained(tmp_path)
+    with pytest.raises(PromptlabError, match="no trained masked-LM head"):
+        load_model(str(tmp_path))
+
+
+def test_a_models_own_code_is_never_run(tmp_path, tiny_model):
+    folder = shutil.copytree(tiny_model(), tmp_path / "m")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}))
+    with pytest.raises(PromptlabError, match="its own code, which promptlab never runs"):
+        load_model(str(folder))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_damaged_and_missing_weights_are_named(tmp_path, tiny_model):
+    folder = shutil.copytree(tiny_model(), tmp_path / "m")
+    (folder / "model.safetensors").write_bytes(b"half a download")
+    with pytest.raises(PromptlabError, match="could not be loaded"):
+        load_model(str(folder))
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(PromptlabError, match="it has no weights"):
+        load_model(str(folder))
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({"cpu.max": "200000 100000"}, 2),
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu.max": "max 100000"}, 16),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 16),
+    ],
+)
+def test_cores_follow_affinity_and_quota(tmp_path, monkeypatch, files, cores):
+    monkeypatch.setattr(machine.os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.delenv("CPU_CORES", raising=False)
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert machine.usable_cores(tmp_path) == cores

@@ -1,0 +1,98 @@
+import re
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import App
+from promptlab.prompt.presets import preset
+from promptlab.reporting.formatting import percent
+
+from .steps import accuracy, add_row, bar, cell, choose, expect_dimmed, open_tab, press, template
+
+BASELINE = preset("baseline").prompt
+pytestmark = pytest.mark.usefixtures("real_imdb")
+
+
+def rows_read(page):
+    return int(re.search(r"n = ([\d,]+)", page.locator("#tiles").inner_text())[1].replace(",", ""))
+
+
+def test_the_full_result_is_there_at_once_and_follows_edits(page, lab):
+    open_tab(page, "Evaluate")
+    expect(page.locator("#tiles")).to_contain_text("n = 25,000")
+    expect(page.locator("#tiles")).to_contain_text("published: 61.6%")
+    expect(page.locator("#source")).to_contain_text("precomputed")
+    expect(page.locator("#matrix")).to_contain_text(f"{lab.evaluate(BASELINE).metrics.confusion[1, 1]:,}")
+    cell(page, 0, 0).fill("superb")
+    edited = replace(BASELINE, words=[("superb", "positive"), *BASELINE.words.pairs[1:]])
+    expect(accuracy(page)).to_have_text(percent(lab.evaluate(edited).metrics.accuracy))
+    expect(page.locator("#tiles")).not_to_contain_text("published")
+    choose(page, "Preset", "calibrated")
+    expect(accuracy(page)).to_have_text(percent(lab.evaluate(preset("calibrated").prompt).metrics.accuracy))
+    press(page, "Summary")
+    expect(page.locator("#tiles")).to_contain_text("n = 1,000")
+    expect(page.locator("#run-status")).to_contain_text("the other 24,000")
+    template(page).fill("Something new: [MASK]. [X]")
+    expect(page.locator("#run-status")).to_contain_text("belong to the earlier prompt: “[X] In summary")
+    expect_dimmed(page, "#results")
+
+
+def test_the_keyboard_stays_on_next_while_it_turns_pages(page):
+    open_tab(page, "Evaluate")
+    page.get_by_role("button", name="Next", exact=True).focus()
+    for number in (2, 3):
+        page.keyboard.press("Enter")
+        expect(page.locator("#cell-texts")).to_contain_text(f"Page {number} of")
+
+
+def test_a_run_is_stopped_reloaded_and_resumed(page):
+    stop = page.get_by_role("button", name="Stop", exact=True)
+    open_tab(page, "Evaluate")
+    page.get_by_label("100", exact=True).check()
+    press(page, "Recompute on this machine")
+    expect(page.locator("#run-status")).to_contain_text(re.compile("Start reads 100 reviews: .* on this machine"))
+    press(page, "Start")
+    expect(page.locator("#run-status")).to_contain_text(re.compile("of 100 reviews · .* a second · .* left"))
+    page.reload()
+    expect(page.locator("#run-status progress")).to_be_visible()
+    stop.click()
+    expect(page.locator("#run-status")).to_contain_text("Start reads the other")
+    stopped_at = rows_read(page)
+    page.reload()
+    expect(page.locator("#run-status")).to_contain_text("Start reads the other")
+    assert 0 < stopped_at <= rows_read(page) < 100
+    press(page, "Start")
+    expect(page.locator("#run-status progress")).to_be_visible()
+    assert int(page.locator("#run-status progress").get_attribute("value")) >= stopped_at
+    open_tab(page, "Playground")
+    add_row(page, "superb", "positive")
+    expect(bar(page, "superb")).to_be_visible()
+    open_tab(page, "Evaluate")
+    expect(page.locator("#tiles")).to_contain_text("n = 100", timeout=300_000)
+    expect(stop).to_be_disabled()
+
+
+def test_a_long_word_is_left_out_of_the_pack_and_can_be_tried(page):
+    open_tab(page, "Evaluate")
+    add_row(page, "not good", "negative")
+    expect(page.locator("#words tbody tr").last).to_contain_text("Not in the pack")
+    expect(page.locator("#run-status")).to_contain_text("These figures leave out “not good”")
+    assert rows_read(page) == 25_000
+    press(page, "Try it on 100 reviews")
+    expect(page.locator("#run-status")).to_contain_text(re.compile("accuracy is .* with “not good” and .* without"))
+    press(page, "Stop")
+    expect(page.locator("#run-status progress")).to_have_count(0)
+
+
+def test_without_imdb_the_pack_still_answers_and_a_run_says_what_to_do(visit, tmp_path, real_model):
+    real_model()
+    with App(tmp_path / "cache", PROMPTLAB_IMDB=str(tmp_path / "nowhere")) as app:
+        page = visit(app.url)
+        press(page, "A random IMDB review")
+        expect(page.locator("#playground-line")).to_contain_text("Set PROMPTLAB_IMDB")
+        open_tab(page, "Evaluate")
+        expect(page.locator("#tiles")).to_contain_text("n = 25,000")
+        press(page, "Recompute on this machine")
+        press(page, "Start")
+        expect(page.locator("#run-status .error")).to_contain_text("Set PROMPTLAB_IMDB")

@@ -1,0 +1,89 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from promptlab import Prompt
+from promptlab.lessons.ladder import recorded_steps
+from promptlab.reporting.formatting import percent
+
+from .steps import accuracy, add_row, cell, choose, open_tab, press, table, template
+
+pytestmark = pytest.mark.usefixtures("real_imdb")
+
+
+def step(page, name):
+    return page.locator(f'.step[data-value="{name}"]')
+
+
+def test_the_ladder_has_one_next_step_and_calibrate_keeps_the_words(page, real_model):
+    real_model("roberta-base")
+    figures = {name: percent(one["accuracy"]) for name, one in recorded_steps().items()}
+    expect(page.locator(".step b")).to_have_text(list(figures.values()))
+    expect(page.locator(".step.next")).to_contain_text("Calibrate")
+    assert page.evaluate("document.documentElement.scrollHeight") <= 768
+    add_row(page, "superb", "positive")
+    step(page, "calibrated").click()
+    expect(page.locator("#origin")).to_contain_text("mean rule, calibrated")
+    assert table(page)[-1] == ["superb", "positive"]
+    open_tab(page, "Evaluate")
+    page.locator(".step.next").click()
+    expect(page.locator("#source")).to_contain_text("pack roberta")
+    expect(accuracy(page)).to_have_text(figures["roberta"])
+    step(page, "calibrated").click()
+    expect(accuracy(page)).to_have_text(figures["calibrated"])
+
+
+def test_the_lessons_from_first_to_last(page, lab):
+    open_tab(page, "Learn")
+    expect(page.locator("#hiding .bars li").first).to_contain_text("tea")
+    page.get_by_label("Sentence", exact=True).fill("Paris is the capital of <b>France</b>.")
+    press(page, "capital")
+    expect(page.locator("#hiding")).to_contain_text("“capital”, was guess number 1 of 30,522")
+
+    open_tab(page, "2 Vectors")
+    cells = page.locator(".heat:visible tbody td")
+    expect(cells).to_have_text(["1.00"] * 16)
+    page.get_by_label("Layer", exact=True).press("End")
+    expect(page.locator(".heat:visible caption")).to_contain_text("after layer 12 of 12")
+    _, fruit, *companies = map(float, cells.all_inner_texts()[:4])
+    assert fruit > max(companies)
+    page.get_by_label("Sentences with that word").fill("An apple a day.\nApple <i>Inc</i>.")
+    expect(cells).to_have_count(4)
+    expect(page.locator(".heat:visible")).to_contain_text(re.compile("after layer 12.*<i>Inc</i>"))
+
+    open_tab(page, "3 Paradigms")
+    expect(page.locator("#curves .scatterlayer .trace")).to_have_count(4)
+    baseline = lab.evaluate(Prompt.preset("baseline"), limit=1000)
+    expect(page.locator("#paradigms .finding")).to_contain_text(percent(baseline.accuracy))
+
+    open_tab(page, "4 One prediction")
+    expect(page.locator(".tokens .blank")).to_have_text("5[MASK]")
+    template(page).fill("So [MASK]. [X]")
+    expect(page.locator("#steps")).to_contain_text("at position 2")
+    press(page, "Reset")
+
+    open_tab(page, "5 Bias")
+    expect(page.locator("#bias h2").first).to_contain_text(
+        percent(lab.score(Prompt.preset("baseline"), "").probability)
+    )
+    expect(page.locator("#bias")).to_contain_text("Of 25,000 IMDB test reviews, 50.0% are positive")
+
+    open_tab(page, "Exercises")
+    expect(page.locator("#exercises li")).to_have_count(4)
+    expect(page.locator(".badge")).to_have_count(0)
+    template(page).fill("[X] What a [MASK] film!")
+    expect(page.locator("#exercises li").last).to_contain_text("Solved")
+    press(page, "Start from it")
+    expect(template(page)).to_have_value("Totally, it was [MASK]. [X]")
+    cell(page, 0, 0).fill("unwatchable")
+    expect(page.locator("#exercises")).to_contain_text("Keep to words of one token")
+
+
+def test_the_lessons_speak_chinese_with_the_chinese_model(page, real_model):
+    real_model("bert-base-chinese")
+    open_tab(page, "Learn")
+    open_tab(page, "2 Vectors")
+    choose(page, "Preset", "chinese")
+    expect(page.locator(".heat:visible th b")).to_have_text(["苹果"] * 4)
+    expect(page.locator(".heat:visible tbody td")).to_have_text(["1.00"] * 16)

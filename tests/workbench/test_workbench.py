@@ -1,0 +1,143 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from promptlab import Prompt, PromptlabError
+from promptlab.cli import main
+from promptlab.datasets.task import default_task
+from promptlab.metrics import mcnemar, paired_interval
+from promptlab.workbench import trials
+from promptlab.workbench.compare import compare, differences
+from promptlab.workbench.explain import Explanation, sentences, support
+from promptlab.workbench.failures import by_cut, cell_rows, word_reports
+from promptlab.workbench.suggest import Suggester
+from promptlab.workbench.sweep import Sweep
+from tests import tiny
+
+TEMPLATES = ["It was [MASK]. [X]", "[X] The film was [MASK].", "[MASK] [X]"]
+
+
+@pytest.fixture
+def result(lab, prompt, small_imdb):
+    words = {"good": 1, "great": 1, "bad": 0}
+    return lab.evaluate(prompt.replace(words=words, calibration="sample", max_tokens=40))
+
+
+def test_a_cell_lists_its_own_texts_most_confident_first(result):
+    for (truth, predicted), count in np.ndenumerate(result.metrics.confusion):
+        rows, confidence = cell_rows(result, truth, predicted)
+        assert (len(rows), list(confidence)) == (count, sorted(confidence, reverse=True))
+        assert set(cell_rows(result, truth, predicted, " PLOT")[0]) == {
+            row for row in rows if "plot" in result.data.texts[row]
+        }
+    assert len(cell_rows(result, 0, 1, "no such text")[0]) == 0
+
+
+def test_cut_and_uncut_texts_add_up(result):
+    whole, cut = by_cut(result).values()
+    assert cut.n == result.truncated.sum() > 0
+    assert np.array_equal(whole.confusion + cut.confusion, result.metrics.confusion)
+
+
+def test_accuracy_without_a_word_is_that_of_the_smaller_table(lab, result):
+    reports = {one.word: one for one in word_reports(result)}
+    smaller = lab.evaluate(result.prompt.replace(words={"great": 1, "bad": 0}))
+    assert (reports["good"].accuracy_without, reports["bad"].accuracy_without) == (smaller.metrics.accuracy, None)
+    assert sum(one.on_top * (one.right_on_top or 0) for one in reports.values()) == pytest.approx(
+        result.metrics.accuracy
+    )
+
+
+def test_each_sentence_is_left_out_in_turn(engine, lab, prompt):
+    text = "The plot was dull. The cast was great!<br /><br />Fine"
+    work = Explanation(engine, prompt, text)
+    list(work.run(len(sentences(text))))
+    assert work.without[0] == lab.score(prompt, "The cast was great!<br /><br />Fine")
+    whole = lab.score(prompt, text)
+    assert [support(whole, one) > 0 for one in work.without] == [
+        one.probabilities[whole.label] < whole.probability for one in work.without
+    ]
+    assert ("".join(sentences("Go on. " * 100)), len(sentences("Go on. " * 100))) == ("Go on. " * 100, 25)
+
+
+def test_shuffling_the_test_labels_changes_no_suggestion_and_no_sweep(
+    prompt, small_imdb, monkeypatch, capsys, tmp_path
+):
+    def advice():
+        assert main(["suggest", "--model", prompt.model, "--json", "--build", str(tmp_path / "built.json")]) == 0
+        assert main(["sweep", *TEMPLATES, "--model", prompt.model, "--json", "--limit", "30"]) == 0
+        return *map(json.loads, capsys.readouterr().out.splitlines()), Prompt.load(tmp_path / "built.json")
+
+    before = advice()
+    tiny.reviews(60).assign(label=np.random.default_rng(0).integers(2, size=60)).to_parquet(small_imdb / "test.parquet")
+    monkeypatch.setenv("PROMPTLAB_IMDB", f"{small_imdb}/")  # another spelling, so that it is read again
+    assert advice() == before
+    assert (len(before[0]["positive"]), len(before[1])) == (10, 3)
+
+
+def test_the_tools_refuse_a_test_set(engine, lab, prompt, small_imdb):
+    lab.evaluate(prompt)
+    with pytest.raises(PromptlabError, match="never from a test set"):
+        Suggester(engine.plan(prompt, engine.dataset(default_task(), "test")))
+    with pytest.raises(PromptlabError, match="needs a tuning set"):
+        Sweep.of(engine, prompt, TEMPLATES, engine.dataset(default_task(), "test"))
+
+
+def test_suggestions_without_labels_read_no_label(engine, lab, prompt, small_imdb):
+    data = lab.evaluate(prompt, "imdb-tuning").data
+    first, second = (
+        Suggester(engine.plan(prompt, one), use_labels=False) for one in (data, replace(data, truth=1 - data.truth))
+    )
+    assert (first.ranking, first.build()) == (second.ranking, second.build())
+
+
+def test_a_built_verbalizer_beats_the_six_words_on_rows_that_did_not_choose_it(engine, lab, real_model, real_imdb):
+    real_model()
+    calibrated = Prompt.preset("calibrated")
+    built = Suggester(engine.plan(calibrated, engine.dataset(default_task(), "tuning"))).build()
+    assert (len(built.words.pairs), all(word.isalpha() for word, _ in built.words.pairs)) == (20, True)
+    assert lab.evaluate(built, limit=5_000).metrics.accuracy >= 0.75
+
+
+def test_a_sweeps_templates_advance_together(engine, prompt, small_imdb, monkeypatch):
+    monkeypatch.setattr("promptlab.states.passes._SAVE_SECONDS", 0)
+    sweep = Sweep.of(engine, prompt, TEMPLATES, engine.dataset(default_task(), "tuning"))
+    assert max(np.ptp([plan.done for plan in sweep.plans]) for _ in sweep.run(20)) == 1
+    accuracies = [one.metrics.accuracy for one in sweep.ranking(20)]
+    assert accuracies == sorted(accuracies, reverse=True)
+    assert len(sweep.without(TEMPLATES[0]).ranking(20)) == 2
+
+
+@pytest.mark.parametrize(("gained", "lost"), [(0, 1), (5, 5), (12, 3), (3000, 3150)])
+def test_mcnemar_matches_scipy(gained, lost):
+    assert mcnemar(gained, lost) == pytest.approx(binomtest(gained, gained + lost).pvalue)
+
+
+def test_the_paired_interval_covers_the_truth_about_95_times_in_100():
+    draws = np.random.default_rng(0).multinomial(200, [0.12, 0.07, 0.81], size=2000)
+    covered = [low <= 0.05 <= high for low, high in (paired_interval(gained, lost, 200) for gained, lost, _ in draws)]
+    assert 0.93 < np.mean(covered) < 0.97
+    assert mcnemar(0, 0) == 1
+
+
+def test_stored_trials_compare_on_their_common_rows_with_no_states(lab, result):
+    other = lab.evaluate(result.prompt.replace(words={"good": 1, "dull": 0}, rule="sum"), limit=45)
+    first, second = trials.load_trials(trials.dump_trials(trials.with_results([], [result, other, result])))
+    pair = compare(first, second)
+    assert (pair.n, second.number, first.prompt) == (45, 2, result.prompt)
+    assert pair.difference == pytest.approx(other.metrics.accuracy - np.mean((result.predicted == result.truth)[:45]))
+    assert all(other.predicted[row] == other.truth[row] != result.predicted[row] for row in pair.gained)
+    assert differences(first, second) == {"words": ("great=1, bad=0", "dull=0"), "rule": ("top-word", "sum")}
+    with pytest.raises(PromptlabError, match="different data"):
+        compare(first, trials.Trial.of(lab.evaluate(result.prompt, "imdb-tuning", limit=5), 3))
+
+
+@pytest.mark.parametrize(
+    ("stored", "message"), [('{"version": 2}', "newer"), ('{"version": 1, "trials": [{}]}', "damaged")]
+)
+def test_trials_that_cannot_be_read_are_not_replaced(stored, message):
+    with pytest.raises(PromptlabError, match=message):
+        trials.load_trials(stored)
