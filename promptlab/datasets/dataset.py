@@ -11,6 +11,7 @@ import numpy as np
 
 from promptlab.datasets.task import Task
 from promptlab.errors import PromptlabError
+from promptlab.prompt.text import Text, text_bytes
 from promptlab.scoring import Ints
 
 HASH_BYTES = 16
@@ -18,8 +19,8 @@ NO_LABEL = -1
 DEFAULT_TUNING_PERCENT = 20
 
 
-def text_hash(text: str) -> bytes:
-    return hashlib.sha256(text.encode()).digest()[:HASH_BYTES]
+def text_hash(text: Text) -> bytes:
+    return hashlib.sha256(text_bytes(text)).digest()[:HASH_BYTES]
 
 
 def fixed_order(texts: Sequence[str]) -> list[int]:
@@ -47,6 +48,7 @@ class Dataset:
     tuning: "Dataset | None" = None  # the rows that were set aside from these
     table: Any = None  # a user's own DataFrame, whole
     empty_rows: tuple[int, ...] = ()  # its rows without a text
+    notes: tuple[str, ...] = ()  # what the user should know about how it was read
 
     @classmethod
     def from_rows(cls, name: str, texts: Sequence[str], truth: Ints, labels: tuple[str, ...]) -> "Dataset":

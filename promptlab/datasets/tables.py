@@ -67,7 +67,11 @@ def dataset_from(
     truth = np.array([place.get(label, NO_LABEL) for label in kept])
     data = Dataset.from_rows(name, [texts[row] for row in rows.tolist()], truth, labels)
     empty = np.setdiff1d(np.arange(len(table)), rows)
-    return replace(data, rows=rows[data.rows], table=table, empty_rows=tuple(empty.tolist()))
+    notes = []
+    if not labels and table.shape[1] > 1:
+        columns = list_labels(list(table.columns))
+        notes.append(f"No label column is in use. If one of {columns} holds the labels, choose it (--label-column).")
+    return replace(data, rows=rows[data.rows], table=table, empty_rows=tuple(empty.tolist()), notes=tuple(notes))
 
 
 def _columns(table: pd.DataFrame, name: str, text_column: str | None, label_column: str | None) -> tuple[Any, Any]:

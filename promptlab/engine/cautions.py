@@ -9,7 +9,6 @@ from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
-from promptlab.prompt.labels import list_labels
 from promptlab.reporting.formatting import counted
 
 CHINESE = re.compile("[\u4e00-\u9fff]")
@@ -43,11 +42,9 @@ def about_data(prompt: Prompt, data: Dataset) -> Iterator[str]:
     if data.task.language == "english" and ("chinese" in prompt.model.lower() or CHINESE.search(written)):
         texts = f"{data.task.name} {data.task.noun}s"
         yield f"{texts} are in English, and this prompt or its model is Chinese. Expect results near chance."
+    yield from data.notes
     if data.is_tuning:
         yield "These are the rows on which words and templates are chosen, so a figure from them flatters the choice."
-    if not data.labels and data.table is not None and data.table.shape[1] > 1:
-        columns = list_labels(list(data.table.columns))
-        yield f"No label column is in use. If one of {columns} holds the labels, choose it (--label-column)."
     if data.empty_rows:
         yield f"Left out for having no text: {counted(len(data.empty_rows), 'row')}. They stay in the predictions."
     if data.labels and (unlabelled := int((data.truth == NO_LABEL).sum())):

@@ -1,0 +1,23 @@
+"""Writing a file so that it is either whole or untouched."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from promptlab.errors import PromptlabError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write to, which takes the place of `path` once the writing has succeeded."""
+    target = path.resolve()
+    partial = target.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        yield partial
+        partial.replace(target)
+    except OSError as error:
+        raise PromptlabError(f"Cannot write {path.name}: {error.strerror or error}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
