@@ -18,6 +18,7 @@ from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.prompt.checks import MAX_TEXT, check_text
 from promptlab.prompt.labels import clean_label, match_labels
 from promptlab.prompt.presets import preset
+from promptlab.prompt.text import text_of
 from promptlab.scoring import Floats, softmax
 
 
@@ -31,8 +32,10 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
     """The arguments are those of Prompt; `template` and `words` default to the baseline's.
 
     Nothing is trained, so it predicts without `fit`. Fitting only notes how `y` spells the labels and,
-    for sample calibration, keeps the first 200 texts in the fixed order.
+    for sample calibration, keeps the first 200 texts in the fixed order. An X of two columns holds pairs.
     """
+
+    as_clause = False  # for pickles from before this argument
 
     def __init__(
         self,
@@ -45,6 +48,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         max_tokens: int = 512,
         keep: str = "start",
         strip_markup: bool = False,
+        as_clause: bool = False,
     ) -> None:
         self.template = template
         self.words = words
@@ -54,6 +58,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         self.max_tokens = max_tokens
         self.keep = keep
         self.strip_markup = strip_markup
+        self.as_clause = as_clause
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803 - scikit-learn's name
         texts = _texts(X)
@@ -111,14 +116,17 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return scores[np.argsort(data.rows)]
 
 
-def _texts(given: Any) -> list[str]:
+def _texts(given: Any) -> list[Any]:
     cells = np.asarray(
         given if hasattr(given, "shape") or not isinstance(given, Iterable) or isinstance(given, str) else list(given),
         dtype=object,
     )
-    if cells.ndim == 0 or cells.shape[1:] not in ((), (1,)) or not cells.size:
-        raise PromptlabError("X must be a list or Series of texts, or a table with one column of them.", "data")
-    return [check_text(text, f"Row {row} of X", MAX_TEXT, "data") for row, text in enumerate(cells.ravel())]
+    if cells.ndim == 0 or cells.shape[1:] not in ((), (1,), (2,)) or not cells.size:
+        raise PromptlabError("X must be a list or Series of texts, or a table with one or two columns of them.", "data")
+    return [
+        text_of([check_text(text, f"Row {row} of X", MAX_TEXT, "data") for text in texts])
+        for row, texts in enumerate(cells.reshape(len(cells), -1).tolist())
+    ]
 
 
 def _unlabelled(texts: list[str], sample: list[str] | None = None) -> Dataset:

@@ -31,7 +31,7 @@ class MaskStates:
 
     h: Floats  # (n, k, d) what enters the model's last linear layer, at each mask
     z: Floats  # (n, k) the log-normaliser of the softmax over the whole vocabulary
-    tokens: Ints  # (n,) the text's length in tokens
+    tokens: Ints  # (n,) the text's length in tokens; of a pair, of the text that lost most
     kept: Ints  # (n,) how many of them the model read
 
     def __len__(self) -> int:

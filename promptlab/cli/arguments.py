@@ -29,6 +29,7 @@ def build_parser() -> ArgumentParser:
 
     score = _command(commands, "score", "classify:score", "label one text")
     score.add_argument("text", metavar="TEXT")
+    score.add_argument("--second", metavar="TEXT", help="a pair's second text, which fills [Y]")
     score.add_argument("--json", action="store_true", help="print JSON")
     _add_prompt_options(score)
 
@@ -75,7 +76,7 @@ def build_parser() -> ArgumentParser:
 
 def prompt_from(options: Namespace) -> Prompt:
     start = Prompt.load(options.prompt) if options.prompt else preset(options.preset or "baseline").prompt
-    changes = {name: getattr(options, name) for name in vars(start) if getattr(options, name) is not None}
+    changes = {name: getattr(options, name) for name in vars(start) if getattr(options, name, None) is not None}
     return start.replace(**changes)
 
 
@@ -98,3 +99,8 @@ def _add_prompt_options(parser: ArgumentParser) -> None:
     group.add_argument("--max-tokens", type=positive, metavar="N", help="the most tokens that the model reads")
     group.add_argument("--keep", choices=KEEPS, help="which part of a long text is read")
     group.add_argument("--strip-markup", action=BooleanOptionalAction, help="turn <br /> into a space")
+    group.add_argument(
+        "--as-clause",
+        action=BooleanOptionalAction,
+        help="fit a text's last punctuation and first letter to the template",
+    )

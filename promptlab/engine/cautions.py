@@ -9,6 +9,7 @@ from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
+from promptlab.prompt.text import Pair, Text, parts_of
 from promptlab.reporting.formatting import counted
 
 CHINESE = re.compile("[\u4e00-\u9fff]")
@@ -20,6 +21,13 @@ def handicapped(prompt: Prompt, words: Sequence[Word]) -> list[Word]:
     return [word for word in words if len(word.ids) > shortest] if prompt.calibration == "none" else []
 
 
+def about_template(prompt: Prompt, like: Text) -> Iterator[str]:
+    if isinstance(like, Pair) and not prompt.template.has_second:
+        yield "The template has no [Y], so the second text is read right after the first. Add [Y] where it belongs."
+    if prompt.template.has_second and not isinstance(like, Pair):
+        yield "There is no second text, so the model reads [Y] as it is written. Give a second text, or remove [Y]."
+
+
 def about_words(prompt: Prompt, words: Sequence[Word]) -> Iterator[str]:
     yield from prompt.words.left_out[:10]
     if long := handicapped(prompt, words):
@@ -28,13 +36,16 @@ def about_words(prompt: Prompt, words: Sequence[Word]) -> Iterator[str]:
         yield f"{name} has {len(long[0].ids)} tokens, so it scores far too low until calibrated."
 
 
-def about_text(model: Model, text: str, tokens: Tokens) -> Iterator[str]:
-    if not text.strip():
+def about_text(model: Model, text: Text, tokens: Tokens) -> Iterator[str]:
+    parts = parts_of(text)
+    if not "".join(parts).strip():
         yield "There is no text, so this is the template's own bias."
-    elif not tokens.text:
+    elif not tokens.text_tokens:
         yield f"{model.name} finds no tokens in this text, so this is the template's own bias."
-    elif model.tokenizer.unreadable_share(text) > 0.5:
+    elif max(map(model.tokenizer.unreadable_share, parts)) > 0.5:
         yield f"Most of this text is unknown to {model.name}, which reads it as [UNK]. Do not trust this answer."
+    elif not all(passage.length for passage in tokens.passages):
+        yield "One of the two texts is empty, so the model has nothing to compare the other with."
 
 
 def about_data(prompt: Prompt, data: Dataset) -> Iterator[str]:

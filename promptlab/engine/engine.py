@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset, text_hash
-from promptlab.datasets.task import Task, default_task
+from promptlab.datasets.task import DEFAULT_TASK, Task, find_task
 from promptlab.engine import cautions
 from promptlab.engine.plan import Calibration, Plan
 from promptlab.engine.results import Evaluation, Score, WordScore
@@ -24,8 +24,8 @@ from promptlab.model.model_cache import SHARED_MODELS, ModelCache
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words
 from promptlab.prompt import Prompt
-from promptlab.prompt.checks import MAX_TEXT, check_text
-from promptlab.scoring import CONTENT_FREE, MaskStates, softmax
+from promptlab.prompt.text import Text, check_texts, content_free_texts
+from promptlab.scoring import MaskStates, softmax
 from promptlab.states.cache import StateCache
 from promptlab.states.packs import PackShelf
 from promptlab.states.passes import Pass
@@ -70,7 +70,7 @@ class Engine:
         model.tokenizer.fill(prompt, "", max(len(word.ids) for word in words))
         return model, words
 
-    def read(self, model: Model, prompt: Prompt, text: str, masks: int) -> tuple[Tokens, MaskStates]:
+    def read(self, model: Model, prompt: Prompt, text: Text, masks: int) -> tuple[Tokens, MaskStates]:
         """One text through the encoder, unless it was there lately. Never from a pack, and never saved."""
         key = model.state_key(prompt, masks), text_hash(text)
         with self._lock:
@@ -82,11 +82,11 @@ class Engine:
                 self._recent[key] = found
         return found
 
-    def score(self, prompt: Prompt, text: str, data: Dataset | None = None) -> Score:
+    def score(self, prompt: Prompt, text: Text, data: Dataset | None = None) -> Score:
         """One text. `data` is the data set that it is like, for the calibration sample."""
-        check_text(text, "The text", MAX_TEXT, "text")
+        check_texts(text)
         model, words = self.resolve(prompt)
-        calibration = self.calibration(prompt, data)
+        calibration = self.calibration(prompt, data, like=text)
         for _ in calibration.run():
             pass
         scores = calibration.scorer(words).score(lambda masks: [self.read(model, prompt, text, masks)[1]])
@@ -96,15 +96,19 @@ class Engine:
             label=prompt.labels[scores.labels[0].argmax()],
             probabilities=dict(zip(prompt.labels, softmax(scores.labels)[0].tolist(), strict=True)),
             words=tuple(WordScore(word.text, word.label, bar, log, word.pieces) for word, bar, log in by_word),
-            tokens=tokens.text_tokens,
-            kept=len(tokens.text),
-            warnings=(*cautions.about_words(prompt, words), *cautions.about_text(model, text, tokens)),
+            tokens=sum(passage.length for passage in tokens.passages),
+            kept=sum(len(passage.positions) for passage in tokens.passages),
+            warnings=(
+                *cautions.about_template(prompt, text),
+                *cautions.about_words(prompt, words),
+                *cautions.about_text(model, text, tokens),
+            ),
         )
 
     def plan(self, prompt: Prompt, data: Dataset, *, packs: bool = True, fresh: bool = False) -> Plan:
         model, words = self.resolve(prompt)
         passes = self._passes(prompt, data, packs=packs, fresh=fresh)
-        calibration = self.calibration(prompt, data, packs=packs, fresh=fresh)
+        calibration = self.calibration(prompt, data, like=_like(data), packs=packs, fresh=fresh)
         if list(passes) == [1] and (pack := passes[1].pack):
             calibration = replace(calibration, content_free=lambda _: [pack.content_free])
         return Plan(model, prompt, words, data, passes, calibration)
@@ -121,7 +125,11 @@ class Engine:
         evaluation = plan.evaluate(limit)
         assert evaluation is not None
         encoded = sum(one.encoded for one in plan.passes.values())
-        warnings = (*cautions.about_words(plan.prompt, plan.words), *cautions.about_data(plan.prompt, plan.data))
+        warnings = (
+            *cautions.about_template(plan.prompt, _like(plan.data)),
+            *cautions.about_words(plan.prompt, plan.words),
+            *cautions.about_data(plan.prompt, plan.data),
+        )
         return replace(
             evaluation,
             encoded=encoded,
@@ -130,20 +138,22 @@ class Engine:
         )
 
     def calibration(
-        self, prompt: Prompt, data: Dataset | None = None, *, packs: bool = True, fresh: bool = False
+        self, prompt: Prompt, data: Dataset | None = None, *, like: Text = "", packs: bool = True, fresh: bool = False
     ) -> Calibration:
+        """`like` tells single texts from pairs."""
         model, sample = self.models.load(prompt.model), {}
         if prompt.calibration == "sample":
-            sample = self._passes(prompt, self._sample_texts(data), packs=packs, fresh=fresh)
+            sample = self._passes(prompt, self._sample_texts(prompt, data), packs=packs, fresh=fresh)
+        neutral = content_free_texts(like)
         return Calibration(
-            model, prompt, sample, lambda masks: [self.read(model, prompt, text, masks)[1] for text in CONTENT_FREE]
+            model, prompt, sample, lambda masks: [self.read(model, prompt, text, masks)[1] for text in neutral]
         )
 
-    def _sample_texts(self, data: Dataset | None) -> Dataset:
+    def _sample_texts(self, prompt: Prompt, data: Dataset | None) -> Dataset:
         """A public task's tuning set; of a user's data, its tuning share if it has one."""
-        if data is None or data.task.is_public:
-            return self.dataset(data.task if data else default_task(), "tuning")
-        return data.tuning or data
+        if data is None:
+            return self.dataset(find_task(prompt.task or DEFAULT_TASK), "tuning")
+        return self.dataset(data.task, "tuning") if data.task.is_public else data.tuning or data
 
     def _passes(self, prompt: Prompt, data: Dataset, *, packs: bool, fresh: bool) -> dict[int, Pass]:
         model, words = self.resolve(prompt)
@@ -165,3 +175,8 @@ class Engine:
             return None
         name, rows = public.split_name(task, split), np.arange(len(pack.hashes))
         return Dataset(name, tuple(pack.about["labels"]), pack.truth, pack.hashes, None, rows, task, split)
+
+
+def _like(data: Dataset) -> Text:
+    """A text of the data's kind, single or pair."""
+    return data.texts[0] if data.texts else ""

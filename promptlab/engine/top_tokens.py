@@ -12,6 +12,7 @@ from promptlab.model.loading import Model
 from promptlab.model.tokens import PromptTokenizer, Tokens
 from promptlab.model.words import whole_word
 from promptlab.prompt import Prompt
+from promptlab.prompt.text import Text
 from promptlab.scoring import Floats, MaskStates
 
 TOP = 10
@@ -29,10 +30,10 @@ class Guess:
 class TopTokens:
     guesses: list[Guess]
     share: float | None  # of the vocabulary's probability, held by the table's one-token words
-    reading: list[tuple[str, str]]  # (kind, string), the kinds being template, blank, text and cut
+    reading: list[tuple[str, str]]  # (kind, string), the kinds being template, blank, text, second and cut
 
 
-def top_tokens(engine: Engine, prompt: Prompt, text: str) -> TopTokens:
+def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
     model, words = engine.resolve(prompt)
     states = engine.read(model, prompt, text, 1)[1]
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
@@ -57,16 +58,19 @@ def _probabilities(model: Model, states: MaskStates) -> Floats:
 
 
 def _reading(tokenizer: PromptTokenizer, tokens: Tokens) -> list[tuple[str, str]]:
-    entries: list[tuple[str, int]] = []
+    kinds = dict.fromkeys(tokens.blank, "blank")
+    cuts: dict[int | None, int] = {}
+    for kind, passage in zip(("text", "second"), tokens.passages, strict=False):
+        kinds |= dict.fromkeys(passage.positions, kind)
+        cuts[passage.cut_at] = cuts.get(passage.cut_at, 0) + passage.length - len(passage.positions)
+    entries: list[tuple[str, int]] = []  # a kind with a token's id, or "cut" with a count
     for position, id_ in enumerate([*tokens.ids, None]):
-        if position == tokens.cut_at:
-            entries.append(("cut", 0))
+        if position in cuts:
+            entries.append(("cut", cuts[position]))
         if id_ is not None:
-            entries.append(
-                ("blank" if position in tokens.blank else "text" if position in tokens.text else "template", id_)
-            )
-    cut = f"{tokens.text_tokens - len(tokens.text):,} tokens cut"
-    return [
-        (kind, cut if kind == "cut" else tokenizer.decode([id_ for _, id_ in group]).strip())
-        for kind, group in groupby(entries, key=lambda entry: entry[0])
-    ]
+            entries.append((kinds.get(position, "template"), id_))
+    reading = []
+    for kind, group in groupby(entries, key=lambda entry: entry[0]):
+        numbers = [number for _, number in group]
+        reading.append((kind, f"{sum(numbers):,} tokens cut" if kind == "cut" else tokenizer.decode(numbers).strip()))
+    return reading

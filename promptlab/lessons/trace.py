@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Score
 from promptlab.prompt import Prompt
+from promptlab.prompt.text import Text
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Trace:
     priors: list[float] | None
 
 
-def trace(engine: Engine, prompt: Prompt, text: str) -> Trace:
+def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
     score = engine.score(prompt, text)
     model, words = engine.resolve(prompt)
     tokens, states = engine.read(model, prompt, text, 1)
@@ -32,5 +33,7 @@ def trace(engine: Engine, prompt: Prompt, text: str) -> Trace:
         vocabulary=len(model.encoder.head.bias),
         normaliser=float(states.z[0, 0]),
         logits=[word.log_probability + z for word, z in zip(score.words, normalisers, strict=True)],
-        priors=None if prompt.calibration == "none" else engine.calibration(prompt).scorer(words).prior.tolist(),
+        priors=None
+        if prompt.calibration == "none"
+        else engine.calibration(prompt, like=text).scorer(words).prior.tolist(),
     )

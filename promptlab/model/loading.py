@@ -37,8 +37,7 @@ class Model:
 
     def state_key(self, prompt: Prompt, masks: int) -> str:
         """Covers all that a mask state depends on, except the text."""
-        cut = [self.tokenizer.limit(prompt), prompt.keep]
-        recipe = [ENCODING_VERSION, self.fingerprint, prompt.template.parts, cut, prompt.strip_markup, masks]
+        recipe = [ENCODING_VERSION, self.fingerprint, *self.tokenizer.recipe(prompt), masks]
         return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
 
     def describe(self, prompt: Prompt, masks: int) -> dict[str, Any]:
@@ -50,6 +49,7 @@ class Model:
             "max_tokens": self.tokenizer.limit(prompt),
             "keep": prompt.keep,
             "strip_markup": prompt.strip_markup,
+            "as_clause": prompt.as_clause,
             "masks": masks,
             "device": self.encoder.device,
             "precision": "float32",

@@ -9,7 +9,9 @@ from tokenizers import AddedToken, Tokenizer
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt, Template
-from promptlab.prompt.template import MASK, TEXT
+from promptlab.prompt.clause import as_clause
+from promptlab.prompt.template import MASK, SECOND, TEXT
+from promptlab.prompt.text import Pair, Text, parts_of
 
 # Part of every state's key. Raise it whenever the same prompt and text would give other ids.
 ENCODING_VERSION = 1
@@ -18,14 +20,35 @@ _BREAKS = re.compile(r"(?<!\s)\s*(?:<br\s*/?>\s*)+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
+class Passage:
+    """One text's place in a filled template."""
+
+    positions: range  # of what was kept
+    length: int  # in tokens, before the cut
+    cut_at: int | None = None  # the position before which tokens were removed
+
+
+@dataclass(frozen=True)
 class Tokens:
     """One filled template, as the model reads it."""
 
     ids: list[int]
     blank: range  # the positions of the masks
-    text: range  # the positions of what was kept of the text
-    text_tokens: int  # the text's length before the cut
-    cut_at: int | None  # the position before which tokens were removed
+    passages: tuple[Passage, ...]  # [X], then [Y] if there is a second text
+
+    @property
+    def text(self) -> range:
+        """The positions of what was kept of the text. Of a pair, of the text that lost most."""
+        return self._most_cut.positions
+
+    @property
+    def text_tokens(self) -> int:
+        """That text's length before the cut."""
+        return self._most_cut.length
+
+    @property
+    def _most_cut(self) -> Passage:
+        return max(self.passages, key=lambda passage: (passage.length - len(passage.positions), passage.length))
 
 
 class PromptTokenizer:
@@ -61,31 +84,41 @@ class PromptTokenizer:
     def limit(self, prompt: Prompt) -> int:
         return min(prompt.max_tokens, self.positions)
 
-    def fill(self, prompt: Prompt, text: str, masks: int = 1) -> Tokens:
+    def recipe(self, prompt: Prompt) -> list[object]:
+        """All of a prompt that decides the ids. A newer setting enters only when used, so that older keys hold."""
+        recipe: list[object] = [prompt.template.parts, [self.limit(prompt), prompt.keep], prompt.strip_markup]
+        if prompt.as_clause:
+            recipe.append("as_clause")
+        return recipe
+
+    def fill(self, prompt: Prompt, text: Text, masks: int = 1) -> Tokens:
         """Put `text` and `masks` masks into the template, and cut the text until the whole fits."""
-        if prompt.strip_markup:
-            text = _BREAKS.sub(" ", text)
-        before, inside, after = self._tokenise(prompt.template, text, masks)
-        fixed, limit = len(before) + len(after), self.limit(prompt)
+        whole, spans = self._tokenise(prompt, text, masks)
+        fixed, limit = len(whole) - sum(map(len, spans)), self.limit(prompt)
         if fixed >= limit:
             raise PromptlabError(
                 f"The template takes {fixed:,} tokens and the limit is {limit:,}, which leaves no room for the "
                 f"text. Shorten the template{' or raise the limit' if limit < self.positions else ''}.",
                 "template",
             )
-        kept, room, cut_at = inside, limit - fixed, None
-        if len(inside) > room:
+        insides = [self._ordinary(whole[span.start : span.stop]) for span in spans]
+        rooms = share_room([len(inside) for inside in insides], limit - fixed)
+        ids: list[int] = []
+        passages, copied = {}, 0
+        for slot in sorted(range(len(spans)), key=lambda slot: spans[slot].start):  # [Y] may stand before [X]
+            inside, room = insides[slot], rooms[slot]
+            ids += whole[copied : spans[slot].start]
             head = {"start": room, "end": 0, "both": room // 4}[prompt.keep]
-            kept = inside[:head] + inside[len(inside) - (room - head) :]
-            cut_at = len(before) + head
-        ids = before + kept + after
+            cut_at = len(ids) + head if room < len(inside) else None
+            passages[slot] = Passage(range(len(ids), len(ids) + room), len(inside), cut_at)
+            ids += inside[:head] + inside[len(inside) - (room - head) :]
+            copied = max(copied, spans[slot].stop)
+        ids += whole[copied:]
         first_mask = ids.index(self._core.token_to_id(self._mask))
         return Tokens(
             ids=[self._real_id.get(id_, id_) for id_ in ids],
             blank=range(first_mask, first_mask + masks),
-            text=range(len(before), len(before) + len(kept)),
-            text_tokens=len(inside),
-            cut_at=cut_at,
+            passages=tuple(passages[slot] for slot in sorted(passages)),
         )
 
     def sentence(self, text: str, start: int, stop: int) -> Tokens:
@@ -96,7 +129,7 @@ class PromptTokenizer:
         own = [place for place, (begins, ends) in enumerate(encoding.offsets) if begins < stop and start < ends]
         if not own:
             raise PromptlabError(f"The model finds no tokens in {quoted(text[start:stop])}.", "text")
-        return Tokens(encoding.ids, range(own[0], own[-1] + 1), range(len(encoding)), len(encoding), None)
+        return Tokens(encoding.ids, range(own[0], own[-1] + 1), (Passage(range(len(encoding)), len(encoding)),))
 
     def word_ids(self, template: Template, word: str) -> list[int]:
         """The word's tokens as it would stand in the blank: after a space, or glued to what precedes."""
@@ -137,21 +170,42 @@ class PromptTokenizer:
                 spelled.append(id_)
         return spelled
 
-    def _tokenise(self, template: Template, text: str, masks: int) -> tuple[list[int], list[int], list[int]]:
-        """The ids before, of and after the text. A token that holds part of the template is the template's."""
-        parts = [
-            self._mask * masks if part == MASK else self._special.sub(lambda found: self._alias[found[0]], part)
-            for part in template.parts
-        ]
-        slot = template.parts.index(TEXT)
-        left, right = "".join(parts[:slot]), "".join(parts[slot + 1 :])
-        encoding = self._core.encode(left + text + right)
-        ids = encoding.ids
-        earliest, start, stop = len(left.rstrip()), len(left), len(left) + len(text)
-        own = [
-            position
-            for position, (begins, ends) in enumerate(encoding.offsets)
-            if earliest <= begins and start < ends <= stop and ids[position] not in self._real_id
-        ]
-        first, last = (own[0], own[-1] + 1) if own else (0, 0)
-        return ids[:first], self._ordinary(ids[first:last]), ids[last:]
+    def _tokenise(self, prompt: Prompt, text: Text, masks: int) -> tuple[list[int], list[range]]:
+        """The filled template's ids, and each text's among them. A token with any of the template is the template's."""
+        parts = prompt.template.pair_parts() if isinstance(text, Pair) else prompt.template.parts
+        texts = dict(zip((TEXT, SECOND), parts_of(text), strict=False))
+        filled, places = "", {}
+        for place, part in enumerate(parts):
+            if part in texts:
+                own = _BREAKS.sub(" ", texts[part]) if prompt.strip_markup else texts[part]
+                if prompt.as_clause:
+                    own = as_clause(own, "".join(parts[:place]), "".join(parts[place + 1 :]))
+                places[part] = len(filled.rstrip()), len(filled), len(filled) + len(own)
+                filled += own
+            elif part == MASK:
+                filled += self._mask * masks
+            else:
+                filled += self._special.sub(lambda found: self._alias[found[0]], part)
+        encoding = self._core.encode(filled)
+        ids, offsets, spans = encoding.ids, encoding.offsets, []
+        for earliest, start, stop in (places[slot] for slot in texts):
+            inside = [
+                position
+                for position, (begins, ends) in enumerate(offsets)
+                if earliest <= begins and start < ends <= stop and ids[position] not in self._real_id
+            ]
+            spans.append(range(inside[0], inside[-1] + 1) if inside else range(0))
+        return ids, spans
+
+
+def share_room(lengths: list[int], room: int) -> list[int]:
+    """How many tokens each text keeps. The longer is cut first, and both once they are level.
+
+    >>> share_room([90, 10], 50), share_room([90, 40], 50)
+    ([40, 10], [25, 25])
+    """
+    if len(lengths) == 1:
+        return [min(lengths[0], room)]
+    shorter = min(*lengths, room // 2)
+    longer = min(max(lengths), room - shorter)
+    return [longer, shorter] if lengths[0] >= lengths[1] else [shorter, longer]

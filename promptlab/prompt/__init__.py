@@ -8,7 +8,7 @@ from typing import Any
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.checks import check_text
-from promptlab.prompt.file import FORMAT, VERSION, preset_path, read_document, settings_in, write_document
+from promptlab.prompt.file import ADDED_IN_2, document_of, preset_path, read_document, settings_in, write_document
 from promptlab.prompt.template import Template
 from promptlab.prompt.verbalizer import Rows, Verbalizer
 
@@ -34,6 +34,8 @@ class Prompt:
     max_tokens: int
     keep: str
     strip_markup: bool
+    as_clause: bool
+    task: str | None  # the id of the task that it was written for
 
     def __init__(
         self,
@@ -46,6 +48,8 @@ class Prompt:
         max_tokens: int = 512,
         keep: str = "start",
         strip_markup: bool = False,
+        as_clause: bool = False,
+        task: str | None = None,
     ) -> None:
         model = check_text(model, "The model's name", 1_000, "model").strip()
         if not model:
@@ -53,8 +57,6 @@ class Prompt:
         if isinstance(max_tokens, bool) or not isinstance(max_tokens, Real) or max_tokens < 1 or max_tokens % 1 != 0:
             message = f"The token limit must be a whole number above 0, not {quoted(max_tokens)}."
             raise PromptlabError(message, "options")
-        if not isinstance(strip_markup, bool):
-            raise PromptlabError(f"strip_markup must be true or false, not {quoted(strip_markup)}.", "options")
         vars(self).update(
             template=template if isinstance(template, Template) else Template.parse(template),
             words=words if isinstance(words, Verbalizer) else Verbalizer.parse(words),
@@ -63,8 +65,14 @@ class Prompt:
             calibration=_one_of(CALIBRATIONS, calibration, "calibration"),
             max_tokens=int(max_tokens),
             keep=_one_of(KEEPS, keep, "part to keep"),
-            strip_markup=strip_markup,
+            strip_markup=_true_or_false(strip_markup, "strip_markup"),
+            as_clause=_true_or_false(as_clause, "as_clause"),
+            task=None if task is None else check_text(task, "The task", 100, "options") or None,
         )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older pickles lack the newer settings."""
+        vars(self).update(state | {name: state.get(name, off) for name, off in ADDED_IN_2.items()})
 
     @staticmethod
     def preset(name: str) -> "Prompt":
@@ -90,9 +98,9 @@ class Prompt:
         return self.words.labels
 
     def same_as(self, other: "Prompt") -> bool:
-        """Equal but for the table's order and the spelling of the slots."""
+        """Equal but for the table's order, the spelling of the slots, and the task."""
         ours, theirs = (
-            vars(prompt) | {"template": prompt.template.parts, "words": set(prompt.words.pairs)}
+            vars(prompt) | {"template": prompt.template.parts, "words": set(prompt.words.pairs), "task": None}
             for prompt in (self, other)
         )
         return ours == theirs
@@ -101,11 +109,17 @@ class Prompt:
 def to_document(prompt: Prompt) -> dict[str, Any]:
     """The prompt as the JSON object that files, links and trials hold."""
     words = [list(pair) for pair in prompt.words.pairs]
-    return {"format": FORMAT, "version": VERSION, **vars(prompt), "template": str(prompt.template), "words": words}
+    return document_of(vars(prompt) | {"template": str(prompt.template), "words": words})
 
 
 def from_document(document: object) -> Prompt:
     return Prompt(**settings_in(document, [field.name for field in fields(Prompt)]))
+
+
+def _true_or_false(value: bool, name: str) -> bool:
+    if not isinstance(value, bool):
+        raise PromptlabError(f"{name} must be true or false, not {quoted(value)}.", "options")
+    return value
 
 
 def _one_of(choices: tuple[str, ...], value: str, what: str) -> str:

@@ -7,21 +7,29 @@ from typing import Any
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.host.paths import DATA
+from promptlab.host.writing import replacing
 
 FORMAT = "promptlab-prompt"
-VERSION = 1
+VERSION = 2
+ADDED_IN_2 = {"as_clause": False, "task": None}  # each with its value when it is not used
 MAX_BYTES = 5_000_000
 _NOTES = ("format", "version", "description", "examples")  # allowed beside the settings
+
+
+def document_of(settings: dict[str, Any]) -> dict[str, Any]:
+    """In the oldest version that can hold the settings, so that older promptlabs open all that they can."""
+    used = {name: value for name, value in settings.items() if (name, value) not in ADDED_IN_2.items()}
+    return {"format": FORMAT, "version": 2 if used.keys() & ADDED_IN_2.keys() else 1, **used}
 
 
 def settings_in(document: object, names: Sequence[str]) -> dict[str, Any]:
     """The settings of a prompt document. `names` are those that exist."""
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise PromptlabError(f'This is not a prompt: it lacks "format": "{FORMAT}".')
-    if document.get("version") != VERSION:
+    if document.get("version") not in range(1, VERSION + 1):
         raise PromptlabError(
             f"This prompt has format version {quoted(document.get('version'))}, and this promptlab reads "
-            f"version {VERSION}. If it comes from a newer promptlab, upgrade."
+            f"versions up to {VERSION}. If it comes from a newer promptlab, upgrade."
         )
     for name in document:
         if name not in (*names, *_NOTES):
@@ -38,7 +46,8 @@ def write_document(document: dict[str, Any], path: Path) -> None:
     rows = ",\n".join(f"    {json.dumps(pair, ensure_ascii=False)}" for pair in document["words"])
     lines["words"] = f"[\n{rows}\n  ]"
     body = ",\n".join(f'  "{name}": {line}' for name, line in lines.items())
-    path.write_text(f"{{\n{body}\n}}\n", encoding="utf-8")
+    with replacing(path) as partial:
+        partial.write_text(f"{{\n{body}\n}}\n", encoding="utf-8")
 
 
 def read_document(path: Path) -> Any:

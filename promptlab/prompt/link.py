@@ -3,31 +3,37 @@
 import base64
 import json
 import zlib
+from typing import Any
 
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt, from_document, to_document
-from promptlab.prompt.checks import MAX_TEXT, check_text
 from promptlab.prompt.file import MAX_BYTES
+from promptlab.prompt.text import Pair, Text, check_texts, parts_of
 
 _PREFIX = "#prompt="
-_LINK_VERSION = "1"
+_VERSIONS = ("1", "2")  # 2 may hold a second text, and a prompt of version 2
 
 
-def to_fragment(prompt: Prompt, text: str) -> str:
+def to_fragment(prompt: Prompt, text: Text) -> str:
     """The link carries everything, so it needs no server to remember it."""
-    content = json.dumps({"prompt": to_document(prompt), "text": check_text(text, "The text", MAX_TEXT, "text")})
+    document = to_document(prompt)
+    texts = dict(zip(("text", "second"), parts_of(check_texts(text)), strict=False))
+    content = json.dumps({"prompt": document, **texts})
     packed = base64.urlsafe_b64encode(zlib.compress(content.encode(), 9)).decode().rstrip("=")
-    return f"{_PREFIX}{_LINK_VERSION}.{packed}"
+    version = 2 if isinstance(text, Pair) or document["version"] > 1 else 1
+    return f"{_PREFIX}{version}.{packed}"
 
 
-def from_fragment(fragment: str) -> tuple[Prompt, str]:
+def from_fragment(fragment: str) -> tuple[Prompt, Any]:
+    """The prompt, and its text or pair."""
     version, _, packed = fragment.removeprefix(_PREFIX).partition(".")
-    if version != _LINK_VERSION and version.isdecimal() and packed:
+    if version not in _VERSIONS and version.isdecimal() and packed:
         raise PromptlabError("This link comes from a newer promptlab. Upgrade to open it.")
     try:
         unpacker = zlib.decompressobj()
         content = json.loads(unpacker.decompress(base64.urlsafe_b64decode(packed + "=="), MAX_BYTES))
-        document, text = content["prompt"], content["text"]
+        document = content["prompt"]
+        text = Pair(content["text"], content["second"]) if "second" in content else content["text"]
     except (ValueError, zlib.error, KeyError, TypeError, RecursionError) as error:
         raise PromptlabError("This link is damaged, or was cut short. Ask for it again.") from error
-    return from_document(document), check_text(text, "The link's text", MAX_TEXT, "text")
+    return from_document(document), check_texts(text, "The link's")

@@ -8,14 +8,15 @@ from promptlab.prompt.checks import check_text
 
 MAX_TEMPLATE = 5_000
 
-MASK, TEXT = "[MASK]", "[X]"
+MASK, TEXT, SECOND = "[MASK]", "[X]", "[Y]"
 _SLOTS = {"[mask]": MASK, "<mask>": MASK, "[x]": TEXT, "{text}": TEXT}
 _SLOT = re.compile(f"({'|'.join(map(re.escape, _SLOTS))})", re.IGNORECASE | re.ASCII)
+_SECOND_SLOT = re.compile(r"(\[[Yy]\])")
 
 
 @dataclass(frozen=True)
 class Template:
-    """Literal strings around one MASK and one TEXT.
+    """Literal strings around one MASK and one TEXT. A [Y] is part of a literal until a pair fills the template.
 
     >>> Template.parse("It was <mask>.").parts
     ('It was ', '[MASK]', '. ', '[X]')
@@ -41,6 +42,25 @@ class Template:
                 pieces[-1] += " "
             pieces.append(TEXT)
         return cls(source, tuple(piece for piece in pieces if piece))
+
+    @property
+    def has_second(self) -> bool:
+        return bool(_SECOND_SLOT.search(self.source))
+
+    def pair_parts(self) -> tuple[str, ...]:
+        """`parts`, with SECOND as a slot. Where the template has none, the second text follows the first.
+
+        >>> Template.parse("[X]? [MASK], [y]").pair_parts()
+        ('[X]', '? ', '[MASK]', ', ', '[Y]')
+        """
+        if not self.has_second:
+            after = self.parts.index(TEXT) + 1
+            return (*self.parts[:after], " ", SECOND, *self.parts[after:])
+        pieces = [piece for part in self.parts for piece in _SECOND_SLOT.split(part) if piece]
+        parts = tuple(SECOND if piece.upper() == SECOND else piece for piece in pieces)
+        if parts.count(SECOND) > 1:
+            raise PromptlabError(f"The template has {parts.count(SECOND)} [Y]s. Keep at most one.", "template")
+        return parts
 
     @property
     def before_blank(self) -> str:

@@ -1,6 +1,10 @@
 """What fills a template: one text, or a pair of texts."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.scoring import CONTENT_FREE
 
 
 class Pair(NamedTuple):
@@ -15,6 +19,21 @@ Text = str | Pair
 
 def parts_of(text: Text) -> tuple[str, ...]:
     return tuple(text) if isinstance(text, Pair) else (text,)
+
+
+def text_of(parts: Sequence[str]) -> Text:
+    return Pair(*parts) if len(parts) == 2 else parts[0]
+
+
+def check_texts(text: Text, whose: str = "The") -> Text:
+    for part, name in zip(parts_of(text), ("text", "second text"), strict=False):
+        check_text(part, f"{whose} {name}", MAX_TEXT, "text")
+    return text
+
+
+def content_free_texts(like: Text) -> tuple[Text, ...]:
+    """Texts that say nothing, for calibration: pairs if `like` is a pair."""
+    return tuple(Pair(text, text) if isinstance(like, Pair) else text for text in CONTENT_FREE)
 
 
 def text_bytes(text: Text) -> bytes:

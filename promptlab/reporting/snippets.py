@@ -2,13 +2,16 @@
 
 import shlex
 
+from promptlab.datasets.task import DEFAULT_TASK
 from promptlab.prompt import Prompt
+from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
+from promptlab.prompt.text import Pair, Text
 
 
-def _settings(prompt: Prompt) -> dict[str, object]:
-    """Those that differ from the defaults, which are the baseline's."""
-    default = vars(preset("baseline").prompt)
+def _settings(prompt: Prompt, start: str = "baseline") -> dict[str, object]:
+    """Those that differ from a preset's. The baseline's are the defaults."""
+    default = vars(preset(start).prompt)
     return {
         name: value
         for name, value in vars(prompt).items()
@@ -16,7 +19,7 @@ def _settings(prompt: Prompt) -> dict[str, object]:
     }
 
 
-def python_code(prompt: Prompt, text: str) -> str:
+def python_code(prompt: Prompt, text: Text) -> str:
     words = dict(prompt.words.pairs)
     arguments = [
         repr(str(prompt.template)),
@@ -24,21 +27,39 @@ def python_code(prompt: Prompt, text: str) -> str:
         *(f"{name}={value!r}" for name, value in _settings(prompt).items()),
     ]
     listed = "".join(f"    {argument},\n" for argument in arguments)
+    texts = f"{text.first!r}, second={text.second!r}" if isinstance(text, Pair) else repr(text)
     return (
         f"from promptlab import Lab, Prompt\n\nprompt = Prompt(\n{listed})\n"
-        f"score = Lab().score(prompt, {text!r})\nprint(score.label, score.probability)"
+        f"score = Lab().score(prompt, {texts})\nprint(score.label, score.probability)"
     )
 
 
-def shell_command(prompt: Prompt, text: str) -> str:
-    """For a POSIX shell. Words that --words cannot spell need the downloaded prompt file."""
-    if any(set(word) & set(",，") or set(label) & set(",，=") for word, label in prompt.words.pairs):
-        options = ["--prompt prompt.json"]
-    else:
-        words = ",".join(f"{word}={label}" for word, label in prompt.words.pairs)
-        settings = {"template": prompt.template, "words": words, **_settings(prompt)}
-        options = [
-            f"--{name.replace('_', '-')}" + ("" if value is True else f"={shlex.quote(str(value))}")
-            for name, value in settings.items()
-        ]
+def shell_command(prompt: Prompt, text: Text) -> str:
+    """For a POSIX shell. A prompt that options cannot spell needs the downloaded prompt file."""
+    options = _options(prompt) or ["--prompt prompt.json"]
+    if isinstance(text, Pair):
+        options.append(_option("second", text.second))
+        text = text.first
     return " \\\n  ".join(["promptlab score", *options, f"-- {shlex.quote(text)}"])
+
+
+def _options(prompt: Prompt) -> list[str] | None:
+    if any(set(word) & set(",，") or set(label) & set(",，=") for word, label in prompt.words.pairs):
+        return None
+    if prompt.calibration != "sample" or prompt.task == DEFAULT_TASK:
+        prompt = prompt.replace(task=None)
+    # Where the task decides the answer, one of its presets brings it.
+    start = next((name for name in ("baseline", *preset_names()) if preset(name).prompt.task == prompt.task), None)
+    if start is None:
+        return None
+    words = ",".join(f"{word}={label}" for word, label in prompt.words.pairs)
+    settings = {"preset": start} if prompt.task else {}
+    wanted = {**settings, "template": prompt.template, "words": words, **_settings(prompt, start)}
+    return [_option(name, value) for name, value in wanted.items()]
+
+
+def _option(name: str, value: object) -> str:
+    name = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    return f"--{name}={shlex.quote(str(value))}"

@@ -35,7 +35,7 @@ def test_a_cut_or_newer_link_is_refused():
         with pytest.raises(PromptlabError, match="damaged"):
             from_fragment(broken)
     with pytest.raises(PromptlabError, match="newer"):
-        from_fragment(link.replace("=1.", "=2."))
+        from_fragment(link.replace("=1.", "=3."))
 
 
 @pytest.mark.parametrize("words", [{"good": 1, "bad": 0}, {"good, fine": 1, "bad": 0}])
