@@ -1,5 +1,6 @@
 """A prompt as a scikit-learn estimator."""
 
+import warnings
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset, fixed_order
 from promptlab.engine.plan import SAMPLE_SIZE
@@ -16,9 +18,11 @@ from promptlab.host.paths import cache_folder
 from promptlab.lab import Lab
 from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.prompt.checks import MAX_TEXT, check_text
-from promptlab.prompt.labels import clean_label, match_labels
+from promptlab.prompt.class_names import ClassNames, name_classes
+from promptlab.prompt.labels import clean_label
 from promptlab.prompt.presets import preset
 from promptlab.prompt.text import text_of
+from promptlab.prompt.verbalizer import written_rows
 from promptlab.scoring import Floats, softmax
 
 
@@ -66,7 +70,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
             [texts[row] for row in fixed_order(texts)[:SAMPLE_SIZE]] if self.calibration == "sample" else None
         )
         self.seen_labels_ = None if y is None else np.unique(y).tolist()
-        self._classes()
+        self._announced(self.seen_labels_ or [])
         return self
 
     @property
@@ -79,6 +83,20 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         return self._classes()[self._label_scores(X).argmax(axis=1)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
+        """The accuracy, however `y` spells the labels."""
+        values, rows = np.unique(np.ravel(y), return_inverse=True)
+        seen, classes = values.tolist(), self._classes().tolist()
+        places = [classes.index(value) if value in classes else NO_LABEL for value in seen]
+        if NO_LABEL in places:
+            try:
+                places = self._announced(seen).places
+            except PromptlabError:
+                if max(places) == NO_LABEL:  # else y has a further label, whose rows count as wrong
+                    raise
+        predicted = self._label_scores(X).argmax(axis=1)
+        return float(accuracy_score(np.array(places)[rows], predicted, sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -94,26 +112,34 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     def _classes(self) -> NDArray[Any]:
         """The prompt's labels in its own order, spelled as in `y`, or else as in `words`."""
+        return np.array(name_classes(self._written_labels(), getattr(self, "seen_labels_", None) or []).classes)
+
+    def _written_labels(self) -> list[Any]:
         labels = self._prompt().labels
-        given = (
-            self.words.values()
-            if isinstance(self.words, dict)
-            else [row[-1] for row in getattr(self.words, "pairs", self.words or ()) if row]
-        )
-        spelled = {clean_label(label): label for label in given}
-        classes = [spelled.get(label, label) for label in labels]
-        seen = getattr(self, "seen_labels_", None) or []
-        for value, index in zip(seen, match_labels(labels, [clean_label(value) for value in seen], "y"), strict=True):
-            classes[index] = value
-        return np.array(classes)
+        rows = written_rows(getattr(self.words, "pairs", self.words or ()))
+        spelled = {clean_label(label): label for _, label in rows}
+        return [spelled.get(label, label) for label in labels]
+
+    def _announced(self, seen: list[Any]) -> ClassNames:
+        """The classes for these values of y, with a warning if they had to be taken by position."""
+        written = self._written_labels()
+        names = name_classes(written, seen)
+        if names.by_position:
+            pairs = sorted(zip(names.classes, written, strict=True))
+            mapping = ", ".join(f"{number} = {label}" for number, label in pairs)
+            message = f"The numbers in y name no label, so they are taken in sorted label order: {mapping}."
+            warnings.warn(message, stacklevel=3)
+        return names
 
     def _label_scores(self, texts: Any) -> Floats:
         sample = getattr(self, "sample_", None)
         if self.calibration == "sample" and not sample:
             raise PromptlabError("Sample calibration needs texts: call fit first. Labels are not needed.")
         data = _unlabelled(_texts(texts), sample)
-        scores = _lab(cache_folder()).evaluate(self._prompt(), data).label_scores
-        return scores[np.argsort(data.rows)]
+        result = _lab(cache_folder()).evaluate(self._prompt(), data)
+        for message in result.warnings:
+            warnings.warn(message, stacklevel=3)
+        return result.label_scores[np.argsort(data.rows)]
 
 
 def _texts(given: Any) -> list[Any]:

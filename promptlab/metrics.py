@@ -14,7 +14,7 @@ Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Metrics:
-    """With two labels, precision, recall and F1 are the second label's; with more, the macro mean."""
+    """With two labels, precision, recall and F1 are the second label's; with more, the mean over those that occur."""
 
     n: int
     accuracy: float
@@ -40,7 +40,8 @@ def measure(truth: Ints, predicted: Ints, label_count: int) -> Metrics:
     labels = np.arange(label_count)
     scores = precision_recall_fscore_support(true, guess, labels=labels, sample_weight=weight, zero_division=0)
     per_label = np.stack(scores[:3], axis=1)
-    precision, recall, f1 = (per_label[1] if label_count == 2 else per_label.mean(axis=0)).tolist()
+    occurring = np.union1d(true, guess)
+    precision, recall, f1 = (per_label[1] if label_count == 2 else per_label[occurring].mean(axis=0)).tolist()
     accuracy = float(accuracy_score(true, guess, sample_weight=weight))
     confusion = confusion_matrix(true, guess, labels=labels, sample_weight=weight)
     return Metrics(len(truth), accuracy, wilson(accuracy, len(truth)), precision, recall, f1, confusion, per_label)

@@ -60,3 +60,9 @@ def test_one_row_of_one_class_keeps_the_whole_matrix():
 @pytest.mark.parametrize(("right", "n"), [(0, 5), (61, 100), (25, 25), (15411, 25000)])
 def test_wilson_matches_scipy(right, n):
     assert wilson(right / n, n) == pytest.approx(tuple(binomtest(right, n).proportion_ci(method="wilson")), abs=1e-6)
+
+
+def test_a_label_that_never_occurs_is_left_out_of_the_macro_mean():
+    assert measure(np.array([0, 2]), np.array([0, 2]), 3).f1 == 1
+    truth, predicted = np.array([0, 0, 3, 3]), np.array([0, 1, 3, 3])
+    assert measure(truth, predicted, 4).f1 == pytest.approx(sk.f1_score(truth, predicted, average="macro"))

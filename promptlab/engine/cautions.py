@@ -1,18 +1,27 @@
 """What makes an answer less trustworthy than it looks, in words for the user."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
 
+from cachetools import LRUCache, cached
+
 from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.task import default_task
+from promptlab.engine.plan import Plan
 from promptlab.errors import quoted
 from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
+from promptlab.prompt.presets import preset
+from promptlab.prompt.slots import foreign_slots
 from promptlab.prompt.text import Pair, Text, parts_of
 from promptlab.reporting.formatting import counted
 
 CHINESE = re.compile("[\u4e00-\u9fff]")
+_SPECIAL_TOKEN = re.compile(r"\[CLS\]|\[SEP\]|</?s>")
+_ROWS_CHECKED = 50
 
 
 def handicapped(prompt: Prompt, words: Sequence[Word]) -> list[Word]:
@@ -21,7 +30,13 @@ def handicapped(prompt: Prompt, words: Sequence[Word]) -> list[Word]:
     return [word for word in words if len(word.ids) > shortest] if prompt.calibration == "none" else []
 
 
-def about_template(prompt: Prompt, like: Text) -> Iterator[str]:
+def about_template(model: Model, prompt: Prompt, like: Text) -> Iterator[str]:
+    for slot in foreign_slots(str(prompt.template)):
+        mend = f"If it is meant as a slot, write {slot.meant}." if slot.meant else "Remove it unless you mean that."
+        yield f"{quoted(slot.written)} is not a slot here, so the model reads it as it is written. {mend}"
+    for token in dict.fromkeys(_SPECIAL_TOKEN.findall(str(prompt.template))):
+        if not model.tokenizer.is_special(token):
+            yield f"{token} is another model's special token, and {model.name} reads it as ordinary characters."
     if isinstance(like, Pair) and not prompt.template.has_second:
         yield "The template has no [Y], so the second text is read right after the first. Add [Y] where it belongs."
     if prompt.template.has_second and not isinstance(like, Pair):
@@ -42,10 +57,51 @@ def about_text(model: Model, text: Text, tokens: Tokens) -> Iterator[str]:
         yield "There is no text, so this is the template's own bias."
     elif not tokens.text_tokens:
         yield f"{model.name} finds no tokens in this text, so this is the template's own bias."
-    elif max(map(model.tokenizer.unreadable_share, parts)) > 0.5:
+    elif _is_unreadable(model, text):
         yield f"Most of this text is unknown to {model.name}, which reads it as [UNK]. Do not trust this answer."
     elif not all(passage.length for passage in tokens.passages):
         yield "One of the two texts is empty, so the model has nothing to compare the other with."
+
+
+def about_sample(prompt: Prompt, data: Dataset | None) -> Iterator[str]:
+    """With neither a task nor texts of its own, a prompt is calibrated on the default task's."""
+    if prompt.calibration != "sample" or prompt.task or data is not None:
+        return
+    task = default_task()
+    own = (preset(name).prompt for name in task.presets)
+    if not any((prompt.template.parts, prompt.labels) == (one.template.parts, one.labels) for one in own):
+        yield (
+            f"The prompt names no task, so it was calibrated on {task.name} {task.noun}s. "
+            "For another kind of text, give a sample of such texts, or use content-free calibration."
+        )
+
+
+def about_plan(plan: Plan) -> Iterator[str]:
+    """All that an evaluation should be read with."""
+    model, data = plan.model, plan.data
+    yield from about_template(model, plan.prompt, data_kind(data))
+    yield from about_words(plan.prompt, plan.words)
+    checked = min(_ROWS_CHECKED, len(data))
+    if data.texts and (unreadable := _unreadable_rows(model, data)) > checked / 10:
+        yield (
+            f"In {unreadable} of the first {counted(checked, 'row')}, most of the text is unknown to {model.name}, "
+            "which reads it as [UNK]. Do not trust these results."
+        )
+    yield from about_data(plan.prompt, data)
+
+
+def data_kind(data: Dataset) -> Text:
+    """A text of the data's kind, single or pair."""
+    return data.texts[0] if data.texts else ""
+
+
+def _is_unreadable(model: Model, text: Text) -> bool:
+    return max(map(model.tokenizer.unreadable_share, parts_of(text))) > 0.5
+
+
+@cached(LRUCache(64), key=lambda model, data: (model.fingerprint, data.identity), lock=threading.Lock())
+def _unreadable_rows(model: Model, data: Dataset) -> int:
+    return sum(_is_unreadable(model, text) for text in (data.texts or ())[:_ROWS_CHECKED])
 
 
 def about_data(prompt: Prompt, data: Dataset) -> Iterator[str]:

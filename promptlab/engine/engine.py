@@ -99,7 +99,8 @@ class Engine:
             tokens=sum(passage.length for passage in tokens.passages),
             kept=sum(len(passage.positions) for passage in tokens.passages),
             warnings=(
-                *cautions.about_template(prompt, text),
+                *cautions.about_template(model, prompt, text),
+                *cautions.about_sample(prompt, data),
                 *cautions.about_words(prompt, words),
                 *cautions.about_text(model, text, tokens),
             ),
@@ -108,7 +109,7 @@ class Engine:
     def plan(self, prompt: Prompt, data: Dataset, *, packs: bool = True, fresh: bool = False) -> Plan:
         model, words = self.resolve(prompt)
         passes = self._passes(prompt, data, packs=packs, fresh=fresh)
-        calibration = self.calibration(prompt, data, like=_like(data), packs=packs, fresh=fresh)
+        calibration = self.calibration(prompt, data, like=cautions.data_kind(data), packs=packs, fresh=fresh)
         if list(passes) == [1] and (pack := passes[1].pack):
             calibration = replace(calibration, content_free=lambda _: [pack.content_free])
         return Plan(model, prompt, words, data, passes, calibration)
@@ -125,16 +126,11 @@ class Engine:
         evaluation = plan.evaluate(limit)
         assert evaluation is not None
         encoded = sum(one.encoded for one in plan.passes.values())
-        warnings = (
-            *cautions.about_template(plan.prompt, _like(plan.data)),
-            *cautions.about_words(plan.prompt, plan.words),
-            *cautions.about_data(plan.prompt, plan.data),
-        )
         return replace(
             evaluation,
             encoded=encoded,
             encode_seconds=seconds if encoded else 0.0,
-            warnings=(*warnings, *self.problems),
+            warnings=(*cautions.about_plan(plan), *self.problems),
         )
 
     def calibration(
@@ -175,8 +171,3 @@ class Engine:
             return None
         name, rows = public.split_name(task, split), np.arange(len(pack.hashes))
         return Dataset(name, tuple(pack.about["labels"]), pack.truth, pack.hashes, None, rows, task, split)
-
-
-def _like(data: Dataset) -> Text:
-    """A text of the data's kind, single or pair."""
-    return data.texts[0] if data.texts else ""

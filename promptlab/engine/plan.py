@@ -104,9 +104,18 @@ class Plan:
 
     def truth(self, rows: int) -> Ints:
         """The true labels, as indexes into the prompt's."""
-        data = self.data
-        ours = match_labels(self.prompt.labels, data.labels, data.name, both_ways=data.task.is_public)
-        return np.array([*ours, NO_LABEL])[data.truth[:rows]]
+        return np.array([*self._places, NO_LABEL])[self.data.truth[:rows]]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """In the prompt's order. A public task's are spelled as it spells them."""
+        if not self.data.task.is_public:
+            return self.prompt.labels
+        return tuple(label for _, label in sorted(zip(self._places, self.data.labels, strict=True)))
+
+    @property
+    def _places(self) -> list[int]:
+        return match_labels(self.prompt.labels, self.data.labels, self.data.name, both_ways=self.data.task.is_public)
 
     def evaluate(self, limit: int | None = None) -> Evaluation | None:
         """Score the rows that have states, up to `limit`. This never starts the encoder on the data."""
@@ -119,7 +128,7 @@ class Plan:
         return Evaluation(
             prompt=self.prompt,
             data=self.data,
-            labels=self.data.labels if self.data.task.is_public else self.prompt.labels,
+            labels=self.labels,
             words=tuple(word.text for word in self.words),
             word_labels=scorer.word_labels,
             word_scores=scores.words,

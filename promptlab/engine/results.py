@@ -133,6 +133,7 @@ class Evaluation:
             "from_pack": self.from_pack,
             "encoded": self.encoded,
             "encode_seconds": self.encode_seconds,
+            "warnings": list(self.warnings),
         }
 
     def to_frame(self) -> DataFrame:

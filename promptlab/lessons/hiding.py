@@ -8,7 +8,7 @@ import numpy as np
 from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model
 from promptlab.prompt.checks import check_text
-from promptlab.prompt.template import MASK
+from promptlab.prompt.slots import MASK
 
 MAX_SENTENCE = 400
 GUESSES = 8

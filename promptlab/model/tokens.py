@@ -5,12 +5,13 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from tokenizers import AddedToken, Tokenizer
+from tokenizers import AddedToken, Encoding, Tokenizer
 
 from promptlab.errors import PromptlabError, quoted
+from promptlab.model.spelling import spell
 from promptlab.prompt import Prompt, Template
 from promptlab.prompt.clause import as_clause
-from promptlab.prompt.template import MASK, SECOND, TEXT
+from promptlab.prompt.slots import MASK, SECOND, TEXT
 from promptlab.prompt.text import Pair, Text, parts_of
 
 # Part of every state's key. Raise it whenever the same prompt and text would give other ids.
@@ -80,20 +81,30 @@ class PromptTokenizer:
         self._mask = self._alias[tokenizer.mask_token]
         others = sorted(self._alias.keys() - {tokenizer.mask_token}, key=len, reverse=True)
         self._special = re.compile("|".join(map(re.escape, others)) or "(?!)")
+        added = [self._core.id_to_token(id_) for id_ in self._core.encode("").ids]
+        self._ends = (added[0], added[-1]) if added else ("", "")  # such as [CLS] and [SEP]
+
+    def is_special(self, token: str) -> bool:
+        return token in self._alias
 
     def limit(self, prompt: Prompt) -> int:
         return min(prompt.max_tokens, self.positions)
 
     def recipe(self, prompt: Prompt) -> list[object]:
         """All of a prompt that decides the ids. A newer setting enters only when used, so that older keys hold."""
-        recipe: list[object] = [prompt.template.parts, [self.limit(prompt), prompt.keep], prompt.strip_markup]
+        recipe: list[object] = [
+            self._bare(prompt.template).parts,
+            [self.limit(prompt), prompt.keep],
+            prompt.strip_markup,
+        ]
         if prompt.as_clause:
             recipe.append("as_clause")
         return recipe
 
     def fill(self, prompt: Prompt, text: Text, masks: int = 1) -> Tokens:
         """Put `text` and `masks` masks into the template, and cut the text until the whole fits."""
-        whole, spans = self._tokenise(prompt, text, masks)
+        _, encoding, spans = self._tokenise(prompt, text, masks)
+        whole = encoding.ids
         fixed, limit = len(whole) - sum(map(len, spans)), self.limit(prompt)
         if fixed >= limit:
             raise PromptlabError(
@@ -108,7 +119,7 @@ class PromptTokenizer:
         for slot in sorted(range(len(spans)), key=lambda slot: spans[slot].start):  # [Y] may stand before [X]
             inside, room = insides[slot], rooms[slot]
             ids += whole[copied : spans[slot].start]
-            head = {"start": room, "end": 0, "both": room // 4}[prompt.keep]
+            head = _from_the_start(prompt, room)
             cut_at = len(ids) + head if room < len(inside) else None
             passages[slot] = Passage(range(len(ids), len(ids) + room), len(inside), cut_at)
             ids += inside[:head] + inside[len(inside) - (room - head) :]
@@ -120,6 +131,21 @@ class PromptTokenizer:
             blank=range(first_mask, first_mask + masks),
             passages=tuple(passages[slot] for slot in sorted(passages)),
         )
+
+    def stretches_read(self, prompt: Prompt, text: Text, masks: int = 1) -> list[list[str]]:
+        """For each text, what `fill` keeps of it, as characters: one stretch, or two around the cut."""
+        filled, encoding, spans = self._tokenise(prompt, text, masks)
+        lengths, offsets, read = [len(span) for span in spans], encoding.offsets, []
+        rooms = share_room(lengths, max(0, self.limit(prompt) - len(offsets) + sum(lengths)))
+        for own, span, room in zip(parts_of(text), spans, rooms, strict=True):
+            if room == len(span):
+                read.append([own] if own else [])
+                continue
+            head = _from_the_start(prompt, room)
+            kept = [run for run in (span[:head], span[len(span) - (room - head) :]) if run]
+            stretches = [filled[offsets[run[0]][0] : offsets[run[-1]][1]].strip() for run in kept]
+            read.append([f"{stretch} " for stretch in stretches[:-1]] + stretches[-1:])
+        return read
 
     def sentence(self, text: str, start: int, stop: int) -> Tokens:
         """A text with no template. Its `blank` is the tokens of the characters from `start` to `stop`."""
@@ -133,15 +159,7 @@ class PromptTokenizer:
 
     def word_ids(self, template: Template, word: str) -> list[int]:
         """The word's tokens as it would stand in the blank: after a space, or glued to what precedes."""
-        before = template.before_blank
-        if before[-1:].isspace():
-            return self._ids(" " + word)
-        if before:
-            neighbour = before.split()[-1]
-            alone, together = self._ids(neighbour), self._ids(neighbour + word)
-            if together[: len(alone)] == alone:
-                return together[len(alone) :]
-        return self._ids(word)
+        return self._ordinary(spell(self._core, self._bare(template).before_blank, word))
 
     def unreadable_share(self, text: str) -> float:
         """The share of the text's opening characters that fall into unknown tokens."""
@@ -156,8 +174,9 @@ class PromptTokenizer:
     def decode(self, ids: list[int]) -> str:
         return str(self._core.decode(ids, skip_special_tokens=False))
 
-    def _ids(self, text: str) -> list[int]:
-        return self._ordinary(self._core.encode(text, add_special_tokens=False).ids)
+    def _bare(self, template: Template) -> Template:
+        """Without the special tokens at its two ends, which the tokenizer adds by itself."""
+        return template.without(*self._ends)
 
     def _ordinary(self, ids: list[int]) -> list[int]:
         """Spell out special tokens, which a Unigram vocabulary can produce from plain characters."""
@@ -170,9 +189,10 @@ class PromptTokenizer:
                 spelled.append(id_)
         return spelled
 
-    def _tokenise(self, prompt: Prompt, text: Text, masks: int) -> tuple[list[int], list[range]]:
-        """The filled template's ids, and each text's among them. A token with any of the template is the template's."""
-        parts = prompt.template.pair_parts() if isinstance(text, Pair) else prompt.template.parts
+    def _tokenise(self, prompt: Prompt, text: Text, masks: int) -> tuple[str, Encoding, list[range]]:
+        """The filled template, its tokens, and each text's among them. A token that holds any template is not."""
+        template = self._bare(prompt.template)
+        parts = template.pair_parts() if isinstance(text, Pair) else template.parts
         texts = dict(zip((TEXT, SECOND), parts_of(text), strict=False))
         filled, places = "", {}
         for place, part in enumerate(parts):
@@ -195,7 +215,12 @@ class PromptTokenizer:
                 if earliest <= begins and start < ends <= stop and ids[position] not in self._real_id
             ]
             spans.append(range(inside[0], inside[-1] + 1) if inside else range(0))
-        return ids, spans
+        return filled, encoding, spans
+
+
+def _from_the_start(prompt: Prompt, room: int) -> int:
+    """How many of the tokens that are kept come from the text's start. The rest come from its end."""
+    return {"start": room, "end": 0, "both": room // 4}[prompt.keep]
 
 
 def share_room(lengths: list[int], room: int) -> list[int]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from promptlab.errors import PromptlabError, quoted
+from promptlab.model.spelling import SUFFIX
 from promptlab.model.tokens import PromptTokenizer
 from promptlab.prompt import Prompt
 
@@ -42,8 +43,8 @@ def resolve_words(tokenizer: PromptTokenizer, model_name: str, prompt: Prompt) -
 
 
 def whole_word(tokenizer: PromptTokenizer, prompt: Prompt, id_: int) -> str | None:
-    """What to type into the table to get exactly this token, if anything does."""
+    """What to type into the table to get exactly this token, if it is a whole word."""
     if id_ >= tokenizer.size or id_ in tokenizer.special_ids:
         return None
     text = tokenizer.piece(id_).strip()
-    return text if text and tokenizer.word_ids(prompt.template, text) == [id_] else None
+    return text if text and not SUFFIX.match(text) and tokenizer.word_ids(prompt.template, text) == [id_] else None

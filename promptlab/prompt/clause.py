@@ -2,7 +2,7 @@
 
 import re
 
-from promptlab.prompt.template import MASK
+from promptlab.prompt.slots import MASK
 
 _PUNCTUATION = ".,;:!?…。，、；：！？"
 _SUPPLIES_PUNCTUATION = re.compile(rf"""[\s"'”’」)]*[{_PUNCTUATION}]""")

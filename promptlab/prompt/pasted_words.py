@@ -1,72 +1,97 @@
-"""Many label words at once, in the forms that people have them in."""
+"""Many label words at once, and which side of each entry is the label."""
 
-import ast
-import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from promptlab.errors import PromptlabError, quoted
+from promptlab.errors import PromptlabError
 from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.prompt.labels import SENTIMENT, clean_label, meaning
+from promptlab.prompt.paste_forms import FORMS, Entry, read_entries
 from promptlab.prompt.verbalizer import MAX_WORDS, too_many_words
 
-_FORMS = (
-    "Paste two spreadsheet columns, lines such as “positive: good, great”, or a dict such as {'good': 1, 'bad': 0}."
-)
 _HEADERS = {"word", "words", "label", "labels"}
 
 
-def parse_words(text: str) -> list[list[str]]:
-    """Rows of [word, label].
+@dataclass(frozen=True)
+class Paste:
+    """What was understood, to show before it is applied."""
 
-    >>> parse_words("positive: good, great")
-    [['good', 'positive'], ['great', 'positive']]
+    rows: list[list[str]]  # [word, label]; a word that waits for a label has ""
+
+    @property
+    def by_label(self) -> dict[str, list[str]]:
+        words: dict[str, list[str]] = {}
+        for word, label in self.rows:
+            words.setdefault(label, []).append(word)
+        return words
+
+    @property
+    def can_swap(self) -> bool:
+        return all(label for _, label in self.rows)
+
+    def swapped(self) -> "Paste":
+        return Paste([[label, word] for word, label in self.rows])
+
+
+def understand_paste(text: str, labels: Iterable[str] = ()) -> Paste:
+    """`labels` are those that the table or the data has already.
+
+    >>> understand_paste("positive: good, great; negative: bad").by_label
+    {'positive': ['good', 'great'], 'negative': ['bad']}
+    >>> understand_paste("goal: sport", ["sport", "money"]).rows
+    [['goal', 'sport']]
     """
-    text = check_text(text, "The pasted text", MAX_TEXT, "words").strip()
-    literal = re.fullmatch(r"(?:[\w.]+\s*=\s*)?(\{.*)", text, re.DOTALL)
-    rows = _from_dict(literal[1]) if literal else _from_lines(text)
+    known = {meaning(clean_label(label)) for label in labels}
+    entries = read_entries(check_text(text, "The pasted text", MAX_TEXT, "words").strip())
+    if len(entries) > MAX_WORDS + 1:
+        raise too_many_words()
+    rows = [row for row in _rows(entries, known) if any(row)]
     if not rows:
-        raise PromptlabError(f"There are no words here. {_FORMS}", "words")
+        raise PromptlabError(f"There are no words here. {FORMS}", "words")
     if len(rows) > MAX_WORDS:
         raise too_many_words()
-    return rows
+    return Paste(rows)
 
 
-def _from_lines(text: str) -> list[list[str]]:
-    lines = [(number, line) for number, line in enumerate(text.splitlines(), start=1) if line.strip()]
-    rows = [row for number, line in lines for row in _from_line(number, line)]
-    if rows and {cell.casefold() for cell in rows[0]} <= _HEADERS:
-        return [row[::-1] if rows[0][0].casefold().startswith("label") else row for row in rows[1:]]
-    return rows
+def parse_words(text: str) -> list[list[str]]:
+    return understand_paste(text).rows
 
 
-def _from_line(number: int, line: str) -> list[list[str]]:
-    if "\t" not in line.strip() and (named := re.fullmatch("([^:：]+)[:：](.+)", line)):
-        return [[word.strip(), named[1].strip()] for word in re.split("[,，、;]", named[2]) if word.strip()]
-    if "\t" not in line.strip() and "=" in line:
-        rows = [entry.rsplit("=", 1) for entry in line.split(",") if entry.strip()]
-    else:
-        rows = [line.strip().split("\t") if "\t" in line.strip() else re.split("[,;]", line)]
-    if any(len(row) != 2 for row in rows):
-        raise PromptlabError(f"Line {number}, {quoted(line)}, is not a word and its label. {_FORMS}", "words")
-    return [[cell.strip() for cell in row] for row in rows]
+def _rows(entries: list[Entry], known: set[str]) -> list[list[str]]:
+    if entries and len(entries[0].cells) == 2 and {cell.casefold() for cell in entries[0].cells} <= _HEADERS:
+        label_first = entries[0].cells[0].casefold().startswith("label")
+        return [row for entry in entries[1:] for row in entry.rows(label_first=label_first)]
+    if len(entries) == 1 and entries[0].separator == ",":
+        cells = entries[0].cells
+        if not _count(cells, known) and not _usual(cells):
+            return [[word, ""] for word in cells]
+    by_form = {
+        separator: _label_is_first([entry for entry in entries if entry.separator == separator], known)
+        for separator in {entry.separator for entry in entries}
+    }
+    return [row for entry in entries for row in entry.rows(label_first=by_form[entry.separator])]
 
 
-def _from_dict(source: str) -> list[list[str]]:
-    """Read as a literal and never run. Either word: label, or label: [words]."""
-    try:
-        node = ast.parse(source.translate(str.maketrans("‘’“”", "''\"\"")), mode="eval").body
-        if not isinstance(node, ast.Dict):
-            raise ValueError
-        # Entry by entry, so that a word given twice is not lost without a word.
-        entries = [
-            (ast.literal_eval(key or ""), ast.literal_eval(value))
-            for key, value in zip(node.keys, node.values, strict=True)
-        ]
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError) as error:
-        raise PromptlabError(f"This is not a dict of plain values. {_FORMS}", "words") from error
-    rows = [
-        pair
-        for key, value in entries
-        for pair in ([(word, key) for word in value] if isinstance(value, list | tuple) else [(key, value)])
+def _label_is_first(entries: list[Entry], known: set[str]) -> bool:
+    """For entries of one form. The first kind of evidence that favours a side decides."""
+    if entries[0].separator == "list":
+        return True
+    pairs = {tuple(entry.cells) for entry in entries if len(entry.cells) == 2}
+    left, right = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    evidence = [
+        sum(len(entry.right) > 1 for entry in entries) - sum(len(entry.left) > 1 for entry in entries),
+        _count(left, known) - _count(right, known),
+        len(set(right)) - len(set(left)),  # labels repeat, and words do not
+        _usual(left) - _usual(right),
     ]
-    if not all(isinstance(word, str) and isinstance(label, str | int | float) for word, label in rows):
-        raise PromptlabError(f"This dict does not pair words with labels. {_FORMS}", "words")
-    return [[word, str(label)] for word, label in rows]
+    return next((lead > 0 for lead in evidence if lead), entries[0].separator in (":", "：", "=="))
+
+
+def _count(cells: list[str], labels: set[str]) -> int:
+    return sum(meaning(clean_label(cell)) in labels for cell in cells)
+
+
+def _usual(cells: list[str]) -> int:
+    """How many are spelled as labels often are."""
+    names = (meaning(clean_label(cell)) for cell in cells)
+    return sum(name in SENTIMENT or name.removeprefix("-").isdecimal() for name in names)

@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from promptlab.errors import PromptlabError
+from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.checks import check_text
+from promptlab.prompt.slots import MASK, SECOND, SPELLINGS, TEXT, foreign_slots
 
 MAX_TEMPLATE = 5_000
 
-MASK, TEXT, SECOND = "[MASK]", "[X]", "[Y]"
-_SLOTS = {"[mask]": MASK, "<mask>": MASK, "[x]": TEXT, "{text}": TEXT}
-_SLOT = re.compile(f"({'|'.join(map(re.escape, _SLOTS))})", re.IGNORECASE | re.ASCII)
+_SLOT = re.compile(f"({'|'.join(map(re.escape, SPELLINGS))})", re.IGNORECASE | re.ASCII)
 _SECOND_SLOT = re.compile(r"(\[[Yy]\])")
 
 
@@ -29,10 +28,12 @@ class Template:
     def parse(cls, source: str) -> "Template":
         check_text(source, "The template", MAX_TEMPLATE, "template")
         pieces = _SLOT.split(source)
-        pieces[1::2] = [_SLOTS[slot.lower()] for slot in pieces[1::2]]
+        pieces[1::2] = [SPELLINGS[slot.lower()] for slot in pieces[1::2]]
         masks, texts = pieces.count(MASK), pieces.count(TEXT)
         if masks == 0:
-            raise PromptlabError("Add [MASK] where the model should fill in a word.", "template")
+            blanks = [slot.written for slot in foreign_slots(source) if slot.meant == MASK]
+            instead = f", in place of {quoted(blanks[0])}" if blanks else ""
+            raise PromptlabError(f"Add [MASK] where the model should fill in a word{instead}.", "template")
         if masks > 1:
             raise PromptlabError(f"The template has {masks} [MASK]s. Keep exactly one.", "template")
         if texts > 1:
@@ -64,9 +65,16 @@ class Template:
 
     @property
     def before_blank(self) -> str:
-        """The literal that stands directly before the blank, if any."""
-        before = self.parts[: self.parts.index(MASK)]
-        return before[-1] if before and before[-1] != TEXT else ""
+        return "".join(self.parts[: self.parts.index(MASK)])
+
+    def without(self, opening: str, closing: str) -> "Template":
+        """With no `opening` at its start and no `closing` at its end."""
+        parts = list(self.parts)
+        while opening and parts[0].lstrip().startswith(opening):
+            parts[0] = parts[0].lstrip().removeprefix(opening).lstrip()
+        while closing and parts[-1].rstrip().endswith(closing):
+            parts[-1] = parts[-1].rstrip().removesuffix(closing).rstrip()
+        return Template(self.source, tuple(part for part in parts if part))
 
     def __str__(self) -> str:
         return self.source

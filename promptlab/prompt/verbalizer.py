@@ -1,6 +1,6 @@
 """The verbalizer: which word in the blank stands for which label."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ MAX_WORDS = 2_000
 MAX_LABELS = 100
 MAX_CELL = 200
 
-Rows = Mapping[str, Any] | Iterable[Sequence[Any]]
+Rows = Mapping[Any, Any] | Iterable[Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -55,12 +55,36 @@ def too_many_words() -> PromptlabError:
     return PromptlabError(f"There are too many label words; the limit is {MAX_WORDS:,}.", "words")
 
 
-def _cells(rows: Rows) -> Iterable[tuple[str, str]]:
+def written_rows(rows: Rows) -> Iterator[tuple[Any, Any]]:
+    """Each word with its label, as they were given. A label may come first, with a list of its words.
+
+    >>> list(written_rows({"bad": 0, 1: ["good", "great"]}))
+    [('bad', 0), ('good', 1), ('great', 1)]
+    """
     if isinstance(rows, str) or not isinstance(rows, Iterable):
         raise PromptlabError("The label words must be a list of [word, label] pairs.", "words")
     for number, row in enumerate(rows.items() if isinstance(rows, Mapping) else rows, start=1):
-        if not isinstance(row, list | tuple) or len(row) > 2 or any(isinstance(cell, list | dict) for cell in row):
-            raise PromptlabError(f"Row {number} must be a [word, label] pair, not {quoted(row)}.", "words")
-        cells = ["" if cell is None else str(cell).strip() for cell in (*row, "", "")[:2]]
+        refusal = f"Row {number} must be a [word, label] pair, or a label and a list of its words"
+        if not isinstance(row, list | tuple) or len(row) > 2:
+            raise PromptlabError(f"{refusal}, not {quoted(row)}.", "words")
+        cells: list[Any] = [*row, None, None]
+        first, second = cells[:2]
+        if _is_several(second):
+            words, label = sorted(second, key=str) if isinstance(second, Set) else list(second), first
+        else:
+            words, label = list(first) if isinstance(first, tuple) else [first], second
+        if any(_is_several(cell) or isinstance(cell, Mapping) for cell in (*words, label)):
+            raise PromptlabError(f"{refusal}, not {quoted(row)}.", "words")
+        for word in words or [None]:
+            yield word, label
+
+
+def _is_several(cell: object) -> bool:
+    return isinstance(cell, list | tuple | Set) or getattr(cell, "ndim", 0) > 0
+
+
+def _cells(rows: Rows) -> Iterator[tuple[str, str]]:
+    for number, row in enumerate(written_rows(rows), start=1):
+        cells = ["" if cell is None else str(cell).strip() for cell in row]
         word, label = (check_text(cell, f"A cell in row {number}", MAX_CELL, "words") for cell in cells)
         yield word, label

@@ -3,42 +3,67 @@
 import re
 from collections.abc import Generator
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import ceil, log
+from typing import Any
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Score
 from promptlab.prompt import Prompt
+from promptlab.prompt.text import check_texts, text_of
 from promptlab.states.passes import Pass
 
 MOST_PARTS = 30
 _SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])|(?<=<br /><br />)")
 
 
-def sentences(text: str) -> list[str]:
+def sentences(text: str, most: int = MOST_PARTS) -> list[str]:
     """Parts that join to exactly `text`. In a very long text, neighbouring sentences share a part.
 
     >>> sentences("Slow. But good! 真好。Yes")
     ['Slow. ', 'But good! ', '真好。', 'Yes']
     """
-    parts = [""]
+    starts, place, first = [0], 0, len(text) - len(text.lstrip())
     for piece in _SENTENCE_END.split(text):
-        if re.search(r"\w", piece.replace("<br />", "")) and parts[-1].strip():
-            parts.append("")
-        parts[-1] += piece
-    size = ceil(len(parts) / MOST_PARTS)
-    return ["".join(parts[start : start + size]) for start in range(0, len(parts), size)]
+        if place > first and re.search(r"\w", piece.replace("<br />", "")):
+            starts.append(place)
+        place += len(piece)
+    starts = starts[:: ceil(len(starts) / most)]
+    return [text[start:stop] for start, stop in zip(starts, [*starts[1:], len(text)], strict=True)]
 
 
 @dataclass(eq=False)
 class Explanation:
-    """Work for a background job, a sentence a step."""
+    """Work for a background job, a sentence a step. It keeps no model between steps.
+
+    Of a text that is cut, only what the model read takes part. Otherwise leaving a sentence out would let later
+    ones in, and it would get the credit for them.
+    """
 
     engine: Engine
     prompt: Prompt
-    text: str
+    text: Any  # a str or a Pair
     data: Dataset | None = None  # for the calibration sample
-    without: list[Score] = field(default_factory=list)
+    without: list[Score] = field(default_factory=list)  # for each of `parts` so far
+
+    @cached_property
+    def by_text(self) -> list[list[str]]:
+        """The sentences that were read: one list, or two for a pair."""
+        model, words = self.engine.resolve(self.prompt)
+        masks = max(len(word.ids) for word in words)
+        read = model.tokenizer.stretches_read(self.prompt, check_texts(self.text), masks)
+        most = MOST_PARTS // max(1, sum(map(len, read)))
+        return [[part for stretch in stretches for part in sentences(stretch, most)] for stretches in read]
+
+    @property
+    def parts(self) -> list[str]:
+        return [part for parts in self.by_text for part in parts]
+
+    @cached_property
+    def whole(self) -> Score:
+        """With every part, to compare `without` with."""
+        return self._score(None)
 
     @property
     def name(self) -> object:
@@ -52,10 +77,16 @@ class Explanation:
         return []
 
     def run(self, limit: int) -> Generator[None, None, None]:
-        parts = sentences(self.text)
-        for place in range(self.done, limit):
-            self.without.append(self.engine.score(self.prompt, "".join(parts[:place] + parts[place + 1 :]), self.data))
+        _ = self.whole  # computed here, so that showing a finished explanation needs no model
+        for place in range(self.done, min(limit, len(self.parts))):
+            self.without.append(self._score(place))
             yield
+
+    def _score(self, left_out: int | None) -> Score:
+        kept = ["" if place == left_out else part for place, part in enumerate(self.parts)]
+        first = len(self.by_text[0])
+        texts = ["".join(kept[:first]), "".join(kept[first:])]
+        return self.engine.score(self.prompt, text_of(texts[: len(self.by_text)]), self.data)
 
 
 def support(whole: Score, without: Score) -> float:

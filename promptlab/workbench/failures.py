@@ -7,6 +7,7 @@ import numpy as np
 from promptlab.engine.results import Evaluation
 from promptlab.engine.scorer import apply_rule
 from promptlab.metrics import Metrics, measure
+from promptlab.prompt.text import parts_of
 from promptlab.scoring import Floats, Ints, softmax
 
 MOST_WORDS = 30
@@ -16,7 +17,8 @@ def cell_rows(result: Evaluation, truth: int, predicted: int, search: str = "") 
     """The rows of one cell that hold `search`, most confident first, and the probabilities of their predictions."""
     rows = np.flatnonzero((result.truth == truth) & (result.predicted == predicted))
     if (needle := search.strip().casefold()) and (texts := result.data.texts):
-        rows = rows[np.array([needle in texts[row].casefold() for row in rows.tolist()], dtype=bool)]
+        found = [any(needle in part.casefold() for part in parts_of(texts[row])) for row in rows.tolist()]
+        rows = rows[np.array(found, dtype=bool)]
     confidence = softmax(result.label_scores[rows])[:, predicted]
     order = np.argsort(-confidence, kind="stable")
     return rows[order], confidence[order]

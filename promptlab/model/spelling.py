@@ -1,0 +1,71 @@
+"""Which tokens spell a word in the blank. That depends on what stands before it, and on the tokenizer."""
+
+import re
+
+from tokenizers import Tokenizer
+from tokenizers.models import WordPiece
+
+SUFFIX = re.compile(r"##(\w.*)", re.DOTALL)
+_SPACE_MARKS = "Ġ▁"  # how byte-level BPE and SentencePiece write a space
+# Thai, Lao, Tibetan, Burmese, Khmer, Japanese, Chinese and Korean join a word to the one before it.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
+
+
+def spell(core: Tokenizer, before: str, word: str) -> list[int]:
+    """`before` is the template up to the blank. A word may be typed as a vocabulary shows it: Ġgood, ▁good, ##ing."""
+    if suffix := SUFFIX.fullmatch(word):
+        return _joined(core, suffix[1])
+    word = re.sub(f"[{_SPACE_MARKS}]", " ", word)
+    if word.startswith(" "):
+        return _ids(core, word)
+    if before[-1:].isspace() or _lacks_a_space(before, word):
+        ids = _ids(core, " " + word)
+    elif before:
+        ids = _after(core, before.split()[-1], word)
+    else:
+        ids = _ids(core, word)
+    if _UNSPACED.match(word) and ids and core.id_to_token(ids[0]) == "▁":
+        return ids[1:]
+    return ids
+
+
+def _lacks_a_space(before: str, word: str) -> bool:
+    """As in “It was[MASK]”. After an opening quotation mark or a hyphen, none is missing."""
+    ends_a_word = re.search(r"([^\W_]|[.,:;!?]|\[[XYy]\])\Z", before[-3:]) and not _UNSPACED.match(before[-1])
+    return bool(ends_a_word) and word[:1].isalnum() and not _UNSPACED.match(word)
+
+
+def _after(core: Tokenizer, neighbour: str, word: str) -> list[int]:
+    alone, together = _ids(core, neighbour), _ids(core, neighbour + word)
+    if together[: len(alone)] == alone:
+        return together[len(alone) :]
+    return _ids(core, word) if isinstance(core.model, WordPiece) else _joined(core, word)
+
+
+def _joined(core: Tokenizer, word: str) -> list[int]:
+    """The tokens that continue a word with `word`."""
+    word = core.normalizer.normalize_str(word) if core.normalizer else word
+    pieces = [piece for piece, _ in core.pre_tokenizer.pre_tokenize_str(word)] if core.pre_tokenizer else [word]
+    if not pieces:
+        return []
+    if isinstance(core.model, WordPiece):
+        first = _continuations(core, pieces[0])
+    else:
+        first = [token.id for token in core.model.tokenize(pieces[0].lstrip(_SPACE_MARKS))]
+    return first + [token.id for piece in pieces[1:] for token in core.model.tokenize(piece)]
+
+
+def _continuations(core: Tokenizer, letters: str) -> list[int]:
+    """WordPiece's own rule, the longest piece first, but with ## on the first piece too."""
+    ids = []
+    while letters:
+        known = (end for end in range(len(letters), 0, -1) if core.token_to_id("##" + letters[:end]) is not None)
+        if not (end := next(known, 0)):
+            return []
+        ids.append(core.token_to_id("##" + letters[:end]))
+        letters = letters[end:]
+    return ids
+
+
+def _ids(core: Tokenizer, text: str) -> list[int]:
+    return list(core.encode(text, add_special_tokens=False).ids)

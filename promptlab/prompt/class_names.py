@@ -1,0 +1,59 @@
+"""A prompt's labels as scikit-learn's classes: spelled the way that `y` spells them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from promptlab.errors import PromptlabError
+from promptlab.prompt.labels import clean_label, match_labels, meaning
+
+_NUMBERS = {"negative": "0", "positive": "1", "false": "0", "true": "1"}
+
+
+@dataclass(frozen=True)
+class ClassNames:
+    classes: list[Any]  # one for each of the prompt's labels, in their order
+    places: list[int]  # for each value of y, the index of its label
+    by_position: bool = False  # y's numbers name no label, and were taken in sorted label order
+
+
+def name_classes(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
+    """`written` is the prompt's labels as its author spelled them, and `seen` is the sorted values of y.
+
+    >>> name_classes(["negative", "positive"], [True]).classes
+    [False, True]
+    >>> name_classes(["money", "sport"], [0, 1])
+    ClassNames(classes=[0, 1], places=[0, 1], by_position=True)
+    """
+    labels = [clean_label(label) for label in written]
+    whole = all(isinstance(value, int | float) and value % 1 == 0 for value in seen)
+    names = [clean_label(int(value) if isinstance(value, bool) and "true" not in labels else value) for value in seen]
+    try:
+        places = match_labels(labels, names, "y")
+    except PromptlabError:
+        if whole and (len(seen) == len(labels) or set(seen) <= set(range(len(labels)))):
+            return _by_position(written, seen)
+        raise
+    classes = [_spelled_like(seen[0], label) for label in written] if seen else list(written)
+    for value, place in zip(seen, places, strict=True):
+        classes[place] = value
+    return ClassNames(classes, places)
+
+
+def _by_position(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
+    """Ensembles number the sorted labels from 0 before they call `fit`."""
+    numbers = list(seen) if len(seen) == len(written) else list(range(len(written)))
+    ranked = sorted(written, key=str) if any(isinstance(label, str) for label in written) else sorted(written)
+    classes = [numbers[ranked.index(label)] for label in written]
+    return ClassNames(classes, [classes.index(value) for value in seen], by_position=True)
+
+
+def _spelled_like(example: Any, label: Any) -> Any:
+    """For a label that y lacks. All classes must be of one type."""
+    name = clean_label(label)
+    if isinstance(example, str):
+        return label if isinstance(label, str) else name if clean_label(example).isdecimal() else meaning(name)
+    with suppress(ValueError, OverflowError):
+        return type(example)(float(_NUMBERS.get(meaning(name), name)))
+    return label

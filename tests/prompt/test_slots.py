@@ -1,0 +1,52 @@
+import random
+
+import pytest
+
+from promptlab import PromptlabError
+from promptlab.prompt import Template
+from promptlab.prompt.slots import foreign_slots
+
+TEXT_SLOTS = ["{sentence}", "{}", "[sentence]", "<X>", "<text_a>", "【X】", '{"placeholder":"text_a"}', "{{text}}"]
+
+
+@pytest.mark.parametrize("slot", [*TEXT_SLOTS, "[tweet]", "*sent_0*", "%s", "${input}", "[ X ]", "【文本】"])
+def test_another_tools_slot_is_mended_to_the_text(slot):
+    (found,) = foreign_slots(f"{slot} It was [MASK].")
+    assert (found.written, found.mended) == (slot, "[X] It was [MASK].")
+
+
+@pytest.mark.parametrize("slot", ["{premise}", "[X2]", "<text_b>", "{hypothesis}"])
+def test_a_further_slot_is_mended_to_the_second_text(slot):
+    assert [found.mended for found in foreign_slots(f"[X]? [MASK], {slot}")] == ["[X]? [MASK], [Y]"]
+
+
+@pytest.mark.parametrize("slot", ["[Z]", "{mask}", '{"mask"}', "____", "【MASK】", "*mask*", "{}"])
+def test_another_tools_blank_is_named_in_the_refusal(slot):
+    with pytest.raises(PromptlabError, match=r"Add \[MASK\]") as caught:
+        Template.parse(f"[X] It was {slot}.")
+    assert slot in str(caught.value)
+    assert foreign_slots(f"[X] It was {slot}.")[0].mended == "[X] It was [MASK]."
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["[ Topic : [MASK] ] [X]", "[Review] {text} <mask>", "[CLS] [MASK] [SEP] <s> <br>", "[x] [MASK] [y]", "5%s [MASK]"],
+)
+def test_ordinary_brackets_are_left_alone(source):
+    assert foreign_slots(source) == []
+
+
+def test_any_template_gives_a_value_or_a_refusal():
+    rng = random.Random(0)
+    scraps = [*TEXT_SLOTS, *"{}[]<> \n\"'_*好", "[MASK]", "[MASK]", "[X]", "[Y]", "[Z]", "mask", "[SEP]"]
+    parsed = 0
+    for _ in range(5_000):
+        source = "".join(rng.choices(scraps, k=rng.randint(0, 8)))
+        assert all(slot.written in source and slot.mended != source for slot in foreign_slots(source))
+        try:
+            parts = Template.parse(source).without("[CLS]", "[SEP]").pair_parts()
+        except PromptlabError:
+            continue
+        parsed += 1
+        assert [parts.count(slot) for slot in ("[MASK]", "[X]", "[Y]")] == [1, 1, 1]
+    assert parsed > 500

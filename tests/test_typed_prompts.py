@@ -1,0 +1,87 @@
+"""What people type when they come from other prompt tools."""
+
+import pandas as pd
+import pytest
+
+from promptlab import Prompt
+from promptlab.datasets.sources import own_dataset
+from promptlab.model.model_cache import load_model
+from tests import tiny
+
+TEXT = "The film was fine."
+FAMILIES = ["bert", "roberta", "xlm-roberta"]
+
+
+def scored(score):
+    return [(word.pieces, word.log_probability) for word in score.words]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("before", ["[X] It was", "It was:", "[X]"])
+def test_a_missing_space_before_the_blank(lab, prompt, tiny_model, family, before):
+    glued, spaced = (
+        prompt.replace(template=f"{before}{space}[MASK].", model=tiny_model(family)) for space in ("", " ")
+    )
+    assert scored(lab.score(glued, TEXT)) == scored(lab.score(spaced, TEXT))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_suffix_is_asked_for_with_two_hashes(prompt, tiny_model, family):
+    tokenizer = load_model(tiny_model(family)).tokenizer
+    ids = [*tokenizer.word_ids(prompt.template, "good"), *tokenizer.word_ids(prompt.template, "##watchable")]
+    assert tokenizer.decode(ids).strip() == "goodwatchable"
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("mark", "Ġ▁")
+def test_words_copied_from_a_vocabulary(lab, prompt, tiny_model, family, mark):
+    prompt = prompt.replace(model=tiny_model(family))
+    copied = prompt.replace(words={f"{mark}good": "positive", f"{mark}bad": "negative"})
+    assert scored(lab.score(copied, TEXT)) == scored(lab.score(prompt, TEXT))
+
+
+def test_chinese_words_get_no_space_from_sentencepiece(lab, real_model):
+    real_model("xlm-roberta-base")
+    prompt = Prompt("[X]这家酒店非常[MASK]。", {"好": "positive", "差": "negative"}, model="xlm-roberta-base")
+    score = lab.score(prompt, "房间干净，服务周到，下次还来。")
+    assert scored(score) == [(("好",), pytest.approx(-5.064, abs=2e-3)), (("差",), pytest.approx(-8.865, abs=2e-3))]
+    for template in ("[MASK]评：[X]", "[X][MASK]", "[X] 很 [MASK]"):
+        assert [word.pieces for word in lab.score(prompt.replace(template=template), "好").words] == [("好",), ("差",)]
+
+
+@pytest.mark.parametrize(("family", "first", "last"), [("bert", "[CLS]", "[SEP]"), ("roberta", "<s>", "</s>")])
+def test_special_tokens_at_the_ends_are_not_doubled(lab, prompt, tiny_model, family, first, last):
+    bare = prompt.replace(template=f"[MASK] film {last} [X]", model=tiny_model(family))
+    wrapped, model = bare.replace(template=f"{first} {bare.template} {last} "), load_model(bare.model)
+    assert lab.score(wrapped, TEXT) == lab.score(bare, TEXT)
+    assert model.state_key(wrapped, 1) == model.state_key(bare, 1)
+    assert model.tokenizer.decode(model.tokenizer.fill(wrapped, TEXT).ids).count(last) == 2
+
+
+@pytest.mark.parametrize("stray", ["{sentence}", "[X2]", "[Y]", "</s>"])
+def test_what_is_read_literally_is_named(lab, prompt, stray):
+    prompt = prompt.replace(template=f"{stray} It was [MASK].")
+    for result in (lab.score(prompt, TEXT), lab.evaluate(prompt, [TEXT])):
+        assert [stray in warning for warning in result.to_dict()["warnings"]] == [True]
+
+
+@pytest.mark.parametrize("several", [list, tuple, set, pd.Series])
+def test_a_label_with_its_words(several):
+    words = {"positive": several(["good", "great"]), "negative": several(["bad"])}
+    assert Prompt("[MASK]", words).words.pairs == (("good", "positive"), ("great", "positive"), ("bad", "negative"))
+
+
+def test_data_that_the_model_cannot_read(lab, prompt):
+    (warning,) = lab.evaluate(prompt, ["หนังดีมาก", "น่าเบื่อ", TEXT], labels=[1, 0, 1]).warnings
+    assert "2 of the first 3 rows" in warning
+    assert "[UNK]" in warning
+
+
+def test_a_sample_that_was_not_chosen_is_named(engine, prompt, small_imdb):
+    topics = prompt.replace(template="The [MASK]: [X]", words={"film": "a", "music": "b"}, calibration="sample")
+    assert "calibrated on IMDB" in engine.score(topics, TEXT).warnings[0]
+    assert engine.score(topics.replace(task="imdb"), TEXT).warnings == ()
+    assert engine.score(topics, TEXT, own_dataset(list(tiny.reviews(5).text))).warnings == ()
+    assert (
+        engine.score(Prompt.preset("baseline").replace(model=prompt.model, calibration="sample"), TEXT).warnings == ()
+    )
