@@ -1,13 +1,15 @@
 """Files from the Hugging Face Hub, with its failures put in plain words."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub import errors
 
 _TIMEOUT = 15
+_XET = "often needs HF_HUB_DISABLE_XET=1"
 
 
 class HubError(Exception):
@@ -21,6 +23,17 @@ def cached_folder(repo: str, file: str, revision: str | None = None, kind: str =
     except errors.HFValidationError:
         return None
     return Path(path.removesuffix(str(Path(file)))) if isinstance(path, str) else None
+
+
+def is_settled(repo: str, file: str) -> bool:
+    """Whether `file` was downloaded before, or was asked for and the Hub had none."""
+    return huggingface_hub.try_to_load_from_cache(repo, file) is not None
+
+
+def settle(repo: str, file: str) -> None:
+    """Download `file`. If the Hub has none, its client's cache records that."""
+    with _explained(), suppress(errors.RemoteEntryNotFoundError):
+        huggingface_hub.hf_hub_download(repo, file)
 
 
 def list_files(repo: str) -> list[str]:
@@ -50,8 +63,14 @@ def _explained() -> Iterator[None]:
     except errors.RepositoryNotFoundError as error:
         raise HubError("the Hub has nothing public by that name") from error
     except errors.HfHubHTTPError as error:
-        raise HubError(f"the Hub answered with status {error.response.status_code}") from error
+        raise HubError(f"the Hub answered with status {error.response.status_code}{_mirror_advice()}") from error
     except Exception as error:  # the Hub's HTTP client has no stable family of errors
         if isinstance(error, OSError) and error.strerror:
             raise HubError(error.strerror.lower()) from error
-        raise HubError("the Hub cannot be reached (check the network, or set HF_ENDPOINT to a mirror)") from error
+        raise HubError(
+            f"the Hub cannot be reached (check the network, or set HF_ENDPOINT to a mirror, which {_XET})"
+        ) from error
+
+
+def _mirror_advice() -> str:
+    return f" (a mirror set with HF_ENDPOINT {_XET})" if os.environ.get("HF_ENDPOINT") else ""

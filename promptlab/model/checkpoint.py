@@ -6,6 +6,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from importlib import import_module
 from pathlib import Path
 
 from promptlab.errors import PromptlabError, quoted
@@ -41,6 +42,8 @@ LISTED = {
 
 _TOKENIZER = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 _SETTINGS = ("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt")
+# An unlisted model's download asks for this last, so it marks the end. Without it a cased model is lower-cased.
+_LAST = "tokenizer_config.json"
 _WEIGHTS = (
     ("model*.safetensors", "model.safetensors.index.json"),
     ("pytorch_model*.bin", "pytorch_model.bin.index.json"),
@@ -69,7 +72,7 @@ def on_disk(name: str) -> Path | None:
     if folder := _local_folder(name):
         return folder
     folder = hub.cached_folder(name, "config.json")
-    return folder if folder and not _lacking(_names(folder)) else None
+    return folder if folder and hub.is_settled(name, _LAST) and not _lacking(_names(folder)) else None
 
 
 def download_notice(name: str) -> str:
@@ -83,6 +86,9 @@ def locate(name: str) -> Path:
     folder = on_disk(name) or _download(name)
     if lacking := _lacking(_names(folder)):
         raise PromptlabError(f"{quoted(name)} is not a complete model: it has no {lacking}.", "model")
+    if packages := _missing_packages(_names(folder)):
+        message = f"{quoted(name)} has only a SentencePiece tokenizer. To read it, run: pip install {packages}"
+        raise PromptlabError(message, "model")
     return folder
 
 
@@ -126,7 +132,9 @@ def _download(name: str) -> Path:
             raise hub.HubError(f"it has no {lacking}")
         if _is_another_kind(hub.download(name, ["config.json"], "main") / "config.json"):
             raise no_head(name)
-        return hub.download(name, _needed(names), "main")
+        folder = hub.download(name, [file for file in _needed(names) if file != _LAST], "main")
+        hub.settle(name, _LAST)
+        return folder
     except hub.HubError as error:
         message = f"The model {quoted(name)} is not a folder here and could not be downloaded: {error}."
         raise PromptlabError(message, "model") from error
@@ -148,10 +156,33 @@ def _needed(names: list[str]) -> list[str]:
     return sorted(_matching(names, _TOKENIZER + _SETTINGS) + _weights(names))
 
 
+def _has_every_shard(weights: list[str]) -> bool:
+    """Weights in several files are named like model-00001-of-00003, and come with an index."""
+    shards = [found for name in weights if (found := re.search(r"-\d+-of-(\d+)\.", name))]
+    has_index = any(name.endswith(".index.json") for name in weights)
+    if not shards:
+        return len(weights) > 1 or not has_index
+    return has_index and len(shards) >= int(shards[0][1])
+
+
+def _missing_packages(names: list[str]) -> str:
+    """Those that transformers needs to convert a SentencePiece model, where there is no other tokenizer."""
+    if not all(name.endswith(".model") for name in _matching(names, _TOKENIZER)):
+        return ""
+    missing = []
+    for package, module in {"sentencepiece": "sentencepiece", "protobuf": "google.protobuf"}.items():
+        try:
+            import_module(module)
+        except ImportError:
+            missing.append(package)
+    return " ".join(missing)
+
+
 def _lacking(names: list[str]) -> str | None:
     parts = {
         "config.json": "config.json" in names,
         "weights": _weights(names),
+        "full set of weight files": _has_every_shard(_weights(names)),
         "tokenizer": _matching(names, _TOKENIZER),
     }
     return next((part for part, present in parts.items() if not present), None)

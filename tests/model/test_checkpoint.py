@@ -1,0 +1,83 @@
+"""Downloads, from a fake Hub that writes to a real cache folder."""
+
+import sys
+
+import httpx
+import huggingface_hub
+import pytest
+from huggingface_hub import errors
+
+from promptlab import PromptlabError
+from promptlab.model import checkpoint
+
+COMMIT = "a" * 40
+CASED = ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
+SHARDS = ["model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors", "model.safetensors.index.json"]
+
+
+class Hub:
+    def __init__(self, folder):
+        self.folder, self.snapshot = folder, folder / "snapshots" / COMMIT
+        self.files, self.downloads_left = CASED, 99
+        self.write(folder / "refs" / "main", COMMIT)
+
+    def write(self, path, text="{}"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def download(self, _repo, file, **_options):
+        if not self.downloads_left:
+            raise httpx.ConnectError("no network")
+        self.downloads_left -= 1
+        if file not in self.files:
+            self.write(self.folder / ".no_exist" / COMMIT / file)
+            response = httpx.Response(404, request=httpx.Request("HEAD", "http://hub.invalid"))
+            raise errors.RemoteEntryNotFoundError("none", response=response)
+        self.write(self.snapshot / file)
+        return str(self.snapshot / file)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    hub = Hub(tmp_path / "models--some--cased")
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", hub.download)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda *_, **__: None)
+    monkeypatch.setattr(checkpoint.hub, "list_files", lambda _: hub.files)
+    return hub
+
+
+@pytest.mark.parametrize("downloads", range(1, 6))
+def test_an_interrupted_download_is_refused_and_later_finished(hub, downloads):
+    hub.downloads_left = downloads
+    with pytest.raises(PromptlabError, match=r"could not be downloaded.*HF_HUB_DISABLE_XET=1"):
+        checkpoint.locate("some/cased")
+    assert checkpoint.on_disk("some/cased") is None
+    hub.downloads_left = 99
+    assert sorted(path.name for path in checkpoint.locate("some/cased").iterdir()) == CASED
+    assert checkpoint.on_disk("some/cased") == hub.snapshot
+
+
+@pytest.mark.parametrize("lost", ["tokenizer_config.json", *SHARDS])
+def test_another_programs_interrupted_download_is_finished(hub, lost):
+    hub.files = [file for file in CASED + SHARDS if file != "model.safetensors"]
+    for file in set(hub.files) - {lost}:
+        hub.write(hub.snapshot / file)
+    assert (checkpoint.locate("some/cased") / lost).is_file()
+
+
+def test_a_model_that_has_no_tokenizer_config_opens_offline_once_downloaded(hub):
+    hub.files = ["config.json", "model.safetensors", "vocab.txt"]
+    folder = checkpoint.locate("some/cased")
+    hub.downloads_left = 0
+    assert checkpoint.locate("some/cased") == folder
+
+
+def test_a_sentencepiece_model_names_the_package_that_it_needs(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentencepiece", None)
+    for file in ("config.json", "model.safetensors", "spiece.model"):
+        (tmp_path / file).touch()
+    with pytest.raises(PromptlabError, match="pip install sentencepiece"):
+        checkpoint.locate(str(tmp_path))
+    (tmp_path / "tokenizer.json").touch()
+    assert checkpoint.locate(str(tmp_path)) == tmp_path
