@@ -1,19 +1,28 @@
+"""Fixtures import the slow libraries themselves, so that pytest-xdist's controller starts its workers at once."""
+
 import functools
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
-from promptlab import Lab, Prompt, PromptlabError
-from promptlab.datasets.public import load_split
-from promptlab.datasets.task import default_task
-from promptlab.model import checkpoint
-from promptlab.model.encoder import Encoder
-from tests import tiny
+from promptlab import Prompt, PromptlabError
 
 IN_CI = bool(os.environ.get("CI"))
 if os.environ.get("PROMPTLAB_IMDB"):  # some tests change folder
     os.environ["PROMPTLAB_IMDB"] = str(Path(os.environ["PROMPTLAB_IMDB"]).expanduser().resolve())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries' objects last to the end. Searching them for garbage took a quarter of the tests' time."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(items):
@@ -38,6 +47,8 @@ def own_cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
+    from tests import tiny
+
     @functools.cache
     def build(family="bert", seed=0):
         return tiny.save_model(tmp_path_factory.mktemp(family), family, seed)
@@ -52,6 +63,8 @@ def prompt(tiny_model):
 
 @pytest.fixture
 def lab():
+    from promptlab import Lab
+
     return Lab()
 
 
@@ -63,6 +76,8 @@ def engine(lab):
 @pytest.fixture
 def small_imdb(tmp_path, monkeypatch):
     """60 made-up test reviews and 240 training reviews, in IMDB's place."""
+    from tests import tiny
+
     folder = tmp_path / "imdb"
     folder.mkdir()
     tiny.reviews(60).to_parquet(folder / "test.parquet")
@@ -74,6 +89,8 @@ def small_imdb(tmp_path, monkeypatch):
 @pytest.fixture
 def encoded(monkeypatch):
     """Every filled template that goes through the encoder as part of a data set."""
+    from promptlab.model.encoder import Encoder
+
     seen, stream = [], Encoder.stream
 
     def counting(self, texts, **options):
@@ -86,6 +103,7 @@ def encoded(monkeypatch):
 @pytest.fixture(scope="session")
 def real_model():
     """BERT is downloaded for anyone who tests; the other 2 GB of models only in CI."""
+    from promptlab.model import checkpoint
 
     def need(name="bert-base-uncased"):
         if name != "bert-base-uncased" and not IN_CI and not checkpoint.on_disk(name):
@@ -100,6 +118,9 @@ def real_model():
 
 @pytest.fixture(scope="session")
 def real_imdb():
+    from promptlab.datasets.public import load_split
+    from promptlab.datasets.task import default_task
+
     try:
         load_split(default_task(), "tuning")
     except PromptlabError as error:

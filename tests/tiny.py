@@ -5,6 +5,7 @@ import random
 import pandas as pd
 import torch
 import transformers as tf
+import transformers.modeling_utils
 from tokenizers import AddedToken, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 PRAISE = ["good", "great", "fine", "perfect", "fascinating"]

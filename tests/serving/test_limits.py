@@ -59,17 +59,18 @@ def test_a_model_in_use_keeps_its_place_and_an_idle_one_makes_way(tiny_model):
 
 
 def test_the_cache_stays_under_its_cap_and_keeps_the_newest(lab, engine, prompt, small_imdb):
+    prompt = prompt.replace(words={"it was not bad": "positive", "it was not good": "negative"})  # large states
     prompts = [prompt.replace(template=f"{number} it was [MASK]. [X]") for number in range(8)]
     for one in prompts[:4]:
-        lab.evaluate(one, "imdb-tuning")
+        lab.evaluate(one)
     path = engine.store.cache.path
     cap = engine.store.cache.max_bytes = path.stat().st_size // 2
     for one in prompts[4:]:
-        lab.evaluate(one, "imdb-tuning")
+        lab.evaluate(one)
         assert path.stat().st_size <= 1.1 * cap
-    assert (Lab().evaluate(prompts[-1], "imdb-tuning").encoded, Lab().evaluate(prompts[0], "imdb-tuning").encoded) == (
+    assert (Lab().evaluate(prompts[-1]).encoded, Lab().evaluate(prompts[0]).encoded) == (
         0,
-        240,
+        60,
     )
 
 
