@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. The modules behind them are not.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,9 @@ from promptlab.prompt import Prompt
 if TYPE_CHECKING:
     from promptlab.classifier import PromptClassifier
     from promptlab.lab import Lab
+
+# Read once, as torch loads. Its threads otherwise spin while they wait, which is slower on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 __all__ = ["Lab", "Prompt", "PromptClassifier", "PromptlabError"]
 

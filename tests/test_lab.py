@@ -17,15 +17,15 @@ pytestmark = pytest.mark.usefixtures("small_imdb")
 MIXED = {"good": 1, "not bad": 1, "great": 1, "unwatchable": 0, "bad": 0}
 
 
-@pytest.mark.parametrize("rule", ["top-word", "mean", "sum"])
 @pytest.mark.parametrize("calibration", ["none", "content-free", "sample"])
-def test_a_data_set_gets_the_answers_of_its_single_texts(lab, prompt, rule, calibration):
-    prompt = replace(prompt, words=MIXED, rule=rule, calibration=calibration)
-    result = lab.evaluate(prompt, limit=8)
-    singles = [lab.score(prompt, text) for text in result.data.texts[:8]]
-    expected = [list(score.probabilities.values()) for score in singles]
-    assert np.allclose(softmax(result.label_scores), expected, atol=1e-4)
-    assert result.metrics.accuracy == np.mean([int(score.label) for score in singles] == result.data.truth[:8])
+def test_a_data_set_gets_the_answers_of_its_single_texts(lab, prompt, calibration):
+    for rule in ("top-word", "mean", "sum"):  # in one test, so that they share the states
+        prompt = replace(prompt, words=MIXED, rule=rule, calibration=calibration)
+        result = lab.evaluate(prompt, limit=8)
+        singles = [lab.score(prompt, text) for text in result.data.texts[:8]]
+        expected = [list(score.probabilities.values()) for score in singles]
+        assert np.allclose(softmax(result.label_scores), expected, atol=1e-4), rule
+        assert result.metrics.accuracy == np.mean([int(score.label) for score in singles] == result.data.truth[:8])
 
 
 @pytest.mark.parametrize("calibration", ["content-free", "sample"])
@@ -123,7 +123,7 @@ def test_scoring_goes_on_where_nothing_can_be_kept(prompt, own_cache):
 
 def test_a_newer_cache_is_left_alone(prompt, own_cache):
     Lab().evaluate(prompt, limit=5)
-    sqlite3.connect(own_cache / "states.sqlite").execute("PRAGMA user_version = 2").connection.close()
+    sqlite3.connect(own_cache / "states.sqlite").execute("PRAGMA user_version = 99").connection.close()
     before = (own_cache / "states.sqlite").read_bytes()
     assert "a newer promptlab" in Lab().evaluate(prompt, limit=6).warnings[0]
     assert (own_cache / "states.sqlite").read_bytes() == before

@@ -1,5 +1,7 @@
 """The command line. A command imports what it needs when it runs, so --help and refusals are quick."""
 
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,12 +11,15 @@ from promptlab.errors import PromptlabError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would write redirected output in cp1252
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
-        options = build_parser().parse_args(argv)
-        if "preset" in options:
-            options.prompt = prompt_from(options)
-        module, function = options.command.split(":")
-        getattr(import_module(f"promptlab.cli.{module}"), function)(options)
+        _run(argv)
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        for stream in (sys.stdout, sys.stderr):  # Python flushes them once more as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return 141
     except PromptlabError as error:
         print(f"promptlab: {error}", file=sys.stderr)
         return 2
@@ -26,3 +31,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("\nStopped. The same command goes on from here.", file=sys.stderr)
         return 130
     return 0
+
+
+def _run(argv: Sequence[str] | None) -> None:
+    try:
+        options = build_parser().parse_args(argv)
+        if "preset" in options:
+            options.prompt = prompt_from(options)
+        module, function = options.command.split(":")
+        getattr(import_module(f"promptlab.cli.{module}"), function)(options)
+    finally:
+        sys.stdout.flush()  # so that a closed pipe is met here

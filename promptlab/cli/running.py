@@ -1,4 +1,6 @@
-"""Running a plan in the terminal, with its cost told first."""
+"""Running a plan in the terminal. What will slow it or lose its work is told first, and then its cost."""
+
+from collections.abc import Iterable
 
 from promptlab.cli.progress import bar, say
 from promptlab.engine.engine import Engine
@@ -9,20 +11,46 @@ from promptlab.reporting.formatting import counted, duration
 
 def complete(engine: Engine, plan: Plan, limit: int | None) -> Evaluation:
     """Finish a plan, with its cost told first and a progress bar."""
-    rows = min(len(plan.data), limit or len(plan.data))
-    calibrate(plan.calibration)
+    rows, told = min(len(plan.data), limit or len(plan.data)), set[str]()
     if plan.done >= rows:
         return engine.complete(plan, rows)
+    if not plan.calibration.ready:
+        plan.seconds_for(rows)  # which tries the cache
+        _tell(engine.problems, told)
+        _run_sample(plan.calibration)
     for masks, one in plan.passes.items():
         if missing := len(one.missing(rows)):
             purpose = f" again, for the words of {masks} tokens" if masks > 1 and len(plan.passes) > 1 else ""
-            say(f"Encoding {counted(missing, 'text')}{purpose}: {duration(one.seconds_for(rows))} on this machine.")
+            seconds = one.seconds_for(rows)
+            _tell(engine.problems, told)
+            say(f"Encoding {counted(missing, 'text')}{purpose}: {duration(seconds)} on this machine.")
+    if plan.done >= rows:
+        return engine.complete(plan, rows)
     with bar(plan.data.name, rows, plan.done) as progress:
-        return engine.complete(plan, rows, lambda: progress.update(min(rows, plan.done) - progress.n))
+
+        def step() -> None:
+            _tell(engine.problems, told)
+            progress.update(min(rows, plan.done) - progress.n)
+
+        return engine.complete(plan, rows, step)
 
 
 def calibrate(calibration: Calibration) -> None:
+    """Get ready to score single texts."""
+    if problem := calibration.model.problem:
+        say(f"Note: {problem}")
     if not calibration.ready:
-        with bar("Calibration sample", calibration.size, calibration.done) as progress:
-            for _ in calibration.run():
-                progress.update(calibration.done - progress.n)
+        _run_sample(calibration)
+
+
+def _run_sample(calibration: Calibration) -> None:
+    with bar("Calibration sample", calibration.size, calibration.done) as progress:
+        for _ in calibration.run():
+            progress.update(calibration.done - progress.n)
+
+
+def _tell(problems: Iterable[str], told: set[str]) -> None:
+    for problem in problems:
+        if problem not in told:
+            told.add(problem)
+            say(f"Note: {problem}")

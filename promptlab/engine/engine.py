@@ -55,8 +55,8 @@ class Engine:
 
     @property
     def problems(self) -> list[str]:
-        """Damaged packs and an unusable cache."""
-        return [*self.shelf.problems.values(), *filter(None, [self.store.cache.problem])]
+        """Damaged packs, a damaged or unusable cache, and a GPU that could not be used."""
+        return [*self.shelf.problems.values(), *self.store.cache.problems, *self.models.problems]
 
     def dataset(self, task: Task, split: str) -> Dataset:
         """A public task's split. Until it is downloaded, the hashes and labels of a complete pack serve instead."""

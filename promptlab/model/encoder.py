@@ -1,17 +1,18 @@
 """From token ids to mask states, by the quickest exact way that the model and the device allow."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from promptlab.errors import PromptlabError
-from promptlab.host.machine import on_zero_gpu
+from promptlab.model.device import is_out_of_memory, using, why_unusable
 from promptlab.model.fast import FastPath
+from promptlab.model.pace import Pace, Stopwatch, work_in
 from promptlab.model.plain import TOLERANCE, PlainPath
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.model.tokens import Tokens
@@ -19,12 +20,9 @@ from promptlab.scoring import Floats, Head, MaskStates
 
 _GPU_SLICE = 512
 _MIXED_SLICE = 5
+_NO_MEMORY = "The GPU has too little free memory for even one text. Free some, or set PROMPTLAB_DEVICE=cpu."
 
-
-def best_device() -> str:
-    if on_zero_gpu():
-        return "cpu"
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+Result = TypeVar("Result")
 
 
 def _slices(texts: Iterable[Tokens], size: int) -> Iterator[list[Tokens]]:
@@ -33,45 +31,75 @@ def _slices(texts: Iterable[Tokens], size: int) -> Iterator[list[Tokens]]:
         yield part
 
 
-def _agree(fast: FastPath, plain: PlainPath, probe: Tokens) -> bool:
-    ours, reference = (plain.head.logits(path.hidden([probe])[0].numpy()) for path in (fast, plain))
-    return bool(np.abs(ours - reference).max() < TOLERANCE)
+def _fast_path(network: Any, plain: PlainPath, probe: Tokens) -> FastPath | None:
+    """The fast path, if it knows the model, runs on this build of torch, and agrees with the plain one."""
+    if not FastPath.knows(network.config):
+        return None
+    try:
+        fast = FastPath(network)
+        ours, reference = (plain.head.logits(path.hidden([probe])[0].numpy()) for path in (fast, plain))
+    except (AttributeError, RuntimeError):  # oneDNN's operators are private, and some builds lack them
+        return None
+    return fast if np.abs(ours - reference).max() < TOLERANCE else None
 
 
 class Encoder:
-    def __init__(self, network: Any, probe: Tokens, device: str) -> None:
-        self.device = device
+    def __init__(self, network: Any, probe: Tokens, device: str | None) -> None:
+        """With no `device`, it waits on the plain path for `move_to`."""
+        self.device, self.pace = "cpu", Pace()
+        self.why_on_cpu: str | None = None  # a clause, if another device was tried and failed
+        self._parameters, self._batch_size = network.num_parameters(), 64
         plain = PlainPath(network, probe)
-        fast = FastPath(network) if device == "cpu" and FastPath.knows(network.config) else None
-        if fast and _agree(fast, plain, probe):
-            self.path: FastPath | PlainPath = fast
-            self.head = Head(fast.output_weight.detach().numpy(), plain.head.bias.copy())
-        else:
-            self.path, self.head = plain, plain.head
-            network.to(device)
+        self.path: FastPath | PlainPath = plain
+        self.head = plain.head
+        if device and device != "cpu":
+            try:
+                self.move_to(device, probe)
+            except (RuntimeError, AssertionError) as error:  # the second is torch's for a build without CUDA
+                self.why_on_cpu = why_unusable(device, error)
+        if device and self.device == "cpu" and (fast := _fast_path(network, plain, probe)):
+            self.path, self.head = fast, Head(fast.output_weight.detach().numpy(), plain.head.bias.copy())
         self._weight, self._bias = torch.from_numpy(self.head.weight), torch.from_numpy(self.head.bias)
-        self._batch_size = 64
+
+    def move_to(self, device: str, probe: Tokens) -> None:
+        """Move the plain path and try it, for a card too old for torch fails only then. On failure it moves back."""
+        assert isinstance(self.path, PlainPath)
+        with using(device):
+            try:
+                self.path.move_to(device)
+                self.path.hidden([probe])
+            except Exception:
+                self.path.move_to("cpu")
+                torch.cuda.empty_cache()
+                raise
+        self.device = device
 
     def now(self, tokens: Tokens) -> MaskStates:
         """One text, for a person who is waiting."""
-        return SCHEDULER.now(lambda: self._states([tokens], self.path.hidden([tokens])))
+        batch = [tokens]
+        return self._live(batch, lambda: self._states(batch, self.path.hidden(batch, SCHEDULER.let_lighter_pass)))
 
     def layers(self, tokens: Tokens) -> list[Floats]:
         """The mean vector of the blank's positions: in the embedding table, then after each layer."""
-        layers = SCHEDULER.now(lambda: self.path.layers(tokens.ids))
-        return [rows[list(tokens.blank)].mean(dim=0).cpu().numpy() for rows in layers]
 
-    def seconds_per_token(self, tokens: Tokens) -> float:
-        """A run's pace on this machine. Timed with right of way, so that other work does not spoil it."""
-        batch = [tokens] * (1 if self.device == "cpu" else 8)
+        def work() -> list[Floats]:
+            layers = self.path.layers(tokens.ids, SCHEDULER.let_lighter_pass)
+            return [rows[list(tokens.blank)].mean(dim=0).cpu().numpy() for rows in layers]
+
+        return self._live([tokens], work)
+
+    def probe_pace(self, tokens: Tokens) -> float:
+        """Seconds a token, before any run. On a CPU it counts processor time, which a busy moment does not stretch."""
+        on_cpu = self.device == "cpu"
+        batch = [tokens] * (1 if on_cpu else 8)
 
         def once() -> float:
-            started = time.perf_counter()
-            self.path.hidden(batch)
-            return time.perf_counter() - started
+            watch = Stopwatch(time.thread_time if on_cpu else time.perf_counter, SCHEDULER.let_lighter_pass)
+            self.path.hidden(batch, watch.pause)
+            return watch.seconds
 
-        seconds = SCHEDULER.now(lambda: min(once(), once())) / (len(batch) * len(tokens.ids))
-        return seconds * SCHEDULER.live_cores / SCHEDULER.cores if self.device == "cpu" else seconds
+        seconds = min(self._live(batch, once) for _ in range(2)) / work_in(batch)
+        return seconds * SCHEDULER.live_cores / SCHEDULER.cores if on_cpu else seconds
 
     def stream(self, texts: Iterable[Tokens], *, mixed: bool = False) -> Iterator[MaskStates]:
         """Many texts: their states in order, a few at a time."""
@@ -81,10 +109,12 @@ class Encoder:
             return self.batched(texts)
 
         def work(batch: list[Tokens]) -> MaskStates:
-            SCHEDULER.give_way()
-            if isinstance(self.path, FastPath):
-                return self._states(batch, self.path.hidden(batch, SCHEDULER.give_way, mixed=mixed))
-            return self._states(batch, self.path.hidden(batch))
+            watch = Stopwatch(time.perf_counter, SCHEDULER.give_way)
+            if mixed and isinstance(self.path, FastPath):
+                return self._states(batch, self.path.hidden(batch, watch.pause, mixed=True))
+            states = self._states(batch, self.path.hidden(batch, watch.pause))
+            self.pace.record(batch, watch.seconds / SCHEDULER.cores)  # each core reads a text of its own
+            return states
 
         # Exact products are as fast for one text as for several, and one at a time keeps Stop prompt.
         return SCHEDULER.map(work, _slices(texts, _MIXED_SLICE if mixed else 1))
@@ -97,16 +127,33 @@ class Encoder:
             while rows := order[len(found) : len(found) + self._batch_size]:
                 SCHEDULER.give_way()
                 try:
-                    found.update(zip(rows, self.path.hidden([part[row] for row in rows]), strict=True))
+                    found.update(zip(rows, self._timed([part[row] for row in rows]), strict=True))
                 except RuntimeError as error:
-                    if "out of memory" not in str(error):  # MPS has no error class of its own
+                    if not is_out_of_memory(error):
                         raise
                     if len(rows) == 1:
-                        raise PromptlabError(
-                            "The GPU has too little free memory for even one text.", "model"
-                        ) from error
+                        raise PromptlabError(_NO_MEMORY, "model") from error
                     self._batch_size = len(rows) // 2
             yield self._states(part, [found[row] for row in range(len(part))])
+
+    def _timed(self, batch: list[Tokens]) -> list[Tensor]:
+        with using(self.device):
+            started = time.perf_counter()
+            hidden = self.path.hidden(batch)
+            self.pace.record(batch, time.perf_counter() - started)
+        return hidden
+
+    def _live(self, batch: list[Tokens], work: Callable[[], Result]) -> Result:
+        def on_device() -> Result:
+            with using(self.device):
+                return work()
+
+        try:
+            return SCHEDULER.now(on_device, work_in(batch) * self._parameters)
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise PromptlabError(_NO_MEMORY, "model") from error
+            raise
 
     @torch.inference_mode()
     def _states(self, texts: Sequence[Tokens], hidden: list[Tensor]) -> MaskStates:

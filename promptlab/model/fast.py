@@ -6,7 +6,7 @@ last layer and the head run on the masks alone.
 
 import os
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from promptlab.model.plain import Pause
 from promptlab.model.tokens import Tokens
 
 # oneDNN picks its kernels by instruction set; torch's default library is slower on AMD processors.
@@ -131,16 +132,12 @@ class FastPath:
         ]
 
     @torch.inference_mode()
-    def hidden(
-        self, batch: Sequence[Tokens], pause: Callable[[], object] | None = None, *, mixed: bool = False
-    ) -> list[Tensor]:
+    def hidden(self, batch: Sequence[Tokens], pause: Pause = None, *, mixed: bool = False) -> list[Tensor]:
         """For each text, the (k, d) vectors that enter the last linear layer at its masks."""
         return [self._head(rows) for rows in self.before_head(batch, pause, mixed=mixed)]
 
     @torch.inference_mode()
-    def before_head(
-        self, batch: Sequence[Tokens], pause: Callable[[], object] | None = None, *, mixed: bool = False
-    ) -> list[Tensor]:
+    def before_head(self, batch: Sequence[Tokens], pause: Pause = None, *, mixed: bool = False) -> list[Tensor]:
         """For each text, the encoder's (k, d) output at its masks. `pause` is called between layers.
 
         The texts lie end to end, unpadded. With `mixed`, the rows of the text itself are multiplied in bfloat16,
@@ -169,11 +166,13 @@ class FastPath:
         return exact
 
     @torch.inference_mode()
-    def layers(self, ids: list[int]) -> list[Tensor]:
+    def layers(self, ids: list[int], pause: Pause = None) -> list[Tensor]:
         """A text's (tokens, d) vectors in the embedding table, then after each layer."""
         batch = torch.tensor([ids])
         found, rows = [self._embeddings.word_embeddings(batch)[0]], [self._embeddings(input_ids=batch)[0]]
         for layer in self._exact:
+            if pause:
+                pause()
             rows = layer(rows, *layer.project(rows))
             found += rows
         return found

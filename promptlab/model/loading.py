@@ -4,7 +4,6 @@ import gc
 import hashlib
 import json
 import threading
-import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +14,11 @@ import transformers
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model import checkpoint
-from promptlab.model.encoder import Encoder, best_device
+from promptlab.model.device import best_device
+from promptlab.model.encoder import Encoder
 from promptlab.model.plain import NoLinearHeadError
-from promptlab.model.tokens import ENCODING_VERSION, PromptTokenizer, Tokens
+from promptlab.model.tokens import ENCODING_VERSION, PromptTokenizer
 from promptlab.prompt import Prompt
-from promptlab.scoring import MaskStates
 
 _PROBE = Prompt("It was [MASK]. [X]", {"good": 1, "bad": 0})
 
@@ -31,9 +30,20 @@ class Model:
     tokenizer: PromptTokenizer
     encoder: Encoder
 
-    @cached_property
+    @property
+    def problem(self) -> str | None:
+        """For the user, if a GPU was tried in vain."""
+        reason = self.encoder.why_on_cpu
+        return reason and f"{self.name} runs on the CPU, because {reason}. Set PROMPTLAB_DEVICE=cpu to skip the GPU."
+
+    @property
     def seconds_per_token(self) -> float:
-        return self.encoder.seconds_per_token(self.tokenizer.fill(_PROBE, "a film " * 150))
+        """The pace of the latest runs, or of a probe until there has been one."""
+        return self.encoder.pace.seconds_per_token or self._probed_pace
+
+    @cached_property
+    def _probed_pace(self) -> float:
+        return self.encoder.probe_pace(self.tokenizer.fill(_PROBE, "a film " * 150))
 
     def state_key(self, prompt: Prompt, masks: int) -> str:
         """Covers all that a mask state depends on, except the text."""
@@ -58,23 +68,12 @@ class Model:
         }
 
 
-_building = threading.Lock()  # transformers patches torch globally while it loads
-
-
-def encode_elsewhere(name: str, texts: list[Tokens], device: str, seconds: float) -> MaskStates:
-    """The states of as many of the first texts as `seconds` allow, by a copy of the model that lasts for this call."""
-    ends, parts = time.monotonic() + seconds, []
-    encoder = Encoder(_read(name, checkpoint.locate(name))[0], min(texts, key=lambda one: len(one.ids)), device)
-    for states in encoder.batched(texts):
-        parts.append(states)
-        if time.monotonic() >= ends:
-            break
-    return MaskStates.join(parts)
+BUILDING = threading.Lock()  # transformers patches torch globally while it loads
 
 
 def build_model(name: str, folder: Path) -> Model:
-    with _building:
-        network, original = _read(name, folder)
+    with BUILDING:
+        network, original = read_network(name, folder)
     tokenizer = PromptTokenizer(original, _positions(network, original))
     try:
         encoder = Encoder(network, tokenizer.fill(_PROBE, "A film."), best_device())
@@ -86,7 +85,7 @@ def build_model(name: str, folder: Path) -> Model:
     return Model(name, checkpoint.fingerprint(folder), tokenizer, encoder)
 
 
-def _read(name: str, folder: Path) -> tuple[Any, Any]:
+def read_network(name: str, folder: Path) -> tuple[Any, Any]:
     options: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()

@@ -29,6 +29,11 @@ class ModelCache:
     def __contains__(self, name: str) -> bool:
         return checkpoint.identify(name) in self._alive
 
+    @property
+    def problems(self) -> list[str]:
+        with self._lock:
+            return [model.problem for model in self._alive.values() if model.problem]
+
     def load(self, name: str) -> Model:
         """The model of this name. A slow download holds up only those who asked for the same one."""
         identity = checkpoint.identify(name)

@@ -3,7 +3,9 @@
 It serves any architecture and any device, and is the reference for the fast path.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -13,6 +15,9 @@ from promptlab.model.tokens import Tokens
 from promptlab.scoring import Head
 
 TOLERANCE = 1e-3
+
+Pause = Callable[[], object] | None  # called between layers
+_pause: ContextVar[Pause] = ContextVar("pause", default=None)  # the network's hooks are shared by all its passes
 
 
 class NoLinearHeadError(Exception):
@@ -48,26 +53,48 @@ class PlainPath:
         if not (h @ weight.T + bias - logits).abs().max() < TOLERANCE:
             raise NoLinearHeadError
         self.head = Head(weight.numpy(), bias.numpy())
+        for stack in network.base_model.modules():
+            if isinstance(stack, torch.nn.ModuleList):
+                for layer in stack:
+                    layer.register_forward_pre_hook(_between_layers)
 
-    def hidden(self, batch: Sequence[Tokens]) -> list[Tensor]:
+    def move_to(self, device: str) -> None:
+        self._network.to(device)
+
+    def hidden(self, batch: Sequence[Tokens], pause: Pause = None) -> list[Tensor]:
         """For each filled template, the (k, d) vectors that enter the last layer at its masks."""
         width = max(len(tokens.ids) for tokens in batch)
         ids = torch.tensor([tokens.ids + [self._pad_id] * (width - len(tokens.ids)) for tokens in batch])
         real = torch.arange(width) < torch.tensor([[len(tokens.ids)] for tokens in batch])
         device = self._network.device
         try:
-            with torch.inference_mode():
+            with torch.inference_mode(), _pausing(pause):
                 self._network(input_ids=ids.to(device), attention_mask=real.long().to(device))
         except _Reached as reached:
             return [row[list(tokens.blank)].cpu() for row, tokens in zip(reached.args[0], batch, strict=True)]
         raise NoLinearHeadError
 
     @torch.inference_mode()
-    def layers(self, ids: list[int]) -> list[Tensor]:
+    def layers(self, ids: list[int], pause: Pause = None) -> list[Tensor]:
         """A text's (tokens, d) vectors in the embedding table, then after each layer."""
         batch = torch.tensor([ids], device=self._network.device)
-        after = self._network.base_model(input_ids=batch, output_hidden_states=True).hidden_states[1:]
+        with _pausing(pause):
+            after = self._network.base_model(input_ids=batch, output_hidden_states=True).hidden_states[1:]
         return [rows[0] for rows in (self._network.get_input_embeddings()(batch), *after)]
+
+
+@contextmanager
+def _pausing(pause: Pause) -> Iterator[None]:
+    token = _pause.set(pause)
+    try:
+        yield
+    finally:
+        _pause.reset(token)
+
+
+def _between_layers(_layer: torch.nn.Module, _inputs: object) -> None:
+    if pause := _pause.get():
+        pause()
 
 
 def _stop(hidden: Tensor) -> None:

@@ -1,18 +1,51 @@
-"""Sharing the cores: data sets get a thread for each core, and pause for a person who is waiting for one text."""
+"""Sharing the cores between data sets, and live passes: single texts that a person is waiting for.
+
+A data set gets a thread for each core, and pauses for any live pass. Live passes run one at a time on all cores, and
+the visitor who has used least lately goes first, even between the layers of someone else's pass.
+"""
 
 import os
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any, TypeVar
 
 import torch
+from cachetools import LRUCache
 
 from promptlab.host.machine import usable_cores
 
+HALF_LIFE_SECONDS = 2.0  # of what a visitor has used; so a pass that waits moves up the line
+_MOST_VISITORS = 1_000
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class SupersededError(Exception):
+    """The page that asked for this pass has sent newer input."""
+
+
+@dataclass(eq=False)
+class _Request:
+    visitor: Hashable = None
+    superseded: bool = False
+
+
+@dataclass(eq=False)
+class _LivePass:
+    request: _Request
+    work: Callable[[], Any]
+    outcome: Future[Any] = field(default_factory=Future)
+
+
+_request: ContextVar[_Request | None] = ContextVar("request", default=None)
 
 
 def _use_threads(count: int) -> None:
@@ -21,32 +54,80 @@ def _use_threads(count: int) -> None:
 
 
 class Scheduler:
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self.reset()
 
     def reset(self) -> None:
-        """For a forked process too, which inherits the counts but none of the threads."""
+        """For a forked process too, which inherits the lines but none of the threads."""
         self.cores = usable_cores()
         self.live_cores = min(self.cores, 8)  # one text cannot keep more busy
         self._bulk = ThreadPoolExecutor(self.cores, "promptlab-bulk", _use_threads, (1,))
         self._live = ThreadPoolExecutor(1, "promptlab-live", _use_threads, (self.live_cores,))
-        self._waiting = 0
+        self._waiting: list[_LivePass] = []
+        self._started: list[_LivePass] = []  # the last is running; each of the others has paused for the next
+        self._requests: dict[Hashable, _Request] = {}  # by page
+        self._usage: LRUCache[Hashable, tuple[float, float]] = LRUCache(_MOST_VISITORS)  # how much, and when
         self._changed = threading.Condition()
 
-    def now(self, work: Callable[[], Result]) -> Result:
-        """Do `work` on all cores, while the threads for data sets pause."""
+    @contextmanager
+    def serving(self, visitor: Hashable, page: Hashable = None) -> Iterator[None]:
+        """Live passes that this thread asks for meanwhile are charged to `visitor`, and belong to `page`."""
+        request = _Request(visitor)
         with self._changed:
-            self._waiting += 1
+            if page is not None:
+                self._requests[page] = request
+        token = _request.set(request)
         try:
-            return self._live.submit(work).result()
+            yield
         finally:
+            _request.reset(token)
             with self._changed:
-                self._waiting -= 1
+                if self._requests.get(page) is request:
+                    del self._requests[page]
+
+    def supersede(self, page: Hashable) -> None:
+        """The remaining passes of the request that is being served for `page` raise SupersededError."""
+        with self._changed:
+            if request := self._requests.get(page):
+                request.superseded = True
+                for one in [one for one in self._waiting if one.request is request]:
+                    self._waiting.remove(one)
+                    one.outcome.set_exception(SupersededError())
                 self._changed.notify_all()
 
-    def give_way(self) -> None:
+    def place(self, page: Hashable) -> int | None:
+        """Where the page's pass stands among those that wait, from 1. None if it is running, or has none."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._waiting)
+            now = self._clock()
+            line = sorted(self._started[:-1] + self._waiting, key=lambda one: self._used(one.request, now))
+            request = self._requests.get(page)
+            return next((place for place, one in enumerate(line, start=1) if one.request is request), None)
+
+    def now(self, work: Callable[[], Result], cost: float = 1.0) -> Result:
+        """Do `work` as a live pass. Its `cost` is charged first, so a long pass stands behind a short one."""
+        one = _LivePass(_request.get() or _Request(), work)
+        with self._changed:
+            if one.request.superseded:
+                raise SupersededError
+            now = self._clock()
+            self._usage[one.request.visitor] = self._used(one.request, now) + cost, now
+            self._live.submit(self._run_lightest)
+            self._waiting.append(one)
+        return one.outcome.result()
+
+    def let_lighter_pass(self) -> None:
+        """A live pass calls this between its layers. The passes of visitors who have used less run here."""
+        request = self._started[-1].request
+        while not request.superseded:
+            if not self._run_lightest():
+                return
+        raise SupersededError
+
+    def give_way(self) -> None:
+        """Work on a data set calls this between its layers."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._waiting and not self._started)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Work starts only a few items ahead, so stopping wastes little."""
@@ -61,6 +142,29 @@ class Scheduler:
         finally:
             for future in ahead:
                 future.cancel()
+
+    def _used(self, request: _Request, now: float) -> float:
+        amount, then = self._usage.get(request.visitor, (0.0, now))
+        return amount * 0.5 ** ((now - then) / HALF_LIFE_SECONDS)
+
+    def _run_lightest(self) -> bool:
+        """Run the waiting pass whose visitor has used least, unless the pass under way should go on instead."""
+        with self._changed:
+            now = self._clock()
+            to_beat = self._used(self._started[-1].request, now) if self._started else inf
+            one = min(self._waiting, key=lambda one: self._used(one.request, now), default=None)
+            if one is None or self._used(one.request, now) >= to_beat:
+                return False
+            self._waiting.remove(one)
+            self._started.append(one)
+        try:
+            one.outcome.set_result(one.work())
+        except BaseException as error:  # it belongs to the thread that waits, not to a pass that paused for this one
+            one.outcome.set_exception(error)
+        with self._changed:
+            self._started.pop()
+            self._changed.notify_all()
+        return True
 
 
 SCHEDULER = Scheduler()

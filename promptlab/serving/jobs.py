@@ -10,6 +10,7 @@ from math import inf
 from typing import NamedTuple, Protocol
 
 from promptlab.errors import PromptlabError
+from promptlab.model.scheduler import SCHEDULER
 from promptlab.reporting.formatting import counted
 from promptlab.serving.limits import Limits
 from promptlab.serving.visitors import Visitors
@@ -30,6 +31,10 @@ class Work(Protocol):
         """Its passes over data sets, each with its own limit. Work with none does not count as a run."""
 
     def run(self, limit: int) -> Generator[None, None, None]: ...
+
+
+def _texts_to_read(work: Work, limit: int) -> int:
+    return sum(len(one.missing(rows)) for one, rows in work.needs(limit))
 
 
 class Subscriber(NamedTuple):
@@ -72,20 +77,23 @@ class Jobs:
         self._jobs: list[Job] = []
         self._current: Job | None = None
         self._subscribed: dict[Subscriber, tuple[Job, Work]] = {}
-        self._failures: dict[Subscriber, str] = {}
+        self._failures: dict[Subscriber, tuple[Hashable, str]] = {}  # the work's name, and the reason
         self._lock = threading.RLock()
         self._working = False
         visitors.when_gone.append(self._forget)
 
+    def refusal(self, work: Work, limit: int) -> str | None:
+        """Why this run is too large to start, if it is."""
+        texts, most = _texts_to_read(work, limit), self._limits.run_texts
+        if texts <= most:
+            return None
+        return f"This run would read {texts:,} texts, and this server allows {most:,} a run. Choose fewer rows."
+
     def start(self, subscriber: Subscriber, work: Work, limit: int) -> None:
-        texts = sum(len(one.missing(rows)) for one, rows in work.needs(limit))
-        if texts > self._limits.run_texts:
-            raise PromptlabError(
-                f"This run would read {texts:,} texts, and this server allows {self._limits.run_texts:,} a run. "
-                "Choose fewer rows."
-            )
+        if refusal := self.refusal(work, limit):
+            raise PromptlabError(refusal)
         with self._lock:
-            if texts:
+            if _texts_to_read(work, limit):
                 self._make_room(subscriber, work)
             self.stop(subscriber)
             job = next((job for job in self._jobs if job.work.name == work.name), None)
@@ -108,12 +116,12 @@ class Jobs:
         with self._lock:
             self._failures.pop(subscriber, None)
             if subscriber in self._subscribed:
-                job = self._subscribed.pop(subscriber)[0]
+                job, work = self._subscribed.pop(subscriber)
                 del job.limits[subscriber]
                 if not job.limits:
                     self._jobs.remove(job)
-            if reason:
-                self._failures[subscriber] = reason
+                if reason:
+                    self._failures[subscriber] = work.name, reason
 
     def status(self, subscriber: Subscriber) -> Status | None:
         with self._lock:
@@ -128,9 +136,14 @@ class Jobs:
         with self._lock:
             return {one: status for one in self._subscribed if one.visitor == visitor and (status := self.status(one))}
 
-    def failure(self, subscriber: Subscriber) -> str | None:
-        """Why the subscriber's last job ended early, if it did."""
-        return self._failures.get(subscriber)
+    def failure(self, subscriber: Subscriber, work: Work | None = None) -> str | None:
+        """Why the subscriber's last job ended early, if it did. It is forgotten once they turn to other `work`."""
+        with self._lock:
+            name, reason = self._failures.get(subscriber, (None, None))
+            if reason and work and work.name != name:
+                del self._failures[subscriber]
+                return None
+            return reason
 
     def _make_room(self, subscriber: Subscriber, work: Work) -> None:
         """Refuse a run that the server has no room for, and stop the visitor's own that are over their share."""
@@ -167,8 +180,10 @@ class Jobs:
                     self._working = False
                     return
                 job = self._current = line[0]
+                visitor = next(iter(job.limits)).visitor
             try:
-                self._take_turn(job)
+                with SCHEDULER.serving(visitor):
+                    self._take_turn(job)
             except PromptlabError as error:
                 self._fail(job, str(error))
             except Exception as error:  # one job's fault must not stop the queue

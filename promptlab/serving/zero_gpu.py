@@ -7,19 +7,21 @@ that calls it. The run itself stays on the CPU throughout, and skips the rows th
 import logging
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 
 from promptlab.datasets.public import texts_of
-from promptlab.model.loading import encode_elsewhere
+from promptlab.model.spare import encode_elsewhere, load_spare
 from promptlab.model.tokens import Tokens
+from promptlab.prompt.text import Text
 from promptlab.scoring import MaskStates
 from promptlab.serving.jobs import Jobs
 from promptlab.states.passes import Pass
 
-CALL_SECONDS = 20  # a call is refused unless the visitor's quota has this much left
-WORK_SECONDS = 12  # no batch starts after this
-SLICE = 2_048
-_FEWEST = 32  # fewer texts are not worth a call
+CALL_SECONDS = 30  # a call is refused unless the visitor's quota has this much left
+_DURATION_FACTOR = 1.5  # `spaces` multiplies the duration that it is given by this, on today's cards
+WORK_SECONDS = 15  # no batch starts after this
+SLICE = 10_000  # a visitor's calls are capped as well as their seconds, so each takes many texts
+_FEWEST = 100  # fewer are not worth a call
 _RETRY_SECONDS = 600
 
 Encode = Callable[[str, list[Tokens]], MaskStates]
@@ -33,7 +35,7 @@ def borrow_gpu(jobs: Jobs) -> "GpuHelper":
     """Call it before launch, which fails on ZeroGPU unless a GPU function exists."""
     import spaces  # only here, because it patches torch as it is imported
 
-    return GpuHelper(jobs, spaces.GPU(duration=CALL_SECONDS)(_on_gpu))
+    return GpuHelper(jobs, spaces.GPU(duration=int(CALL_SECONDS / _DURATION_FACTOR))(_on_gpu))
 
 
 class GpuHelper:
@@ -44,32 +46,59 @@ class GpuHelper:
         self._lock = threading.Lock()
 
     def advance(self, visitor: str) -> str | None:
-        """One slice of the visitor's run, if they have one. Returns what to tell them, if the GPU was refused."""
-        if chosen := self._claim(visitor):
-            one, rows = chosen
-            try:
-                texts = texts_of(one.data)
-                filled = [one.model.tokenizer.fill(one.prompt, texts[row], one.masks) for row in rows]
-                states = self._encode(one.model.name, filled)
-                one.keep(rows[: len(states)], states, device="cuda")
-            except Exception as error:  # spaces raises gr.Error for a quota, and anything for a scheduler in trouble
-                logging.getLogger(__name__).warning("No GPU for a run: %r", error)
-                with self._lock:
-                    self._refused[visitor] = time.monotonic()
-                return "No GPU is to be had for now, so your run goes on with the CPU."
-            finally:
-                with self._lock:
+        """One call for the visitor's run, if they have one. Returns what to tell them, if the GPU was refused."""
+        claimed = self._claim(visitor)
+        try:
+            if claimed:
+                self._call(claimed)
+        except Exception as error:  # spaces raises gr.Error for a quota, and anything for a scheduler in trouble
+            logging.getLogger(__name__).warning("No GPU for a run: %r", error)
+            with self._lock:
+                self._refused[visitor] = time.monotonic()
+            return "No GPU is to be had for now, so your run goes on with the CPU."
+        finally:
+            with self._lock:
+                for one in claimed:
                     del self._under_way[one.name]
         return None
 
-    def _claim(self, visitor: str) -> tuple[Pass, list[int]] | None:
+    def _call(self, claimed: dict[Pass, list[int]]) -> None:
+        filled: list[Tokens] = []
+        for one, rows in claimed.items():
+            texts: Sequence[Text] = texts_of(one.data)
+            filled += [one.model.tokenizer.fill(one.prompt, texts[row], one.masks) for row in rows]
+        model = next(iter(claimed)).model.name
+        load_spare(model, filled[0])
+        states, start = self._encode(model, filled), 0
+        for one, rows in claimed.items():
+            if own := states[start : start + len(rows)]:
+                one.keep(rows[: len(own)], own, device="cuda")
+            start += len(rows)
+
+    def _claim(self, visitor: str) -> dict[Pass, list[int]]:
+        """Rows for one call. A sweep's templates share it, and so do a run and its calibration sample."""
         needs = [need for status in self._jobs.of(visitor).values() for need in status.work.needs(status.limit)]
         with self._lock:
             self._refused = {who: at for who, at in self._refused.items() if time.monotonic() - at < _RETRY_SECONDS}
             if visitor in self._refused or visitor in self._under_way.values():
-                return None
-            for one, limit in sorted(needs, key=lambda need: need[0].done):
-                if one.name not in self._under_way and len(rows := one.missing(limit)[:SLICE]) >= _FEWEST:
-                    self._under_way[one.name] = visitor
-                    return one, rows
-        return None
+                return {}
+            free = [(one, limit) for one, limit in needs if one.name not in self._under_way]
+            claimed = _fill_one_call(sorted(free, key=lambda need: need[0].done))
+            self._under_way.update({one.name: visitor for one in claimed})
+            return claimed
+
+
+def _fill_one_call(needs: list[tuple[Pass, int]]) -> dict[Pass, list[int]]:
+    """The first rows that are missing, for one model and one number of masks."""
+    calls: dict[tuple[str, int], dict[Pass, list[int]]] = {}
+    for one, limit in needs:
+        call = calls.setdefault((one.model.name, one.masks), {})
+        for twin in [other for other in call if other.name == one.name]:  # the sample may be the run's own first rows
+            limit = max(limit, call.pop(twin)[-1] + 1)
+        if rows := one.missing(limit)[: SLICE - _size(call)]:
+            call[one] = rows
+    return next((call for call in calls.values() if _size(call) >= _FEWEST), {})
+
+
+def _size(call: dict[Pass, list[int]]) -> int:
+    return sum(map(len, call.values()))

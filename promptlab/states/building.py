@@ -17,7 +17,8 @@ from promptlab.host.version import __version__
 from promptlab.model.loading import Model
 from promptlab.model.model_cache import load_model
 from promptlab.prompt import Prompt
-from promptlab.scoring import CONTENT_FREE, Floats, MaskStates
+from promptlab.prompt.text import content_free_texts
+from promptlab.scoring import Floats, MaskStates
 from promptlab.states.cache import StateCache
 from promptlab.states.passes import Pass
 from promptlab.states.shard import DamagedShardError, Shard, read_shard, write_shard
@@ -35,7 +36,8 @@ def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed
     # States of mixed precision are not exact, so they wait in a file that no run reads.
     store = StateStore(StateCache(cache_folder() / ("mixed-states.sqlite" if mixed else "states.sqlite")))
     table = store.table(key, data, (1, model.encoder.head.weight.shape[1]))
-    content_free = MaskStates.join([model.encoder.now(model.tokenizer.fill(prompt, text)) for text in CONTENT_FREE])
+    neutral = content_free_texts(texts_of(data)[0])
+    content_free = MaskStates.join([model.encoder.now(model.tokenizer.fill(prompt, text)) for text in neutral])
     about = {
         **model.describe(prompt, 1),
         "precision": "mixed" if mixed else "float32",
@@ -94,13 +96,12 @@ def verify_pack(folder: Path, count: int, seed: int | None = None) -> Verdict:
     places = [(shard, row) for shard in shards for row in range(len(shard.hashes))]
     about = shards[0].about
     settings = {name: about[name] for name in ("model", "max_tokens", "keep", "strip_markup")}
+    settings["as_clause"] = about.get("as_clause", False)  # packs of the first release have none
     prompt = Prompt(about["template"], {"yes": 1, "no": 0}, **settings)  # states do not depend on the words
     model = load_model(prompt.model)
     for shard in shards:
-        data, rows = (
-            _data_of(shard),
-            slice(shard.about["start"], shard.about["start"] + len(shard.hashes)),
-        )
+        data, start = _data_of(shard), shard.about["start"]
+        rows = slice(start, start + len(shard.hashes))
         if shard.about["key"] != model.state_key(prompt, 1):
             raise PromptlabError(f"{folder.name} was made with other model files than {model.name} has here.")
         if shard.hashes != list(data.hashes[rows]) or not np.array_equal(shard.truth, data.truth[rows]):

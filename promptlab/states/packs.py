@@ -100,7 +100,10 @@ class PackShelf:
         )
 
     def _pass_over(self, path: Path, error: DamagedShardError) -> None:
-        self.problems[path] = f"The pack file {path.parent.name}/{path.name} was passed over: {error}."
+        self.problems[path] = (
+            f"The pack file {path.parent.name}/{path.name} was passed over: {error}. Its texts, and those after it, "
+            "must be read again. To spare that, install promptlab afresh, or build the pack again if it is your own."
+        )
 
 
 def _shared_rows(pack: Pack, data: Dataset) -> int:

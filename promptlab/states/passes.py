@@ -4,19 +4,24 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.model.loading import Model
+from promptlab.model.pace import OVERHEAD_TOKENS
 from promptlab.model.tokens import Tokens
 from promptlab.prompt import Prompt
-from promptlab.scoring import MaskStates
+from promptlab.prompt.text import Pair, Text
+from promptlab.scoring import Ints, MaskStates
 from promptlab.states.packs import Pack
 from promptlab.states.store import StateStore, Table
 
 _SAVE_SECONDS = 0.5
+_TOKEN_CHARACTERS = 8  # few texts average more
 _TYPICAL_TOKENS = 280  # a film review's, for estimates while the texts are not at hand
 
 
@@ -54,21 +59,25 @@ class Pass:
 
     def missing(self, limit: int) -> list[int]:
         """The rows below `limit` that need the encoder; of identical texts, the first."""
-        rows = (self.packed + np.flatnonzero(~self.table.have[self.packed : limit])).tolist()
-        return sorted({self.data.hashes[row]: row for row in reversed(rows)}.values())
+        rows = self.packed + np.flatnonzero(~self.table.have[self.packed : limit])
+        return rows[_earlier_copies(self.data)[rows] < self.packed].tolist() if len(rows) else []
 
     def seconds_for(self, limit: int) -> float:
-        """An estimate for this machine, from the texts' lengths and the encoder's measured pace."""
+        """An estimate for this machine, from the texts' lengths and the encoder's pace.
+
+        It also tries the cache, so that the Engine's `problems` can be told beside the estimate.
+        """
         rows = self.missing(limit)
         if not rows:
             return 0.0
+        self.table.check_cache(len(rows))
         tokenizer, texts = self.model.tokenizer, self.data.texts
         if texts is None:
             length = min(tokenizer.limit(self.prompt), len(tokenizer.fill(self.prompt, "").ids) + _TYPICAL_TOKENS)
         else:
-            sample = rows[:40]
-            length = sum(len(tokenizer.fill(self.prompt, texts[row], self.masks).ids) for row in sample) // len(sample)
-        return len(rows) * length * self.model.seconds_per_token
+            sample = [_opening(texts[row], _TOKEN_CHARACTERS * tokenizer.limit(self.prompt)) for row in rows[:40]]
+            length = sum(len(tokenizer.fill(self.prompt, text, self.masks).ids) for text in sample) // len(sample)
+        return len(rows) * (length + OVERHEAD_TOKENS) * self.model.seconds_per_token
 
     def run(self, limit: int) -> Iterator[None]:
         """Encode the missing rows in order, yielding after each save. Stopping at a yield loses nothing saved."""
@@ -95,6 +104,23 @@ class Pass:
         if self.store:
             self.store.remember(self.table)
         self.encoded += len(rows)
+
+
+@cached(WeakKeyDictionary(), key=lambda data: data)
+def _earlier_copies(data: Dataset) -> Ints:
+    """For each row, the last row before it that has the same text, or -1."""
+    last: dict[bytes, int] = {}
+    earlier = []
+    for row, text in enumerate(data.hashes):
+        earlier.append(last.get(text, -1))
+        last[text] = row
+    return np.array(earlier)
+
+
+def _opening(text: Text, characters: int) -> Text:
+    if isinstance(text, Pair):
+        return Pair(text.first[:characters], text.second[:characters])
+    return text[:characters]
 
 
 def _batches(stream: Iterator[MaskStates]) -> Iterator[MaskStates]:

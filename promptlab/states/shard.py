@@ -13,6 +13,7 @@ from safetensors.numpy import save
 
 from promptlab.datasets.dataset import HASH_BYTES
 from promptlab.datasets.task import DEFAULT_TASK
+from promptlab.host.writing import replacing
 from promptlab.scoring import Ints, MaskStates
 
 FORMAT = "promptlab-pack"
@@ -50,9 +51,8 @@ def write_shard(path: Path, shard: Shard) -> None:
     }
     tensors = {name: np.ascontiguousarray(values) for name, values in tensors.items()}
     about = json.dumps({"format": FORMAT, "version": VERSION, **shard.about})
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(save(tensors, {"about": about, "sha256": _checksum(about, tensors)}))
-    partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_bytes(save(tensors, {"about": about, "sha256": _checksum(about, tensors)}))
 
 
 def read_about(path: Path) -> dict[str, Any]:

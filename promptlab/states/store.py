@@ -39,6 +39,11 @@ class Table:
             for hashes, states in self._cache.get(self.key, wanted):
                 self._place(hashes, states)
 
+    def check_cache(self, rows: int) -> None:
+        """Find out now whether the cache can keep this many more."""
+        if self._cache:
+            self._cache.check(rows * self._shape[0] * self._shape[1] * 4)
+
     def add(self, about: dict[str, Any], hashes: Sequence[bytes], states: MaskStates) -> None:
         if self._cache:
             self._cache.put(self.key, about, hashes, states)

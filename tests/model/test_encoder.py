@@ -10,7 +10,9 @@ import transformers as tf
 from promptlab import PromptlabError
 from promptlab.host import machine
 from promptlab.model import fast
+from promptlab.model.encoder import Encoder
 from promptlab.model.model_cache import load_model
+from promptlab.model.pace import Pace, Stopwatch, work_in
 from promptlab.scoring import MaskStates
 from tests import tiny
 
@@ -44,6 +46,49 @@ def test_the_fast_path_without_onednn(filled, prompt, monkeypatch):
     assert torch.allclose(path.hidden(texts[:3])[0], expected, atol=1e-4)
 
 
+def test_a_build_without_onednns_private_operators_takes_the_plain_path(filled, prompt, monkeypatch):
+    encoder, texts = filled
+    monkeypatch.setattr(fast, "_ONEDNN", True)
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    plain = Encoder(tf.AutoModelForMaskedLM.from_pretrained(prompt.model), texts[0], "cpu")
+    monkeypatch.undo()
+    assert not isinstance(plain.path, fast.FastPath)
+    assert np.allclose(plain.now(texts[1]).h, encoder.now(texts[1]).h, atol=1e-4)
+
+
+@pytest.mark.parametrize("family", tiny.FAMILIES)
+def test_every_family_can_run_another_pass_between_its_layers(prompt, tiny_model, family):
+    model = load_model(tiny_model(family))
+    path, inner = model.encoder.path, []
+    first, second = ([model.tokenizer.fill(prompt, text)] for text in ("The film was dull.", "Fine."))
+    outer = path.hidden(first, lambda: inner.append(path.hidden(second)[0]))[0]
+    assert len(inner) >= 2
+    assert torch.equal(outer, path.hidden(first)[0])
+    assert all(torch.equal(one, path.hidden(second)[0]) for one in inner)
+    assert len(path.layers(first[0].ids, lambda: path.hidden(second))) == len(path.layers(first[0].ids))
+
+
+def test_the_pace_follows_real_runs(filled, prompt, monkeypatch):
+    model, (encoder, texts) = load_model(prompt.model), filled
+    monkeypatch.setattr(encoder, "pace", Pace())
+    monkeypatch.setitem(vars(model), "_probed_pace", 1000.0)
+    assert model.seconds_per_token == 1000
+    list(encoder.stream(texts[:10]))
+    assert 0 < model.seconds_per_token == encoder.pace.seconds_per_token
+    for _ in range(100):
+        encoder.pace.record(texts[:1], 3.0 * work_in(texts[:1]))
+    assert model.seconds_per_token == 3
+
+
+def test_a_pause_for_others_is_no_part_of_the_pace():
+    now = [0]
+    watch = Stopwatch(lambda: now[0], lambda: now.insert(0, now[0] + 100))
+    now[0] += 2
+    watch.pause()
+    now[0] += 3
+    assert watch.seconds == 5
+
+
 def test_mixed_precision_is_close_but_not_exact(filled):
     encoder, texts = filled
     exact, mixed = (MaskStates.join(list(encoder.stream(texts, mixed=mixed))) for mixed in (False, True))
@@ -70,6 +115,7 @@ def test_gpu_batches_keep_the_order_and_halve_when_memory_runs_out(filled, tiny_
     monkeypatch.setattr(encoder.path, "hidden", small_memory)
     monkeypatch.setattr(encoder, "_batch_size", 64)
     batched = MaskStates.join(list(encoder.batched(texts)))
+    monkeypatch.undo()
     assert [len(batch) for batch in batches] == [30, 15, 7, 7, 7, 7, 2]
     assert batches[0] == sorted(batches[0], reverse=True)
     single = MaskStates.join(list(encoder.stream(texts)))

@@ -6,7 +6,7 @@ import pytest
 
 from promptlab import PromptlabError
 from promptlab.datasets.task import default_task
-from promptlab.model.scheduler import Scheduler
+from promptlab.model.scheduler import SCHEDULER
 from promptlab.serving import jobs
 from promptlab.serving.jobs import Jobs, Subscriber
 from promptlab.serving.limits import PUBLIC, Limits
@@ -161,21 +161,25 @@ def test_the_cap_counts_only_texts_that_need_the_encoder(engine, lab, prompt, sm
     assert until(lambda: plan.done == 60)
 
 
-def test_bulk_work_waits_for_a_live_request():
-    streams, order, entered = Scheduler(), [], threading.Event()
+def test_a_run_over_the_limit_can_be_told_before_it_is_started():
+    queue = new_queue(replace(PUBLIC, run_texts=40))
+    assert queue.refusal(Counting(), 40) is None
+    assert "would read 500,000 texts, and this server allows 40" in queue.refusal(Counting(), 500_000)
 
-    def bulk(_item):
-        entered.wait()
-        streams.give_way()
-        order.append("bulk")
 
-    def live():
-        entered.set()
-        time.sleep(0.1)
-        order.append("live")
+def test_why_a_run_stopped_is_forgotten_with_other_data():
+    queue, sweep = new_queue(PUBLIC), Subscriber("a", "sweep")
+    queue.start(A, Counting("first"), 5)
+    queue.start(sweep, Counting("second"), 5)
+    queue.stop(sweep)
+    assert "Stopped for your newer run" in queue.failure(A, Counting("first"))
+    assert [queue.failure(A, Counting("other data")), queue.failure(A, Counting("first"))] == [None, None]
 
-    thread = threading.Thread(target=lambda: list(streams.map(bulk, [1])))
-    thread.start()
-    streams.now(live)
-    thread.join()
-    assert order == ["live", "bulk"]
+
+def test_a_jobs_live_passes_are_charged_to_its_visitor(monkeypatch):
+    visitors, serving = [], SCHEDULER.serving
+    monkeypatch.setattr(SCHEDULER, "serving", lambda visitor: visitors.append(visitor) or serving(visitor))
+    queue, work = new_queue(), Counting(permits=5)
+    queue.start(Subscriber("curious", "explain"), work, 5)
+    assert until(lambda: work.done == 5)
+    assert "curious" in visitors

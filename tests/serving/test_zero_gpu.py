@@ -1,7 +1,11 @@
 """The GPU's share of a run, with the CPU standing in for it in a forked process, as `spaces` would make one."""
 
+import json
 import multiprocessing
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,9 +13,10 @@ import pytest
 
 from promptlab import Lab
 from promptlab.datasets.task import default_task
-from promptlab.model import encoder
-from promptlab.model.loading import encode_elsewhere
+from promptlab.model import encoder, spare
 from promptlab.model.scheduler import SCHEDULER
+from promptlab.model.spare import encode_elsewhere
+from promptlab.scoring import softmax
 from promptlab.serving import zero_gpu
 
 
@@ -20,6 +25,7 @@ def forked(model, texts):
     answers = context.Queue()
 
     def work():
+        spare.read_network = None  # the model must come from the parent
         answers.put(ThreadPoolExecutor(1).submit(encode_elsewhere, model, texts, "cpu", 60).result())
 
     worker = context.Process(target=work, daemon=True)
@@ -37,6 +43,7 @@ def helper(plan, encode):
     return zero_gpu.GpuHelper(SimpleNamespace(of=lambda visitor: mine if visitor == "a" else {}), encode)
 
 
+@pytest.mark.slow
 def test_a_request_does_one_slice_and_the_cpu_does_only_the_rest(plan, prompt, encoded, monkeypatch):
     monkeypatch.setattr(zero_gpu, "SLICE", 200)
     gpu, on_cpu = helper(plan, forked), plan.passes[1].run(240)
@@ -64,6 +71,32 @@ def test_no_batch_starts_after_the_time_is_up(plan, monkeypatch):
     monkeypatch.setattr(encoder, "_GPU_SLICE", 50)
     helper(plan, lambda model, texts: encode_elsewhere(model, texts, "cpu", 0)).advance("a")
     assert plan.done == 50
+
+
+def test_a_run_and_its_calibration_sample_share_one_call(engine, prompt, small_imdb):
+    calls = []
+
+    def encode(model, texts):
+        calls.append(len(texts))
+        return encode_elsewhere(model, texts, "cpu", 60)
+
+    for split, template in {"test": "So [MASK]. [X]", "tuning": "All [MASK]. [X]"}.items():
+        sampled = prompt.replace(calibration="sample", template=template)
+        plan = engine.plan(sampled, engine.dataset(default_task(), split))
+        helper(plan, encode).advance("a")
+        assert plan.done == len(plan.data)
+        exact = Lab().score(sampled, plan.data.texts[-1])
+        assert softmax(plan.evaluate().label_scores)[-1].max() == pytest.approx(exact.probability, abs=1e-3)
+    assert calls == [260, 240]
+
+
+def test_a_call_asks_for_no_more_quota_than_it_means_to(monkeypatch):
+    cards = json.loads((Path(find_spec("spaces").origin).parent / "zero" / "configs.json").read_text())
+    asked = []
+    monkeypatch.setitem(sys.modules, "spaces", SimpleNamespace(GPU=lambda duration: asked.append(duration) or id))
+    zero_gpu.borrow_gpu(None)
+    for card in cards:
+        assert zero_gpu.WORK_SECONDS < asked[0] * card["duration_factor"] <= zero_gpu.CALL_SECONDS
 
 
 @pytest.mark.parametrize("error", [ValueError("ZeroGPU quota exceeded"), RuntimeError("ZeroGPU API /schedule error")])

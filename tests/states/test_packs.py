@@ -1,11 +1,16 @@
+import errno
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from promptlab import Lab, PromptlabError
+from promptlab.datasets.dataset import Dataset, text_hash
 from promptlab.datasets.public import load_split
-from promptlab.datasets.task import default_task
+from promptlab.datasets.task import Task, default_task
+from promptlab.engine.engine import Engine
+from promptlab.prompt.text import Pair
 from promptlab.states import building
 from promptlab.states.building import build_pack, verify_pack
 from promptlab.states.shard import read_shard, write_shard
@@ -33,6 +38,26 @@ def test_a_pack_answers_for_any_words_without_the_encoder(pack, prompt):
 def test_a_short_pack_is_continued(pack, prompt):
     result = Lab().evaluate(prompt)
     assert (result.rows, result.from_pack, result.encoded) == (60, 50, 10)
+
+
+def test_a_pack_serves_only_the_rows_whose_texts_it_was_made_from(pack, prompt, engine):
+    data = load_split(default_task(), "test")
+    swapped, shifted = data.take(np.array([0, 1, 2, 4, 3, 5])), data.take(np.arange(1, 9))
+    assert [engine.plan(prompt, one).done for one in (swapped, shifted)] == [3, 0]
+
+
+def test_a_shard_is_whole_or_untouched(pack, monkeypatch):
+    path = pack / "test-00000.safetensors"
+    before, files, write = path.read_bytes(), set(pack.iterdir()), Path.write_bytes
+
+    def on_a_full_disk(self, data):
+        write(self, data[:100])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", on_a_full_disk)
+    with pytest.raises(PromptlabError, match=r"test-00000\.safetensors: No space left"):
+        write_shard(path, read_shard(path))
+    assert (path.read_bytes(), set(pack.iterdir())) == (before, files)
 
 
 def test_a_complete_cache_comes_before_a_pack(pack, prompt):
@@ -85,6 +110,24 @@ def test_a_build_goes_on_where_it_stopped(prompt, small_imdb, tmp_path, monkeypa
 def test_a_build_never_overwrites_another_prompts_pack(pack, prompt):
     with pytest.raises(PromptlabError, match="another model or template"):
         list(build_pack(replace(prompt, template="[MASK] [X]"), load_split(default_task(), "tuning"), 5, pack))
+
+
+def test_a_short_pack_of_another_tasks_pairs_serves_and_verifies(prompt, own_cache, monkeypatch):
+    texts = [Pair(*row) for row in zip(tiny.reviews(12).text + ".", tiny.reviews(12, seed=1).text, strict=True)]
+    task, rows = Task("Pairs", id="pairs"), np.arange(12)
+    data = Dataset("pairs", prompt.labels, rows % 2, [text_hash(text) for text in texts], texts, rows, task)
+    monkeypatch.setattr(building, "find_task", {"pairs": task}.get)
+    monkeypatch.setattr(building, "load_split", lambda task, _split: {"pairs": data}[task.id])
+    prompt = prompt.replace(template="[X]: [MASK], [Y]", as_clause=True)
+    list(build_pack(prompt, data, 8, own_cache / "packs" / "pairs"))
+    (own_cache / "states.sqlite").unlink()
+    assert verify_pack(own_cache / "packs" / "pairs", 8).sound
+    engine = Engine()
+    assert [engine.plan(one, data).done for one in (prompt, prompt.replace(as_clause=False))] == [8, 0]
+    plan = engine.plan(prompt, data)
+    neutral = engine.read(plan.model, prompt, Pair("N/A", "N/A"), 1)[1]
+    assert np.allclose(plan.passes[1].pack.content_free.h[1:], neutral.h, atol=1e-4)
+    assert engine.complete(plan, None).encoded == 4
 
 
 def test_mixed_states_never_enter_the_cache(prompt, small_imdb, tmp_path):

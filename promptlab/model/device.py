@@ -1,0 +1,40 @@
+"""Which device the models run on, and using it from one thread at a time."""
+
+import os
+import threading
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.host.machine import on_zero_gpu
+
+DEVICES = ("cpu", "cuda", "mps")
+_GPU_LOCK = threading.RLock()  # reentrant, because a live pass runs lighter ones between its layers
+
+
+def best_device() -> str:
+    """The one to try. Whether it works shows only when a model is on it."""
+    asked = os.environ.get("PROMPTLAB_DEVICE", "").strip().lower()
+    if asked and asked not in DEVICES:
+        raise PromptlabError(f"PROMPTLAB_DEVICE must be cpu, cuda or mps; not {quoted(asked)}.", "model")
+    if on_zero_gpu():
+        return "cpu"
+    return asked or ("cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def using(device: str) -> AbstractContextManager[object]:
+    """Hold this for all work on `device`. Two threads on Apple's MPS at once can abort the process."""
+    return nullcontext() if device == "cpu" else _GPU_LOCK
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return "out of memory" in str(error)  # MPS has no error class of its own
+
+
+def why_unusable(device: str, error: Exception) -> str:
+    """A clause for the user."""
+    if is_out_of_memory(error):
+        return f"it does not fit in the free memory of the GPU ({device})"
+    cause = str(error).partition("\n")[0].rstrip(".")
+    return f"this build of torch cannot use the GPU ({device}: {cause})"

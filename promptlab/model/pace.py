@@ -1,0 +1,47 @@
+"""How fast a model reads on this machine, going by the texts that it has read lately."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from promptlab.model.tokens import Tokens
+
+# A pass fetches every weight from memory however short its text, which takes about as long as this many tokens.
+OVERHEAD_TOKENS = 20
+_FEWEST, _MOST = 8, 64  # timings
+
+
+def work_in(batch: Sequence[Tokens]) -> int:
+    """In tokens, the overhead included."""
+    return sum(len(tokens.ids) + OVERHEAD_TOKENS for tokens in batch)
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._timings: deque[tuple[int, float]] = deque(maxlen=_MOST)
+
+    def record(self, batch: Sequence[Tokens], seconds: float) -> None:
+        self._timings.append((work_in(batch), seconds))
+
+    @property
+    def seconds_per_token(self) -> float | None:
+        """None until a run has gone on long enough to tell."""
+        timings = list(self._timings)
+        if len(timings) < _FEWEST:
+            return None
+        return sum(seconds for _, seconds in timings) / sum(tokens for tokens, _ in timings)
+
+
+class Stopwatch:
+    """Times one pass, less its pauses for other work."""
+
+    def __init__(self, clock: Callable[[], float], give_way: Callable[[], object]) -> None:
+        self._clock, self._give_way, self._began = clock, give_way, clock()
+
+    def pause(self) -> None:
+        seconds = self.seconds
+        self._give_way()
+        self._began = self._clock() - seconds
+
+    @property
+    def seconds(self) -> float:
+        return self._clock() - self._began

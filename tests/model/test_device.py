@@ -1,0 +1,88 @@
+"""GPUs, by a fake that leaves the weights on the CPU."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import torch
+
+from promptlab import PromptlabError
+from promptlab.engine.engine import Engine
+from promptlab.model import device
+from promptlab.model.fast import FastPath
+from promptlab.model.loading import build_model
+from promptlab.model.model_cache import ModelCache
+from promptlab.model.plain import PlainPath
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """Its `on_pass` is called at each pass of a model that is on it."""
+    hidden = PlainPath.hidden
+
+    class Gpu:
+        def on_pass():
+            pass
+
+    def on_gpu(self, *arguments):
+        if getattr(self, "place", "cpu") != "cpu":
+            Gpu.on_pass()
+        return hidden(self, *arguments)
+
+    monkeypatch.delenv("PROMPTLAB_DEVICE", raising=False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(PlainPath, "move_to", lambda self, place: setattr(self, "place", place))
+    monkeypatch.setattr(PlainPath, "hidden", on_gpu)
+    return Gpu
+
+
+def failing(error):
+    def fail():
+        raise error
+
+    return fail
+
+
+def test_the_setting_chooses_the_device(gpu, monkeypatch):
+    assert device.best_device() == "cuda"
+    for name in ("cpu", "MPS"):
+        monkeypatch.setenv("PROMPTLAB_DEVICE", name)
+        assert device.best_device() == name.lower()
+    monkeypatch.setenv("PROMPTLAB_DEVICE", "tpu")
+    with pytest.raises(PromptlabError, match="must be cpu, cuda or mps"):
+        device.best_device()
+
+
+@pytest.mark.parametrize(
+    ("error", "reason"),
+    [
+        (RuntimeError("CUDA error: no kernel image is available\nMore advice."), "no kernel image is available)."),
+        (torch.OutOfMemoryError("CUDA out of memory"), "does not fit"),
+        (AssertionError("Torch not compiled with CUDA enabled"), "not compiled with CUDA"),
+    ],
+)
+def test_a_gpu_that_fails_leaves_the_work_to_the_cpu_and_says_why(gpu, prompt, error, reason):
+    gpu.on_pass = failing(error)
+    engine = Engine(models=ModelCache())
+    assert engine.score(prompt, "Fine.").label in prompt.labels
+    model = engine.resolve(prompt)[0]
+    assert (model.encoder.device, type(model.encoder.path)) == ("cpu", FastPath)
+    assert engine.problems == [model.problem]
+    assert reason in model.problem
+
+
+def test_all_work_on_a_gpu_holds_one_lock(gpu, prompt, monkeypatch):
+    monkeypatch.setattr(device, "_GPU_LOCK", lock := threading.RLock())
+    free = []
+    with ThreadPoolExecutor(1) as other:
+        gpu.on_pass = lambda: free.append(other.submit(lambda: lock.acquire(False) and not lock.release()).result())
+        model = build_model("tiny", Path(prompt.model))
+        tokens = model.tokenizer.fill(prompt, "Fine.")
+        model.encoder.now(tokens)
+        list(model.encoder.stream([tokens]))
+        model.encoder.probe_pace(tokens)
+    assert (free, model.encoder.device, model.problem) == ([False] * 5, "cuda", None)
+    gpu.on_pass = failing(torch.OutOfMemoryError("CUDA out of memory"))
+    with pytest.raises(PromptlabError, match="too little free memory"):
+        model.encoder.now(tokens)
