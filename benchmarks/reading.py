@@ -1,41 +1,71 @@
-"""From a CSV file to a data set, at 25,000 rows and at ten times that, beside pandas.read_csv alone."""
+"""From a CSV file to a data set, at 25,000 rows and at ten times that, beside the least that it could cost.
 
+The floor is pandas.read_csv and a bare loop that computes the same hashes and order. Times are processor time.
+"""
+
+import hashlib
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+import tracemalloc
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.memory import PeakMemory
 from promptlab.datasets.public import load_split, texts_of
 from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.task import default_task
 
+REPEATS = 5
+MOST_TIMES_THE_FLOOR = 2
+MOST_GROWTH = 12  # for ten times the rows
+
+
+def floor(path: Path) -> list[bytes]:
+    seen: dict[str, int] = {}
+    keys, hashes = [], []
+    for text in pd.read_csv(path)["text"].tolist():
+        repeat = seen[text] = seen.get(text, -1) + 1
+        keys.append(hashlib.sha256(f"{repeat}\0{text}".encode()).digest())
+        hashes.append(hashlib.sha256(text.encode()).digest()[:16])
+    return [hashes[row] for row in sorted(range(len(keys)), key=keys.__getitem__)]
+
+
+def seconds(read: Callable[[Path], object], path: Path) -> float:
+    started = time.process_time()
+    read(path)
+    return time.process_time() - started
+
 
 def measure(path: Path) -> tuple[float, float, float]:
-    memory = PeakMemory()
-    time.sleep(0.2)
-    before, started = memory.gigabytes, time.perf_counter()
-    own_dataset(path)
-    ours, used = time.perf_counter() - started, memory.gigabytes - before
-    pd.read_csv(path)
-    return ours, used, time.perf_counter() - started - ours
+    """Our best time, the floor's, and our peak of allocated memory in megabytes."""
+    tracemalloc.start()
+    hashes = own_dataset(path).hashes
+    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    assert hashes == floor(path)
+    ours, least = zip(*((seconds(own_dataset, path), seconds(floor, path)) for _ in range(REPEATS)), strict=True)
+    return min(ours), min(least), megabytes
 
 
 def main() -> None:
-    openings, first = [text[:300] for text in texts_of(load_split(default_task(), "test"))], None
+    openings = [" ".join(text[:300].split()) for text in texts_of(load_split(default_task(), "test"))]
+    results = []
     with tempfile.TemporaryDirectory() as folder:
         for rows in (25_000, 250_000):
             path = Path(folder) / "reviews.csv"
             texts = [f"{openings[row % len(openings)]} {row}" for row in range(rows)]
             pd.DataFrame({"text": texts, "label": [row % 2 for row in range(rows)]}).to_csv(path, index=False)
-            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-                seconds, used, peer = fresh.submit(measure, path).result()
-            first = first or (seconds, used)
-            cost = f"{seconds:.2f} s ({seconds / first[0]:.1f}x), {used:.2f} GB ({used / first[1]:.1f}x)"
-            print(f"{rows:>7,} rows, {path.stat().st_size / 1e6:.0f} MB: {cost}; {seconds / peer:.1f}x pandas.read_csv")
+            ours, least, megabytes = measure(path)
+            results.append((ours, least, megabytes))
+            print(f"{rows:>7,} rows: {ours:.2f} s and {megabytes:.0f} MB; the floor takes {least:.2f} s")
+    small, large = results
+    for name, ratio, most in (
+        ("time at 25,000 rows, against the floor", small[0] / small[1], MOST_TIMES_THE_FLOOR),
+        ("time for ten times the rows", large[0] / small[0], MOST_GROWTH),
+        ("memory for ten times the rows", large[2] / small[2], MOST_GROWTH),
+    ):
+        print(f"{name}: {ratio:.1f}x, {'within' if ratio <= most else 'OVER'} the target of {most}x")
 
 
 if __name__ == "__main__":

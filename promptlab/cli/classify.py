@@ -5,6 +5,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
+from promptlab.cli.built_words import noting_overlap
 from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, say
 from promptlab.cli.running import calibrate, complete
@@ -13,7 +14,7 @@ from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation, Score
 from promptlab.errors import PromptlabError
 from promptlab.prompt.checks import MAX_TEXT, check_text
-from promptlab.reporting.export import write_table
+from promptlab.reporting.export import check_fits, own_cells, write_table
 from promptlab.reporting.formatting import percent
 
 
@@ -35,22 +36,24 @@ def evaluate(options: Namespace) -> None:
             raise PromptlabError("--predictions names the data file itself. Choose another name.")
     announce_download(options.prompt.model)
     engine = Engine()
-    result = complete(
-        engine,
-        engine.plan(options.prompt, chosen_data(engine, options, options.split), fresh=options.fresh),
-        options.limit,
-    )
+    data = noting_overlap(chosen_data(engine, options, options.split), options.prompt)
+    if options.predictions:
+        check_fits(own_cells(data, options.limit or len(data)), options.predictions)
+    result = complete(engine, engine.plan(options.prompt, data, fresh=options.fresh), options.limit)
     say(result.source)
     for warning in result.warnings:
         say(f"Note: {warning}")
-    if options.predictions:
-        write_table(result.to_frame(), options.predictions)
-    print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
+    try:
+        print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result), flush=True)
+    finally:  # even if nothing reads the figures any more
+        if options.predictions:
+            write_table(result.to_frame(), options.predictions)
 
 
 def check_writable(path: Path) -> None:
     """Before the run, so that a typing mistake does not surface hours later."""
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+    places = [path.parent, path] if path.exists() else [path.parent]
+    if path.is_dir() or not path.parent.is_dir() or not all(os.access(place, os.W_OK) for place in places):
         raise PromptlabError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
 
 

@@ -1,6 +1,8 @@
 """The data set that a command's options name."""
 
+import re
 from argparse import Namespace
+from dataclasses import replace
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT, Dataset
 from promptlab.datasets.sources import own_dataset
@@ -8,7 +10,23 @@ from promptlab.datasets.task import tasks
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
 
-_FOR_FILES = ("text_column", "label_column", "map_labels", "tuning_share")
+_FOR_FILES = (
+    "text_column",
+    "label_column",
+    "map_labels",
+    "tuning_share",
+    "second_column",
+    "split_column",
+    "encoding",
+    "header",
+)
+_OPTIONS = {
+    "choose the text column": "--text-column",
+    "choose the second column": "--second-column",
+    "choose the label column": "--label-column",
+    "choose the encoding": "--encoding",
+    "set the header": "--header or --no-header",
+}
 
 
 def chosen_data(engine: Engine, options: Namespace, split: str) -> Dataset:
@@ -18,8 +36,31 @@ def chosen_data(engine: Engine, options: Namespace, split: str) -> Dataset:
             if getattr(options, name) is not None:
                 raise PromptlabError(f"--{name.replace('_', '-')} goes with --data FILE, not with {task.name}.")
         return engine.dataset(task, split)
-    data = own_dataset(options.data, None, options.text_column, options.label_column, dict(options.map_labels or ()))
-    if split == "test" and options.tuning_share is None:
-        return data
-    rest = data.set_aside(options.tuning_share or DEFAULT_TUNING_PERCENT)
-    return rest.tuning if split == "tuning" and rest.tuning else rest
+    data = _from_file(options)
+    if not data.tuning and (split == "tuning" or options.tuning_share):
+        data = data.set_aside(options.tuning_share or DEFAULT_TUNING_PERCENT)
+    return data.tuning if split == "tuning" and data.tuning else data
+
+
+def _from_file(options: Namespace) -> Dataset:
+    try:
+        data = own_dataset(
+            options.data,
+            text_column=options.text_column,
+            label_column=options.label_column,
+            label_map=dict(options.map_labels or ()),
+            second_column=options.second_column,
+            split_column=options.split_column,
+            encoding=options.encoding,
+            header=options.header,
+        )
+    except PromptlabError as error:
+        raise PromptlabError(_with_options(str(error)), error.field) from error
+    return replace(data, notes=tuple(map(_with_options, data.notes)))
+
+
+def _with_options(message: str) -> str:
+    """The readers' advice is worded for the page and for Python too. Name the option that follows it here."""
+    for advice, option in _OPTIONS.items():
+        message = re.sub(advice, rf"\g<0> ({option})", message, flags=re.IGNORECASE)
+    return message

@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 
+from promptlab.cli.built_words import remember_origin
 from promptlab.cli.classify import check_writable
 from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, bar, say
@@ -29,8 +30,11 @@ def suggest(options: Namespace) -> None:
         else "\n".join(f"{label}: {', '.join(words)}" for label, words in ranking.items())
     )
     if options.build:
-        suggester.build(options.count).save(options.build)
+        built = suggester.build(options.count)
+        built.save(options.build)
         say(f"A prompt with the chosen words is in {options.build}.")
+        if not plan.data.task.is_public:
+            say(remember_origin(built, plan.data, options))
 
 
 def sweep(options: Namespace) -> None:

@@ -1,7 +1,6 @@
 """A data set, and the fixed order that makes every prefix of it a fair sample."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 
 from promptlab.datasets.task import Task
 from promptlab.errors import PromptlabError
-from promptlab.prompt.text import Text, text_bytes
+from promptlab.prompt.text import Pair, Text, text_bytes
 from promptlab.scoring import Ints
 
 HASH_BYTES = 16
@@ -23,13 +22,13 @@ def text_hash(text: Text) -> bytes:
     return hashlib.sha256(text_bytes(text)).digest()[:HASH_BYTES]
 
 
-def fixed_order(texts: Sequence[str]) -> list[int]:
+def fixed_order(texts: Sequence[Text]) -> list[int]:
     """Row numbers, shuffled by the texts alone: labels and the file's own order play no part."""
-    seen: Counter[str] = Counter()
+    seen: dict[Text, int] = {}
     keys = []
     for text in texts:
-        keys.append(hashlib.sha256(f"{seen[text]}\0{text}".encode()).digest())
-        seen[text] += 1
+        repeat = seen[text] = seen.get(text, -1) + 1
+        keys.append(hashlib.sha256(b"%d\0%b" % (repeat, text_bytes(text))).digest())
     return sorted(range(len(texts)), key=keys.__getitem__)
 
 
@@ -41,20 +40,26 @@ class Dataset:
     labels: tuple[str, ...]
     truth: Ints  # (n,) indexes into labels, or NO_LABEL
     hashes: Sequence[bytes]
-    texts: Sequence[str] | None  # None where only a pack's hashes and labels are at hand
+    texts: Sequence[Any] | None  # all str or all Pair; None where only a pack's hashes and labels are at hand
     rows: Ints  # (n,) each row's place in the source
     task: Task
     split: str = "test"  # or "tuning"
     tuning: "Dataset | None" = None  # the rows that were set aside from these
     table: Any = None  # a user's own DataFrame, whole
     empty_rows: tuple[int, ...] = ()  # its rows without a text
+    table_is_file: bool = False  # then its index skips a number for each blank row of the file
     notes: tuple[str, ...] = ()  # what the user should know about how it was read
 
     @classmethod
-    def from_rows(cls, name: str, texts: Sequence[str], truth: Ints, labels: tuple[str, ...]) -> "Dataset":
+    def from_rows(cls, name: str, texts: Sequence[Text], truth: Ints, labels: tuple[str, ...]) -> "Dataset":
         order = np.array(fixed_order(texts), dtype=np.int64)
-        texts = [texts[row] for row in order.tolist()]
-        return cls(name, labels, truth[order], [text_hash(text) for text in texts], texts, order, Task(name))
+        hashes = [text_hash(text) for text in texts]
+        task = (
+            Task(name, noun="pair", parts=("text", "second text"))
+            if texts and isinstance(texts[0], Pair)
+            else Task(name)
+        )
+        return cls(name, labels, truth, hashes, texts, np.arange(len(texts)), task).take(order)
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -70,8 +75,11 @@ class Dataset:
         aside = np.array([text in first for text in self.hashes])
         if aside.all():
             raise PromptlabError(f"A tuning share of {percent:g}% leaves no rows of {self.name} to test on.", "data")
-        tuning = self.take(np.flatnonzero(aside), name=f"{self.name}, tuning share", split="tuning", empty_rows=())
-        return self.take(np.flatnonzero(~aside), name=f"{self.name}, test share", tuning=tuning)
+        return self.divided(np.flatnonzero(aside), np.flatnonzero(~aside))
+
+    def divided(self, tuning_rows: Ints, test_rows: Ints) -> "Dataset":
+        tuning = self.take(tuning_rows, name=f"{self.name}, tuning share", split="tuning", empty_rows=())
+        return self.take(test_rows, name=f"{self.name}, test share", tuning=tuning if len(tuning) else None)
 
     @property
     def is_tuning(self) -> bool:

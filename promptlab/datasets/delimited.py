@@ -1,106 +1,132 @@
-"""CSV and TSV as people save them: the separator comes from the header, the quoting from what gives a table."""
+"""CSV and TSV as people save them: the shape comes from the file's start, the quoting from what gives a table."""
 
 import csv
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from promptlab.datasets.headers import SEARCHED_ROWS, filled, find_header
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute as pc
+from pyarrow import csv as arrow_csv
+
+from promptlab.datasets.grid import MAX_CELLS, Grid, Table, check_rows, enough, frame_of, table_from
+from promptlab.datasets.headers import SEARCHED_ROWS, Row, filled, find_header, table_start
 from promptlab.errors import PromptlabError
 
-_SEPARATORS = ("\t", ",", ";", "|")
 _NO_SEPARATOR = "\x1f"
-
-Grid = list[list[Any]]
-
-
-class _MisfitError(PromptlabError):
-    """One way of reading the quotes does not give a table."""
+_LINE_END = re.compile(r"\r\n?|\n")
+_OPENING = 1_000_000  # characters
+csv.field_size_limit(2**31 - 1)
 
 
-def has_tab_header(text: str, wanted: Collection[str]) -> bool:
-    rows = _opening_rows(text, "\t")
-    found = find_header(rows, wanted)
-    return found is not None and (len(rows[found[1]]) > 1 or found[1] == 0)
+def read_delimited(text: str, wanted: Collection[str], header: bool | None, separators: str = "\t,;|") -> Table:
+    separator, opening = _layout(text[:_OPENING], wanted, separators)
+    start = table_start(opening, wanted, header) if opening else 0
+    width = max(map(len, opening[start : table_start(opening, wanted, None) + 1]), default=1)
+    body = _LINE_END.split(text, maxsplit=start)[-1] if start else text
+    rows = _read_regular(body, separator, width)
+    if rows is None:
+        rows = frame_of(_read_irregular(body, separator, start, width))
+    return table_from(rows, opening[:start], wanted, header)
 
 
-def read_delimited(text: str, wanted: Collection[str], most_rows: int) -> Grid:
-    """The rows from the header on. It stops soon after `most_rows`."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    separator, start, width = _layout(text, wanted)
-
-    def parse(source: str, **dialect: Any) -> Grid:
-        return _parse(source, separator, start, width, most_rows, **dialect)
-
-    attempts = [
-        lambda: parse(text),
-        lambda: parse(text.replace('\\"', '""')),  # quotes escaped with a backslash
-        lambda: parse(re.sub(rf'(?<=[^{separator}\r\n"])"(?=[^{separator}\r\n"])', '""', text)),  # or not at all
-        lambda: parse(text, quoting=csv.QUOTE_NONE),
-    ]
-    misfits = []
-    for attempt in attempts:
-        try:
-            rows = attempt()
-        except _MisfitError as misfit:
-            misfits.append(misfit)
-            continue
-        # In a TSV, one text may open a quote and a later one close it. That parses, but swallows the rows between.
-        if separator == "\t" and any("\t" in cell for row in rows for cell in row):
-            try:
-                return max(rows, attempts[-1](), key=len)
-            except _MisfitError:
-                pass
-        return rows
-    raise misfits[0]
-
-
-def _opening_rows(text: str, separator: str) -> Grid:
-    """Each of the first lines on its own, so that a place in the result is a line of the file."""
-    lines = islice(io.StringIO(text[:1_000_000], newline=None), SEARCHED_ROWS)
+def opening_rows(text: str, separator: str) -> list[list[str]]:
+    """Each of the first lines on its own, so that a title's open quote swallows nothing."""
+    lines = _LINE_END.split(text[:_OPENING], maxsplit=SEARCHED_ROWS)[:SEARCHED_ROWS]
     return [next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []) for line in lines]
 
 
-def _layout(text: str, wanted: Collection[str]) -> tuple[str, int, int]:
-    """The separator, the header's line from 0, and the number of columns."""
+def _layout(text: str, wanted: Collection[str], separators: str) -> tuple[str, Sequence[Row]]:
+    """The separator, and the first rows as it cuts them."""
     layouts = []
-    for separator in _SEPARATORS:
-        rows = _opening_rows(text, separator)
+    for separator in separators:
+        rows = opening_rows(text, separator)
         if found := find_header(rows, wanted):
-            layouts.append((found[0], len(rows[found[1]]), -found[1], separator))
+            layouts.append((found[0], len(rows[found[1]]), -found[1], separator, rows))
     if layouts:
-        _, width, above, separator = max(layouts)
-        return separator if width > 1 else _NO_SEPARATOR, -above, width
-    for separator in _SEPARATORS:  # no known name: the first separator that cuts the rows evenly, below any title
-        records = list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator), 200))
-        start = next((place for place, row in enumerate(records) if filled(row) > 1), len(records))
-        widths = [len(row) for row in records[start:] if filled(row)]
-        if len(widths) > sum(map(bool, records[:start])) and widths.count(widths[0]) >= 0.9 * len(widths):
-            return separator, start, widths[0]
-    return _NO_SEPARATOR, 0, 1
+        _, width, _, separator, rows = max(layouts)
+        return (separator, rows) if width > 1 else (_NO_SEPARATOR, opening_rows(text, _NO_SEPARATOR))
+    for separator in separators:  # no known name: the first separator that cuts the rows evenly, below any title
+        quoting: Any = csv.QUOTE_NONE if separators == "\t" else csv.QUOTE_MINIMAL
+        rows = list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator, quoting=quoting), 200))
+        start = next((place for place, row in enumerate(rows) if filled(row) > 1), len(rows))
+        widths = [len(row) for row in rows[start:] if filled(row)]
+        if len(widths) > sum(map(bool, rows[:start])) and widths.count(widths[0]) >= 0.9 * len(widths):
+            return separator, rows
+    return _NO_SEPARATOR, []
 
 
-def _parse(text: str, separator: str, start: int, width: int, most_rows: int, **dialect: Any) -> Grid:
-    lines = islice(io.StringIO(text, newline=""), start, None)
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True, **dialect)
-    rows: Grid = []
-    line = start + 1
+def _read_regular(text: str, separator: str, width: int) -> pd.DataFrame | None:
+    """The usual file, whose rows all have `width` cells and whose quotes all stand where they should."""
+    inside = r'[^"\t]*+' if separator == "\t" else '[^"]*+'
+    quoted_cell = rf'(?<![^{separator}\r\n])"{inside}(?:""{inside})*+"(?![^{separator}\r\n])'
+    if not re.fullmatch(rf'(?:[^"]*+{quoted_cell})*+[^"]*+', text):  # pyarrow would drop a stray quote in silence
+        return None
+    if (text.count("\n") + text.count("\r")) * width > MAX_CELLS:  # pyarrow would keep every blank row
+        return None
+    names = [str(place) for place in range(width)]
     try:
-        for row in reader:
-            if any(cell.strip() for cell in row):
-                if filled(row[width:]) or (dialect and len(row) < width):
-                    raise _MisfitError(
-                        f"line {line:,} has {len(row)} cells, but the table has {width} columns. "
-                        "Put double quotes around a text that holds the separator"
-                    )
-                rows.append(row[:width])
-                if len(rows) > most_rows + 1:
-                    break
-            line = start + reader.line_num + 1
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text.encode()),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    places = np.flatnonzero(np.any([pc.match_substring_regex(column, r"[^\s\pZ]") for column in table], axis=0))
+    check_rows(len(places) - 1, width)
+    return pd.DataFrame(dict(enumerate(column.to_numpy() for column in table.take(places))), places, dtype=object)
+
+
+def _read_irregular(text: str, separator: str, start: int, width: int) -> Grid:
+    def parse(source: str, **dialect: Any) -> Grid:
+        return _parse(source, separator, start, width, **dialect)
+
+    try:
+        rows = parse(text)
+    except PromptlabError:
+        stray = re.sub(rf'(?<=[^{separator}\r\n"])"(?=[^{separator}\r\n"])', '""', text)
+        # Quotes that are escaped with a backslash, that are not escaped at all, or that mean nothing.
+        rows = {}
+        for source, dialect in (text.replace('\\"', '""'), {}), (stray, {}), (text, {"quoting": csv.QUOTE_NONE}):
+            with suppress(PromptlabError):
+                rows = rows or parse(source, **dialect)
+        if not rows:
+            raise
+    # In a TSV, one text may open a quote and a later one close it. That parses, but swallows the rows between.
+    if separator == "\t" and any("\t" in cell for row in rows.values() for cell in row):
+        with suppress(PromptlabError):
+            rows = max(rows, parse(text, quoting=csv.QUOTE_NONE), key=len)
+    return rows
+
+
+def _parse(text: str, separator: str, start: int, width: int, **dialect: Any) -> Grid:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True, **dialect)
+    line = start + 1
+
+    def fitted(row: list[str]) -> bool:
+        nonlocal line
+        has_text = any(map(str.strip, row))
+        if has_text and len(row) != width:
+            if filled(row[width:]) or (dialect and len(row) < width):
+                raise PromptlabError(
+                    f"line {line:,} has {len(row)} cells, but the table has {width} columns. "
+                    "Put double quotes around a text that holds the separator"
+                )
+            del row[width:]
+        line = start + reader.line_num + 1
+        return has_text
+
+    try:
+        return enough((place, row) for place, row in enumerate(reader) if fitted(row))
     except csv.Error as error:
-        raise _MisfitError(
+        raise PromptlabError(
             f"a quote in the row at line {line:,} is not closed. Inside a quoted text, double each quote"
         ) from error
-    return rows

@@ -5,49 +5,73 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 _TEXT = "text review sentence content comment 文本 评论 句子 内容 正文 评价 评论内容 文本内容"
+_OTHER_TEXT = "text_a sentence1 premise message tweet body"  # these count only where none of the above is present
 _LABEL = "label sentiment class target category 标签 情感 类别 分类 类型 情绪 情感倾向"
+SECOND_NAMES = frozenset({"text_b", "sentence2", "hypothesis"})
 SEARCHED_ROWS = 30
+
+Row = Sequence[Any]
 
 
 def _with_plurals(names: str) -> frozenset[str]:
     return frozenset(form for name in names.split() for form in (name, f"{name}s", f"{name}es", f"{name[:-1]}ies"))
 
 
-TEXT_NAMES, LABEL_NAMES = _with_plurals(_TEXT), _with_plurals(_LABEL)
+TEXT_NAMES, OTHER_TEXT_NAMES, LABEL_NAMES = map(_with_plurals, (_TEXT, _OTHER_TEXT, _LABEL))
 
 
 def cell_text(cell: object) -> str:
     """A cell without the spaces around it, and with one kind of space and of line break. A missing one is empty."""
     if cell is None or (isinstance(cell, float) and cell != cell):
         return ""
-    return str(cell).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").strip()
+    text = str(cell)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\xa0", " ").strip()
 
 
 def plain_name(cell: object) -> str:
     return cell_text(cell).casefold()
 
 
-def filled(row: Sequence[Any]) -> int:
+def filled(row: Row) -> int:
     return sum(bool(cell_text(cell)) for cell in row)
 
 
-def find_header(rows: Sequence[Sequence[Any]], wanted: Collection[str]) -> tuple[int, int] | None:
-    """How many kinds of known name the best row has, and where it is. Rows above it are taken for a title."""
-    best, widest_above = None, 0
+def known_names(row: Row, wanted: Collection[str]) -> int:
+    """One for a text column's name, one for a label column's, and one for each name that the user gave."""
+    names = {plain_name(cell) for cell in row}
+    return bool(names & (TEXT_NAMES | OTHER_TEXT_NAMES)) + bool(names & LABEL_NAMES) + len(names & set(wanted))
+
+
+def find_header(rows: Sequence[Row], wanted: Collection[str]) -> tuple[int, int] | None:
+    """How many known names the best row has, and where it is. Rows above it are taken for a title."""
+    headers = []
     for place, row in enumerate(rows[:SEARCHED_ROWS]):
-        names = {plain_name(cell) for cell in row}
-        known = bool(names & TEXT_NAMES) + bool(names & LABEL_NAMES) + len(names & set(wanted))
-        # One known word may be a value, such as the category "comment", unless nothing as wide stands above it.
-        if (known > 1 or (known and filled(row) > widest_above)) and (best is None or known > best[0]):
-            best = known, place
-        widest_above = max(widest_above, filled(row))
-    return best
+        if known := known_names(row, wanted):
+            # A known word may be a value, such as the category "comment", so look at the rows as wide above it.
+            rivals = [above for above in rows[:place] if filled(above) >= filled(row)]
+            in_table = any(known_names(above, wanted) or _repeats(above, rows[place + 1 :]) for above in rivals)
+            if not rivals or (known > 1 and not (in_table and filled(rows[place - 1]))):
+                headers.append((known, filled(row), -place))
+    return (max(headers)[0], -max(headers)[2]) if headers else None
 
 
-def looks_like_data(row: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
+def table_start(rows: Sequence[Row], wanted: Collection[str], header: bool | None) -> int:
+    """The first row below any title. Where the user has said what the first row is, only a narrower one is a title."""
+    found = find_header(rows, wanted)
+    if found and header is None:
+        return found[1]
+    width = min(2, filled(rows[found[1]])) if found else 2
+    return next((place for place, row in enumerate(rows) if filled(row) >= width), 0)
+
+
+def looks_like_data(row: Row, below: Sequence[Row]) -> bool:
     """Whether a first row without known names is a record: it holds a sentence, or a value that its column repeats."""
-    for column, cell in enumerate(map(plain_name, row)):
-        repeated = any(column < len(other) and plain_name(other[column]) == cell for other in below)
-        if (cell and repeated) or len(cell.split()) > 4 or re.search("[!。！，]", cell):
-            return True
-    return False
+    sentences = (len(cell.split()) > 4 or re.search("[!。！，]", cell) for cell in map(cell_text, row))
+    return any(sentences) or _repeats(row, below)
+
+
+def _repeats(row: Row, below: Sequence[Row]) -> bool:
+    cells = [plain_name(cell) for cell in row]
+    return any(cell and cell == plain_name(under) for other in below for cell, under in zip(cells, other, strict=False))

@@ -7,8 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from promptlab.datasets.columns import TextColumns, names_in
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.files import distinct, read_table
+from promptlab.datasets.files import file_content, read_file
+from promptlab.datasets.grid import Table, distinct
 from promptlab.datasets.tables import dataset_from
 from promptlab.errors import PromptlabError
 
@@ -16,13 +18,21 @@ from promptlab.errors import PromptlabError
 def own_dataset(
     source: Any,
     labels: Iterable[Any] | None = None,
-    text_column: str | None = None,
+    text_column: TextColumns | None = None,
     label_column: str | None = None,
     label_map: Mapping[Any, Any] | None = None,
+    *,
+    second_column: str | None = None,
+    split_column: str | None = None,
+    encoding: str | None = None,
+    header: bool | None = None,
 ) -> Dataset:
     name = "the data"
+    file: Table | None = None
     if isinstance(source, str | os.PathLike):
-        table, name = read_table(Path(source), [text_column, label_column]), Path(source).name
+        name, expected = Path(source).name, [*names_in(text_column), label_column, second_column, split_column]
+        file = read_file(name, file_content(Path(source)), expected, encoding=encoding, header=header)
+        table = file.cells
     elif isinstance(source, pd.DataFrame):
         table = source.copy()
     elif isinstance(source, pd.Series):
@@ -41,4 +51,12 @@ def own_dataset(
             raise PromptlabError(f"There are {len(table):,} texts, but {len(labels):,} labels.", "data")
         label_column = distinct([*map(str, table.columns), "label"])[-1]
         table[label_column] = labels
-    return dataset_from(table, name, text_column, label_column, label_map)
+    return dataset_from(
+        file or table,
+        name,
+        text_column,
+        label_column,
+        label_map,
+        second_column=second_column,
+        split_column=split_column,
+    )

@@ -58,6 +58,7 @@ class Task:
     name: str
     id: str = ""  # its file's name
     noun: str = "text"  # what one text is called
+    parts: tuple[str, ...] = ()  # in a task of pairs, what the two texts are called
     language: str = ""
     labels: tuple[str, ...] = ()  # in the order of the source's numbers
     credit: str = ""

@@ -1,47 +1,85 @@
 """Predictions as a table, and tables as files that are safe to open in a spreadsheet."""
 
+import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.files import distinct
+from promptlab.datasets.grid import distinct
 from promptlab.datasets.public import texts_of
 from promptlab.errors import PromptlabError
+from promptlab.host.writing import replacing
+from promptlab.prompt.labels import match_labels
+from promptlab.prompt.text import parts_of
 
 _LONGEST_EXCEL_CELL = 32_767
+_MOST_EXCEL_ROWS = 1_048_575
 _FORMULA = re.compile(r"\s*[=+\-@]")
 _NUMBER = re.compile(r"\s*[+-]?\d+([.,]\d+)?\s*")
+_DATE_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
-def predictions(data: Dataset, columns: Mapping[str, Any]) -> pd.DataFrame:
+def predictions(data: Dataset, columns: Mapping[str, Any], labels: Sequence[str] = ()) -> pd.DataFrame:
     """The data's own columns and row order, then `columns`, which cover its first rows in the fixed order.
 
-    Rows without a text stay, with no prediction.
+    The truth comes last, spelt as in `labels`. Rows without a text stay, with no prediction.
     """
     ours = pd.DataFrame(columns)
+    if data.labels:
+        names = [labels[place] for place in match_labels(labels, data.labels, data.name)] if labels else data.labels
+        ours["true_label"] = np.array([*names, None])[data.truth[: len(ours)]]
+    own = own_cells(data, len(ours))
     rows = data.rows[: len(ours)]
     ours = ours.set_axis(rows).reindex(sorted([*rows.tolist(), *data.empty_rows]))
-    if data.table is None:
-        own = pd.DataFrame({"text": texts_of(data)[: len(rows)], "label": data.truth[: len(rows)]}, rows).sort_index()
-    else:
-        own = data.table.iloc[ours.index]
-    names = distinct([*map(str, own.columns), *ours.columns])[own.shape[1] :]
-    return own.assign(**{name: ours[column].to_numpy() for name, column in zip(names, ours, strict=True)})
+    added = distinct([*map(str, own.columns), *ours.columns])[own.shape[1] :]
+    table = own.assign(**{name: ours[column].to_numpy() for name, column in zip(added, ours, strict=True)})
+    if data.table_is_file and len(table) == len(data.table) and table.index[-1] < _MOST_EXCEL_ROWS:
+        return table.reindex(range(table.index[-1] + 1))  # the blank rows, so that it lines up with the file
+    return table
+
+
+def own_cells(data: Dataset, count: int) -> pd.DataFrame:
+    """The first `count` rows in the fixed order, as their source has them."""
+    rows = data.rows[:count]
+    if data.table is not None:
+        return data.table.iloc[sorted([*rows.tolist(), *data.empty_rows])]
+    texts = [parts_of(text) for text in texts_of(data)[:count]]
+    numbers = np.array([*map((data.task.labels or data.labels).index, data.labels), -1])
+    table = pd.DataFrame(texts, rows, list(data.task.parts) or ["text"])
+    return table.assign(label=numbers[data.truth[:count]]).sort_index()
+
+
+def check_fits(table: pd.DataFrame, path: Path) -> None:
+    """Refuse a table that the kind of file at `path` cannot hold."""
+    if path.suffix.lower() == ".xlsx":
+        for number, row in enumerate([table.columns, *table.to_numpy(dtype=object)]):
+            if any(len(str(cell)) > _LONGEST_EXCEL_CELL for cell in row):
+                raise PromptlabError(
+                    f"Row {number:,} has more than the {_LONGEST_EXCEL_CELL:,} characters of an Excel cell. Use CSV."
+                )
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """XLSX if the name says so. Otherwise CSV or TSV, with the byte-order mark that Excel needs to read any script."""
-    if path.suffix.lower() == ".xlsx":
-        _write_workbook(table, path)
-    else:
-        safe = table.astype(object).map(_inert).rename(columns=_inert)
-        separator = "\t" if path.suffix.lower() == ".tsv" else ","
-        safe.to_csv(path, sep=separator, index=False, encoding="utf-8-sig", errors="replace", lineterminator="\r\n")
+    check_fits(table, path)
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".xlsx":
+            partial.write_bytes(_workbook(table))
+        else:
+            cells = [[_inert(cell) for cell in row] for row in table.to_numpy(dtype=object)]
+            safe = pd.DataFrame(cells, columns=[_inert(name) for name in table.columns], dtype=object)
+            separator = "\t" if path.suffix.lower() == ".tsv" else ","
+            safe.to_csv(
+                partial, sep=separator, index=False, encoding="utf-8-sig", errors="replace", lineterminator="\r\n"
+            )
 
 
 def _inert(cell: object) -> object:
@@ -49,18 +87,23 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+def _workbook(table: pd.DataFrame) -> bytes:
     rows = [list(table.columns), *table.astype(object).where(table.notna(), None).to_numpy().tolist()]
+    content = io.BytesIO()
+    workbook = xlsxwriter.Workbook(content, {"constant_memory": True})
+    sheet = workbook.add_worksheet("Predictions")
+    formats = {kind: workbook.add_format({"num_format": form}) for kind, form in _DATE_FORMATS.items()}
     for number, row in enumerate(rows):
-        if any(isinstance(cell, str) and len(cell) > _LONGEST_EXCEL_CELL for cell in row):
-            raise PromptlabError(
-                f"Row {number:,} has more than the {_LONGEST_EXCEL_CELL:,} characters of an Excel cell. Use CSV."
-            )
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
-        sheet = workbook.add_worksheet("Predictions")
-        for number, row in enumerate(rows):
-            for column, cell in enumerate(row):
-                if isinstance(cell, bool) or (isinstance(cell, int | float) and abs(cell) < 1e15):
-                    sheet.write(number, column, cell)
-                elif cell is not None:
-                    sheet.write_string(number, column, str(cell))  # unlike write, never a formula or a link
+        for column, cell in enumerate(row):
+            if isinstance(cell, bool) or (isinstance(cell, int | float) and abs(cell) < 1e15):
+                sheet.write(number, column, cell)
+            elif type(cell) in formats and getattr(cell, "year", 1900) >= 1900 and not getattr(cell, "tzinfo", None):
+                sheet.write_datetime(number, column, cell, formats[type(cell)])
+                sheet.set_column(column, column, 19)  # Excel shows #### for a date that does not fit
+            elif cell is not None:
+                sheet.write_string(number, column, str(cell))  # unlike write, never a formula or a link
+    try:
+        workbook.close()
+    except FileCreateError as error:  # it wraps the OSError from one of its temporary files
+        raise error.args[0] from error
+    return content.getvalue()

@@ -106,3 +106,49 @@ def test_every_command_takes_a_file(run, tmp_path):
     assert [entry["n"] for entry in json.loads(run("sweep", "[MASK]", "It was [MASK]", *data)[1])] == [10, 10]
     assert "names the data file itself" in run("evaluate", *data, "--predictions", path)[2]
     assert "No label column is in use" in run("evaluate", *data[:4])[2]
+
+
+def test_a_files_encoding_header_and_columns(run, tmp_path):
+    path = tmp_path / "mine.csv"
+    path.write_text("What did you think of it?,More,Mood\nХорошо,good,1\nПлохо,bad,0\n", encoding="cp1251")
+    assert "Choose the text column (--text-column)" in run("evaluate", "--data", path)[2]
+    data = ["--data", path, "--text-column", "column 1,column 2", "--predictions", tmp_path / "out.csv"]
+    notes = run("evaluate", *data)[2]
+    assert all(option in notes for option in ("(--encoding)", "(--header or --no-header)", "(--label-column)"))
+    data[3] = "more"
+    status, out, notes = run("evaluate", *data, "--label-column", "mood", "--encoding", "cp1251", "--header", "--json")
+    assert (status, json.loads(out)["n"], "--encoding" in notes) == (0, 2, False)
+    assert "Хорошо,good,1," in (tmp_path / "out.csv").read_text(encoding="utf-8")
+
+
+def test_rows_that_chose_the_words_are_not_tested_in_silence(run, tmp_path):
+    tiny.reviews(60).to_csv(tmp_path / "mine.csv")
+    data, built = ["--data", tmp_path / "mine.csv"], tmp_path / "built.json"
+    assert "--tuning-share 40" in run("suggest", *data, "--tuning-share", 40, "--build", built)[2]
+    shares = [[], ["--tuning-share", 10], ["--tuning-share", 40]]
+    warned = ["pass --tuning-share 40" in run("evaluate", *data, "--prompt", built, *share)[2] for share in shares]
+    assert warned == [True, True, False]
+    assert "--tuning-share" not in run("evaluate", *data)[2]
+
+
+def test_predictions_that_cannot_be_written_are_refused_before_the_run(run, tmp_path, encoded):
+    path = tmp_path / "mine.csv"
+    path.write_text("text\n" + "good " * 8_000)
+    assert "of an Excel cell" in run("evaluate", "--data", path, "--predictions", tmp_path / "out.xlsx")[2]
+    assert "Cannot write" in run("evaluate", "--data", path, "--predictions", path / "out.csv")[2]
+    assert not encoded
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_full_disk_leaves_the_figures_and_the_earlier_file(run, tmp_path, name):
+    resource = pytest.importorskip("resource")
+    run("evaluate", "--predictions", tmp_path / name)
+    earlier, limits = (tmp_path / name).read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000, limits[1]))
+    try:
+        status, out, err = run("evaluate", "--predictions", tmp_path / name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (status, (tmp_path / name).read_bytes()) == (2, earlier)
+    assert "accuracy" in out
+    assert f"Cannot write {name}" in err

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from promptlab import PromptlabError
-from promptlab.datasets import files
+from promptlab.datasets import grid
 from promptlab.datasets.sources import own_dataset
 from promptlab.reporting.export import write_table
 
@@ -100,8 +100,8 @@ def test_a_file_with_no_header_loses_no_row(read):
 
 
 def test_a_known_word_among_the_values_is_not_the_header(read):
-    with pytest.raises(PromptlabError, match="“message”, “kind”"):
-        read("message,kind\nhello,comment\nwhy,question\n")
+    with pytest.raises(PromptlabError, match="“note”, “kind”"):
+        read("note,kind\nhello,comment\nwhy,question\n")
 
 
 @pytest.mark.parametrize(
@@ -158,11 +158,11 @@ def test_a_file_that_is_not_what_it_says(read, name):
 
 
 def test_limits(read, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_ROWS", 3)
+    monkeypatch.setattr(grid, "MAX_ROWS", 3)
     assert len(read(written(ROWS[:3]))) == 3
     with pytest.raises(PromptlabError, match="limit of 3 rows"):
         read(written(ROWS[:4]))
-    monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(grid, "MAX_BYTES", 1_000_000)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet", " " * 2_000_000)
     pd.DataFrame({"text": ["a" * 400_000] * 3}).to_parquet(tmp_path / "a.parquet")

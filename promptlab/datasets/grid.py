@@ -1,0 +1,86 @@
+"""From rows of cells to a table with named columns."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from promptlab.datasets.headers import Row, cell_text, filled, known_names, looks_like_data
+from promptlab.errors import PromptlabError, quoted
+
+MAX_BYTES = 200_000_000
+MAX_ROWS = 500_000
+MAX_CELLS = 50_000_000
+
+Grid = dict[int, list[Any]]  # the rows that are not blank, by their place in the file
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """What was read from a file. The index of `cells` skips a number for each blank row."""
+
+    cells: pd.DataFrame
+    header: bool | None = None  # whether the first row gave the names; None where the format itself has names
+    notes: tuple[str, ...] = ()
+    assumed_encoding: str | None = None  # where the file is not Unicode, and no encoding was chosen
+
+
+def check_size(size: int, state: str = "") -> None:
+    if size > MAX_BYTES:
+        raise PromptlabError(f"it is over the limit of {MAX_BYTES // 1_000_000} MB{state}")
+
+
+def check_rows(count: int, width: int = 1) -> None:
+    if count > MAX_ROWS:
+        raise PromptlabError(f"it is over the limit of {MAX_ROWS:,} rows")
+    if count * width > MAX_CELLS:
+        raise PromptlabError(f"it is over the limit of {MAX_CELLS:,} cells")
+
+
+def enough(rows: Iterable[tuple[int, Any]]) -> dict[int, Any]:
+    """Numbered rows, up to just over the limit."""
+    return dict(islice(rows, MAX_ROWS + 2))
+
+
+def frame_of(rows: Grid) -> pd.DataFrame:
+    check_rows(len(rows) - 1, max(map(len, rows.values()), default=0))
+    return pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+
+
+def table_from(rows: pd.DataFrame, titles: Sequence[Row], wanted: Collection[str], header: bool | None) -> Table:
+    """`rows` start at the header, or at the data where there is none. `titles` stood above them."""
+    if rows.empty:
+        return Table(rows)
+    first, *below = rows.head(1_000).to_numpy().tolist()
+    notes = []
+    if header is None:
+        header = bool(known_names(first, wanted)) or not looks_like_data(first, below)
+        if not known_names(first, wanted):
+            role = "the header" if header else "data"
+            notes.append(f"The first row, {_shown(first)}, was read as {role}. If that is wrong, set the header.")
+    if doubtful := [title for title in titles if filled(title) >= (filled(first) if header else 1)]:
+        notes.append(f"The rows from {_shown(doubtful[0])} to just above {_shown(first)} were left out as a title.")
+    names = [cell_text(cell) if header else "" for cell in first]
+    cells = rows.iloc[int(header) :]
+    cells.index -= rows.index[0] + int(header)
+    used = [place for place, name in enumerate(names) if name or any(map(cell_text, cells[place]))]
+    cells = cells[used].set_axis(distinct(names[place] or f"column {place + 1}" for place in used), axis=1)
+    return Table(cells, header, tuple(notes))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Number the repeats."""
+    seen: dict[str, None] = {}
+    for name in names:
+        candidate, count = name, 1
+        while candidate in seen:
+            count += 1
+            candidate = f"{name} {count}"
+        seen[candidate] = None
+    return list(seen)
+
+
+def _shown(row: Row) -> str:
+    return quoted(", ".join(filter(None, map(cell_text, row))))

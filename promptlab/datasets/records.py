@@ -1,0 +1,85 @@
+"""JSON and Parquet, whose rows come with their names."""
+
+import io
+import json
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from promptlab.datasets.grid import Table, check_rows, check_size, distinct, enough, frame_of, table_from
+from promptlab.datasets.headers import find_header
+from promptlab.errors import PromptlabError
+
+
+def read_parquet(content: bytes, _wanted: Collection[str], _header: bool | None) -> Table:
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(content))
+        check_rows(file.metadata.num_rows, file.metadata.num_columns)
+        batches, size = [], 0
+        for batch in file.iter_batches(batch_size=512):  # the header's sizes leave out repeated values
+            size += batch.nbytes
+            check_size(size, " when unpacked")
+            batches.append(batch)
+        table = pa.Table.from_batches(batches, file.schema_arrow)
+        table.validate(full=True)
+        columns = zip(distinct(table.column_names), table.columns, strict=True)
+        cells = {name: _values(column) for name, column in columns if not name.startswith("__index_level")}
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise PromptlabError("it is damaged, or is not a Parquet file") from error
+    return Table(pd.DataFrame(cells, dtype=object))
+
+
+def _values(column: pa.ChunkedArray) -> list[Any]:
+    try:
+        return column.to_pylist()
+    except (OverflowError, ValueError):  # Python has no date beyond the year 9999
+        cells = zip(column.to_numpy(), column.is_valid().to_pylist(), strict=True)
+        return [str(cell) if is_valid else None for cell, is_valid in cells]
+
+
+def read_json(text: str, wanted: Collection[str], header: bool | None) -> Table:
+    """One document, or one a line."""
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        if text.strip() and error.msg != "Extra data":
+            raise PromptlabError(f"line {error.lineno:,} is not valid JSON ({error.msg})") from error
+        numbered = enumerate(io.StringIO(text, newline=None), start=1)
+        document = [_json_line(*line) for line in enough(line for line in numbered if line[1].strip()).items()]
+    return _from_document(document, wanted, header)
+
+
+def _json_line(number: int, line: str) -> object:
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:
+        raise PromptlabError(f"line {number:,} is not valid JSON ({error.msg})") from error
+
+
+def _from_document(document: Any, wanted: Collection[str], header: bool | None) -> Table:
+    if isinstance(document, dict):
+        parts = list(document.values())
+        tables = [part for part in parts if isinstance(part, list) and part and isinstance(part[0], dict | list)]
+        if len(tables) == 1:  # the rows, inside a wrapper
+            head = [document["columns"]] if isinstance(tables[0][0], list) and "columns" in document else []
+            return _from_document(head + tables[0], wanted, True if head else header)
+        if parts and all(isinstance(part, list) for part in parts) and len(set(map(len, parts))) == 1 and not tables:
+            return Table(pd.DataFrame(document, dtype=object))
+        if parts and all(isinstance(part, dict) for part in parts):  # by column then row, or by row then column
+            by_column = find_header([list(document)], wanted) or not find_header([list(parts[0])], wanted)
+            return Table(pd.DataFrame(document if by_column else parts, dtype=object).reset_index(drop=True))
+        document = None if tables else [document]
+    if isinstance(document, list):
+        rows = [row for row in document if row is not None]
+        if all(isinstance(row, dict) for row in rows):
+            records = [{name.strip(): cell for name, cell in row.items()} for row in rows]
+            check_rows(len(records), len({name for record in records for name in record}))
+            return Table(pd.DataFrame(records, dtype=object))
+        if all(isinstance(row, list) for row in rows):
+            return table_from(frame_of(dict(enumerate(rows))), [], wanted, header)
+        if all(isinstance(row, str) for row in rows):
+            return Table(pd.DataFrame({"text": rows}, dtype=object))
+    raise PromptlabError('it must hold one list of rows, such as [{"text": "…", "label": "…"}]')

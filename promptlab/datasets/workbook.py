@@ -1,0 +1,66 @@
+"""XLSX workbooks, read without their styles."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection
+from itertools import islice
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from promptlab.datasets.grid import MAX_CELLS, Grid, Table, check_size, enough, frame_of, table_from
+from promptlab.datasets.headers import SEARCHED_ROWS, cell_text, find_header, table_start
+from promptlab.errors import PromptlabError
+
+_FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)(\d{1,20})["'][^<>]*(?<!/)>""")
+
+
+def read_workbook(content: bytes, wanted: Collection[str], header: bool | None) -> Table:
+    """The first sheet with the most known column names, or else the first with anything in it."""
+    try:
+        _check_extent(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = (_rows(book.get_sheet_by_name(name)) for name in book.sheet_names)
+        rows = max(sheets, key=lambda rows: ((find_header(_opening(rows), wanted) or [0])[0], bool(rows)))
+    except PromptlabError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise PromptlabError("it is damaged, has a password, or is not an XLSX workbook") from error
+    opening = _opening(rows)
+    start = table_start(opening, wanted, header)
+    return table_from(frame_of(dict(islice(rows.items(), start, None))), opening[:start], wanted, header)
+
+
+def _check_extent(content: bytes) -> None:
+    """Calamine sets memory aside for the whole rectangle around a sheet's cells, so measure that first."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()), " when unpacked")
+        for member in archive.infolist():
+            height, last = 0, b""
+            for cell in _FILLED_CELL.finditer(archive.read(member)):
+                height = max(height, int(cell[2]))
+                if (len(cell[1]), cell[1].upper()) > (len(last), last):
+                    last = cell[1].upper()
+            width = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(last[:9])))
+            if height * width > MAX_CELLS:
+                raise PromptlabError(
+                    f"a sheet reaches to column {last[:9].decode()} and row {height:,}, which is over the limit of "
+                    f"{MAX_CELLS:,} cells. Copy the table to a new workbook"
+                )
+
+
+def _rows(sheet: CalamineSheet) -> Grid:
+    rows = enumerate(sheet.to_python(skip_empty_area=False))
+    return enough((place, [_value(cell) for cell in row]) for place, row in rows if any(map(cell_text, row)))
+
+
+def _value(cell: object) -> object:
+    """Calamine gives an empty cell as "", and every number as a float."""
+    if isinstance(cell, float) and cell.is_integer():
+        return int(cell)
+    return None if cell == "" else cell
+
+
+def _opening(rows: Grid) -> list[list[object]]:
+    return list(islice(rows.values(), SEARCHED_ROWS))
