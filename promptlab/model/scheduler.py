@@ -13,7 +13,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from math import inf
 from typing import Any, TypeVar
 
 import torch
@@ -42,10 +41,16 @@ class _Request:
 class _LivePass:
     request: _Request
     work: Callable[[], Any]
+    cost: float
+    charge: float = 0.0  # its visitor's when it started; this fades only while it pauses for others
     outcome: Future[Any] = field(default_factory=Future)
 
 
 _request: ContextVar[_Request | None] = ContextVar("request", default=None)
+
+
+def _faded(amount: float, seconds: float) -> float:
+    return amount * 0.5 ** (seconds / HALF_LIFE_SECONDS)
 
 
 def _use_threads(count: int) -> None:
@@ -106,7 +111,7 @@ class Scheduler:
 
     def now(self, work: Callable[[], Result], cost: float = 1.0) -> Result:
         """Do `work` as a live pass. Its `cost` is charged first, so a long pass stands behind a short one."""
-        one = _LivePass(_request.get() or _Request(), work)
+        one = _LivePass(_request.get() or _Request(), work, cost)
         with self._changed:
             if one.request.superseded:
                 raise SupersededError
@@ -145,16 +150,21 @@ class Scheduler:
 
     def _used(self, request: _Request, now: float) -> float:
         amount, then = self._usage.get(request.visitor, (0.0, now))
-        return amount * 0.5 ** ((now - then) / HALF_LIFE_SECONDS)
+        return _faded(amount, now - then)
+
+    def _overtakes(self, one: _LivePass, running: _LivePass, now: float) -> bool:
+        """A slow pass outlasts its visitor's charge, so a much shorter one is also compared with the pass's own."""
+        used = self._used(one.request, now)
+        return used < self._used(running.request, now) or (2 * one.cost < running.cost and used < running.charge)
 
     def _run_lightest(self) -> bool:
         """Run the waiting pass whose visitor has used least, unless the pass under way should go on instead."""
         with self._changed:
             now = self._clock()
-            to_beat = self._used(self._started[-1].request, now) if self._started else inf
             one = min(self._waiting, key=lambda one: self._used(one.request, now), default=None)
-            if one is None or self._used(one.request, now) >= to_beat:
+            if one is None or (self._started and not self._overtakes(one, self._started[-1], now)):
                 return False
+            one.charge = self._used(one.request, now)
             self._waiting.remove(one)
             self._started.append(one)
         try:
@@ -163,6 +173,8 @@ class Scheduler:
             one.outcome.set_exception(error)
         with self._changed:
             self._started.pop()
+            for paused in self._started[-1:]:
+                paused.charge = _faded(paused.charge, self._clock() - now)
             self._changed.notify_all()
         return True
 

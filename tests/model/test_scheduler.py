@@ -56,6 +56,13 @@ def test_a_long_pass_yields_to_a_short_one_between_its_layers(server):
     assert [answer.result() for answer in server.answers.values()] == ["H", "l"]
 
 
+def test_a_long_pass_still_yields_however_slowly_it_runs(server):
+    server.send("H", 500)
+    server.time += 10 * HALF_LIFE_SECONDS
+    server.send("l", 60)
+    assert server.finish() == "HllH"
+
+
 def test_short_passes_count_together_whichever_page_they_come_from(server):
     for page in "ABC":
         server.send(page, 40, visitor="heavy")
