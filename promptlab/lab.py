@@ -7,11 +7,12 @@ from typing import Any
 
 from promptlab.datasets.columns import TextColumns
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.sources import own_dataset
-from promptlab.datasets.task import DEFAULT_TASK, tasks
+from promptlab.datasets.sources import own_dataset, sample_dataset
+from promptlab.datasets.task import task_of, tasks
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation, Score
 from promptlab.prompt import Prompt
+from promptlab.prompt.text import Pair
 
 
 class Lab:
@@ -20,14 +21,20 @@ class Lab:
     def __init__(self, *, cache: str | os.PathLike[str] | None = None) -> None:
         self._engine = Engine(Path(cache) if cache else None)
 
-    def score(self, prompt: Prompt, text: str) -> Score:
-        """The label of one text, and each label word's probability."""
-        return self._engine.score(prompt, text)
+    def score(
+        self, prompt: Prompt, text: str, *, second: str | None = None, sample: Iterable[Any] | None = None
+    ) -> Score:
+        """The label of one text, and each label word's probability. `second` fills [Y].
+
+        `sample` holds texts, or pairs, for sample calibration. By default they come from the prompt's task.
+        """
+        filling = text if second is None else Pair(text, second)
+        return self._engine.score(prompt, filling, None if sample is None else sample_dataset(sample, filling))
 
     def evaluate(
         self,
         prompt: Prompt,
-        dataset: Any = DEFAULT_TASK,
+        dataset: Any = None,
         *,
         labels: Iterable[Any] | None = None,
         text_column: TextColumns | None = None,
@@ -45,7 +52,10 @@ class Lab:
         `dataset` is a task's name, alone for its test set or with "-tuning" after it; or a file's path,
         a DataFrame, or a list or Series of texts. With a `split_column`, the rows that it marks as test are evaluated.
         `header` says whether a file's first row names its columns; it and `encoding` are worked out by default.
+        Without a `dataset`, it is the test set of the prompt's task, or of IMDB if the prompt names none.
         """
+        if dataset is None:
+            dataset = task_of(prompt).id
         if isinstance(dataset, str) and (task := tasks().get(dataset.removesuffix("-tuning"))):
             dataset = self._engine.dataset(task, "tuning" if dataset.endswith("-tuning") else "test")
         elif not isinstance(dataset, Dataset):

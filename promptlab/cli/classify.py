@@ -13,17 +13,17 @@ from promptlab.datasets.published import published_result
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation, Score
 from promptlab.errors import PromptlabError
-from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.prompt.text import Pair, check_texts
 from promptlab.reporting.export import check_fits, own_cells, write_table
 from promptlab.reporting.formatting import percent
 
 
 def score(options: Namespace) -> None:
-    check_text(options.text, "The text", MAX_TEXT, "text")
+    text = check_texts(options.text if options.second is None else Pair(options.text, options.second))
     announce_download(options.prompt.model)
     engine = Engine()
-    calibrate(engine.calibration(options.prompt))
-    result = engine.score(options.prompt, options.text)
+    calibrate(engine.calibration(options.prompt, like=text))
+    result = engine.score(options.prompt, text)
     for warning in result.warnings:
         say(f"Note: {warning}")
     print(json.dumps(result.to_dict()) if options.json else _describe_score(result))
@@ -32,7 +32,7 @@ def score(options: Namespace) -> None:
 def evaluate(options: Namespace) -> None:
     if options.predictions:
         check_writable(options.predictions)
-        if options.predictions.resolve() == Path(options.data).resolve():
+        if options.data and options.predictions.resolve() == Path(options.data).resolve():
             raise PromptlabError("--predictions names the data file itself. Choose another name.")
     announce_download(options.prompt.model)
     engine = Engine()
@@ -52,7 +52,9 @@ def evaluate(options: Namespace) -> None:
 
 def check_writable(path: Path) -> None:
     """Before the run, so that a typing mistake does not surface hours later."""
-    places = [path.parent, path] if path.exists() else [path.parent]
+    places = [path] if path.exists() else [path.parent]
+    if path.is_file():  # it is replaced by a new file in its folder
+        places.append(path.parent)
     if path.is_dir() or not path.parent.is_dir() or not all(os.access(place, os.W_OK) for place in places):
         raise PromptlabError(f"Cannot write {path}. Name a file in a folder that exists and is writable.")
 

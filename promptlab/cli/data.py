@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT, Dataset
 from promptlab.datasets.sources import own_dataset
-from promptlab.datasets.task import tasks
+from promptlab.datasets.task import Task, task_of, tasks
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
 
@@ -29,9 +29,14 @@ _OPTIONS = {
 }
 
 
+def chosen_task(options: Namespace) -> Task | None:
+    """The task that --data names, or else the prompt's. None for a file."""
+    return task_of(options.prompt) if options.data is None else tasks().get(options.data)
+
+
 def chosen_data(engine: Engine, options: Namespace, split: str) -> Dataset:
     """Of a file, every row, unless a tuning share is asked for or needed."""
-    if task := tasks().get(options.data):
+    if task := chosen_task(options):
         for name in _FOR_FILES:
             if getattr(options, name) is not None:
                 raise PromptlabError(f"--{name.replace('_', '-')} goes with --data FILE, not with {task.name}.")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 
 from promptlab.cli.option_types import pairs
-from promptlab.datasets.task import DEFAULT_TASK, tasks
+from promptlab.datasets.task import tasks
 from promptlab.errors import quoted
 
 
@@ -11,9 +11,8 @@ def add_data_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("data options")
     group.add_argument(
         "--data",
-        default=DEFAULT_TASK,
         metavar="TASK|FILE",
-        help=f"{', '.join(tasks())}; or CSV, TSV, XLSX, JSON(L), Parquet or TXT",
+        help=f"{', '.join(tasks())}; or CSV, TSV, XLSX, JSON(L), Parquet or TXT (default: the prompt's task)",
     )
     group.add_argument(
         "--text-column", metavar="NAME", help='default: found by its usual names; "title,body" joins two'

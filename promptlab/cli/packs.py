@@ -5,7 +5,7 @@ from pathlib import Path
 
 from promptlab.cli.progress import announce_download, bar
 from promptlab.datasets.public import load_split
-from promptlab.datasets.task import default_task
+from promptlab.datasets.task import task_of
 from promptlab.errors import PromptlabError, quoted
 from promptlab.host.paths import cache_folder, pack_folders
 from promptlab.states.building import TOLERANCE, build_pack, verify_pack
@@ -16,7 +16,7 @@ def build(options: Namespace) -> None:
     folder = Path(options.name) if is_path else cache_folder() / "packs" / options.name
     announce_download(options.prompt.model)
     for split in [options.split] if options.split else ["tuning", "test"]:
-        data = load_split(default_task(), split)
+        data = load_split(task_of(options.prompt), split)
         limit = min(len(data), options.limit or len(data))
         steps = build_pack(options.prompt, data, limit, folder, mixed=options.mixed)
         with bar(data.name, limit, next(steps)) as progress:

@@ -29,7 +29,7 @@ def fixed_order(texts: Sequence[Text]) -> list[int]:
     for text in texts:
         repeat = seen[text] = seen.get(text, -1) + 1
         keys.append(hashlib.sha256(b"%d\0%b" % (repeat, text_bytes(text))).digest())
-    return sorted(range(len(texts)), key=keys.__getitem__)
+    return np.frombuffer(b"".join(keys), "S32").argsort().tolist()
 
 
 @dataclass(frozen=True, eq=False)

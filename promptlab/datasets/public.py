@@ -5,15 +5,18 @@ import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.task import SPLITS, Source, Task
 from promptlab.errors import PromptlabError, quoted
 from promptlab.host import hub
+from promptlab.prompt.labels import SENTIMENT, sort_labels
+from promptlab.prompt.text import text_of
 from promptlab.scoring import Ints
 
 _reading = threading.Lock()
@@ -33,8 +36,8 @@ def on_disk(task: Task, split: str) -> bool:
     """Whether loading will do without a download. A tuning set also needs the test set, to leave its texts out."""
     source = source_of(task)
     files = [source.splits[name].file for name in ("test", split)]
-    downloaded = all(hub.cached_folder(source.repo, file, source.revision, "dataset") for file in files)
-    return downloaded or bool(os.environ.get(source.variable))
+    downloaded = (hub.cached_folder(source.repo, file, source.revision, "dataset") for file in files)
+    return bool(_local_copy(task)) or all(downloaded)
 
 
 def load_split(task: Task, split: str) -> Dataset:
@@ -42,10 +45,10 @@ def load_split(task: Task, split: str) -> Dataset:
     if split not in SPLITS:
         raise PromptlabError(f"The split must be test or tuning, not {quoted(split)}.", "data")
     with _reading:
-        return _load(task, split, os.environ.get(source_of(task).variable, ""))
+        return _load(task, split, _local_copy(task))
 
 
-def texts_of(data: Dataset) -> Sequence[str]:
+def texts_of(data: Dataset) -> Sequence[Any]:
     """A data set's texts. One that was made from a pack's hashes and labels has none, so this downloads them."""
     if data.texts is not None:
         return data.texts
@@ -56,14 +59,31 @@ def texts_of(data: Dataset) -> Sequence[str]:
     return real.texts
 
 
-@lru_cache(maxsize=12)
+def _local_copy(task: Task) -> str:
+    """The folder in the task's own variable, or else its folder in PROMPTLAB_DATA if there is one."""
+    if own := os.environ.get(source_of(task).variable):
+        return own
+    root = os.environ.get("PROMPTLAB_DATA")
+    folder = Path(root, _folder_name(task)).expanduser() if root else None
+    return str(folder) if folder and folder.is_dir() else ""
+
+
+def _folder_name(task: Task) -> str:
+    return source_of(task).folder or task.id
+
+
+@lru_cache(maxsize=24)
 def _load(task: Task, split: str, local: str) -> Dataset:
-    texts, truth = _read_local(task, split, Path(local).expanduser()) if local else _read_from_hub(task, split)
+    texts, numbers = _read_local(task, split, Path(local).expanduser()) if local else _read_from_hub(task, split)
+    labels = sort_labels(task.labels)  # a prompt's order, which need not be that of the source's numbers
+    truth = np.array([labels.index(label) for label in task.labels])[numbers]
     if split == "tuning":
         in_test = set(texts_of(_load(task, "test", local)))
         rows = [row for row, text in enumerate(texts) if text not in in_test]
+        if not rows:
+            raise PromptlabError(f"{task.name} has no tuning rows apart from its test rows.", "data")
         texts, truth = [texts[row] for row in rows], truth[rows]
-    data = Dataset.from_rows(split_name(task, split), texts, truth, task.labels)
+    data = Dataset.from_rows(split_name(task, split), texts, truth, labels)
     size = len(data) if split == "test" else min(len(data), source_of(task).splits[split].rows)
     return data.take(np.arange(size), task=task, split=split)
 
@@ -71,12 +91,16 @@ def _load(task: Task, split: str, local: str) -> Dataset:
 def _advice(task: Task) -> str:
     source = source_of(task)
     files = " and ".join(f"{split.part}.parquet" for split in source.splits.values())
-    return f"Set {source.variable} to a folder with {files}."
+    if source.variable:
+        return f"Set {source.variable} to a folder with {files}."
+    return f"Set PROMPTLAB_DATA to a folder that holds a folder {_folder_name(task)} with {files}."
 
 
-def _read_from_hub(task: Task, split: str) -> tuple[list[str], Ints]:
+def _read_from_hub(task: Task, split: str) -> tuple[list[Any], Ints]:
     source = source_of(task)
     file = source.splits[split].file
+    if not source.repo:
+        raise PromptlabError(f"{task.name} has no download. {_advice(task)}", "data")
     try:
         folder = hub.cached_folder(source.repo, file, source.revision, "dataset")
         folder = folder or hub.download(source.repo, [file], source.revision, "dataset")
@@ -85,7 +109,7 @@ def _read_from_hub(task: Task, split: str) -> tuple[list[str], Ints]:
     return _read_parquet(task, folder / file)
 
 
-def _read_local(task: Task, split: str, folder: Path) -> tuple[list[str], Ints]:
+def _read_local(task: Task, split: str, folder: Path) -> tuple[list[Any], Ints]:
     """A Parquet file, or a file for each text in pos and neg folders, as in IMDB's own archive, aclImdb."""
     part = source_of(task).splits[split].part
     if (folder / f"{part}.parquet").is_file():
@@ -94,7 +118,9 @@ def _read_local(task: Task, split: str, folder: Path) -> tuple[list[str], Ints]:
         negative, positive = (sorted((root / part / side).glob("[0-9]*.txt")) for side in ("neg", "pos"))
         if negative and positive:
             return [_read_text(path) for path in negative + positive], np.repeat([0, 1], [len(negative), len(positive)])
-    lack = f"The {task.name} folder holds neither {part}.parquet nor {part}/pos and {part}/neg."
+    lack = f"The {task.name} folder holds no {part}.parquet."
+    if task.labels == SENTIMENT:
+        lack = f"The {task.name} folder holds neither {part}.parquet nor {part}/pos and {part}/neg."
     raise PromptlabError(f"{lack} {_advice(task)}", "data")
 
 
@@ -105,20 +131,29 @@ def _read_text(path: Path) -> str:
         raise PromptlabError(f"{path.name} cannot be read as UTF-8 text. Unpack its archive again.", "data") from error
 
 
-def _read_parquet(task: Task, path: Path) -> tuple[list[str], Ints]:
+def _read_parquet(task: Task, path: Path) -> tuple[list[Any], Ints]:
+    """The texts and the source's numbers, without the rows that it marks -1 for having no label."""
     source, numbers = source_of(task), range(len(task.labels))
+    columns = [column for column in (source.text_column, source.second_column) if column]
     problem = (
-        f"{path.name} is not {task.name}: it needs a column {source.text_column} and a column {source.label_column} "
-        f"of {' and '.join(map(str, numbers))}, with no empty cell."
+        f"{path.name} is not {task.name}: it needs a column {', a column '.join(columns)} and a column "
+        f"{source.label_column} of {' and '.join(map(str, numbers))}, with no empty cell."
     )
     try:
-        table = parquet.ParquetFile(path).read(columns=[source.text_column, source.label_column])
-        texts, truth = table[source.text_column].to_pylist(), table[source.label_column].to_pylist()
+        table = parquet.ParquetFile(path).read(columns=[*columns, source.label_column])
+        cells = zip(*(table[column].to_pylist() for column in (source.label_column, *columns)), strict=True)
     except KeyError as error:
         raise PromptlabError(problem, "data") from error
     except (OSError, pa.ArrowException) as error:
         message = f"{task.name}'s {path.name} is damaged, or is not a Parquet file. Copy or download it again."
         raise PromptlabError(message, "data") from error
-    if not texts or not all(isinstance(text, str) for text in texts) or not all(label in numbers for label in truth):
+    texts, truth = [], []
+    for number, *parts in cells:
+        if number != NO_LABEL:
+            if number not in numbers or not all(isinstance(part, str) for part in parts):
+                raise PromptlabError(problem, "data")
+            texts.append(text_of([part.strip() for part in parts] if source.strip else parts))
+            truth.append(number)
+    if not texts:
         raise PromptlabError(problem, "data")
     return texts, np.array(truth, dtype=np.int64)

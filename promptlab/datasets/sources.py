@@ -5,14 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from promptlab.datasets.columns import TextColumns, names_in
-from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.files import file_content, read_file
 from promptlab.datasets.grid import Table, distinct
 from promptlab.datasets.tables import dataset_from
 from promptlab.errors import PromptlabError
+from promptlab.prompt.text import Pair, Text, check_texts, parts_of, text_of
 
 
 def own_dataset(
@@ -40,7 +42,8 @@ def own_dataset(
     elif isinstance(source, Iterable) and not isinstance(source, Mapping):
         table = pd.DataFrame({"text": pd.Series(list(source), dtype=object)})
         if any(isinstance(text, list | tuple | dict) for text in table["text"]):
-            raise PromptlabError("A list must hold texts. Pass their labels as labels=[…].", "data")
+            advice = "Pass their labels as labels=[…], and pairs as a DataFrame with second_column."
+            raise PromptlabError(f"A list must hold texts. {advice}", "data")
     else:
         raise PromptlabError(
             f"A data set is a path, a DataFrame, or a list of texts; not {type(source).__name__}.", "data"
@@ -60,3 +63,14 @@ def own_dataset(
         second_column=second_column,
         split_column=split_column,
     )
+
+
+def sample_dataset(texts: Any, like: Text) -> Dataset:
+    """Texts to calibrate on, which must be pairs if `like` is one."""
+    rows = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str | Mapping | pd.DataFrame) else []
+    parts = [[row] if isinstance(row, str) or not isinstance(row, Iterable) else list(row) for row in rows]
+    if {len(row) for row in parts} != {len(parts_of(like))}:
+        kind = "(text, second text) pairs" if isinstance(like, Pair) else "texts"
+        raise PromptlabError(f"The sample must be a list of {kind}.", "data")
+    checked = [check_texts(text_of(row), "A sample's") for row in parts]
+    return Dataset.from_rows("the sample", checked, np.full(len(checked), NO_LABEL), ())

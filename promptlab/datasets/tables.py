@@ -89,7 +89,7 @@ def _texts(table: pd.DataFrame, name: str, columns: list[Any]) -> list[str]:
 def _overlooked(data: Dataset, sample: list[str], in_use: list[Any], label_column: str | None) -> Iterator[str]:
     """Notes on labels and second texts that the table seems to hold, but that are not in use."""
     unused = [column for column in data.table.columns if column not in in_use]
-    if not data.task.parts and (seconds := [one for one in second_candidates(data.table) if one in unused]):
+    if not data.task.has_pairs and (seconds := [one for one in second_candidates(data.table) if one in unused]):
         yield f"The column {quoted(seconds[0])} is not read. For pairs, choose the second column and use [Y]."
     if not data.labels and unused and label_column != NO_COLUMN:
         likely = list_labels(label_candidates(data.table, in_use) or unused)

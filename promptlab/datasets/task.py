@@ -1,37 +1,48 @@
-"""A task: where its texts come from, what they are called, and what to start with. Each is a file in data/tasks."""
+"""A task: where its texts come from, what they are called, and what to start with. Each is one JSON file."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter
+from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from promptlab.errors import PromptlabError, quoted
-from promptlab.host.paths import DATA
+from promptlab.host.paths import DATA, cache_folder
+from promptlab.prompt import Prompt
+from promptlab.prompt.labels import clean_label
+from promptlab.prompt.text import Text
 
+FORMAT, VERSION = "promptlab-task", 1
 FOLDER = DATA / "tasks"
 DEFAULT_TASK = "imdb"
 SPLITS = ("test", "tuning")
+
+Example = Annotated[Any, AfterValidator(TypeAdapter(Text).validate_python)]  # a str, or in a task of pairs a Pair
 
 
 @dataclass(frozen=True)
 class Split:
     part: str  # the public data set's own name for it, such as "train"
-    file: str  # in the Hub's repository
     rows: int  # of a tuning set, only so many are used
+    file: str = ""  # in the Hub's repository
 
 
 @dataclass(frozen=True)
 class Source:
     """A public data set on the Hugging Face Hub."""
 
-    repo: str
-    revision: str
-    megabytes: int
-    variable: str  # the environment variable that names a local copy
-    text_column: str
-    label_column: str
     splits: dict[str, Split]
+    repo: str = ""  # without one, there is only the local copy
+    revision: str = "main"
+    megabytes: int = 1
+    folder: str = ""  # of its local copy in PROMPTLAB_DATA, if that is not the task's id
+    variable: str = ""  # an environment variable that names a local copy of this task alone
+    text_column: str = "text"
+    second_column: str = ""  # in a task of pairs
+    label_column: str = "label"
+    strip: bool = True  # whether the spaces around a text are dropped
 
 
 @dataclass(frozen=True)
@@ -64,7 +75,7 @@ class Task:
     credit: str = ""
     presets: tuple[str, ...] = ()
     source: Source | None = None
-    examples: dict[str, dict[str, str]] = field(default_factory=dict)  # by language, then by name
+    examples: dict[str, dict[str, Example]] = field(default_factory=dict)  # by language, then by name
     templates: tuple[StartingTemplate, ...] = ()
     published: Published | None = None
 
@@ -72,13 +83,20 @@ class Task:
     def is_public(self) -> bool:
         return self.source is not None
 
+    @property
+    def has_pairs(self) -> bool:
+        return bool(self.parts)
 
-@cache
+
 def tasks() -> dict[str, Task]:
-    """The default task comes first."""
-    paths = sorted(FOLDER.glob("*.json"), key=lambda path: (path.stem != DEFAULT_TASK, path.stem))
-    read = TypeAdapter(Task).validate_python
-    return {path.stem: read(json.loads(path.read_bytes()) | {"id": path.stem}) for path in paths}
+    """The default task, the other shipped ones, then the user's own."""
+    shipped = sorted(FOLDER.glob("*.json"), key=lambda path: (path.stem != DEFAULT_TASK, path.stem))
+    found: dict[str, Task] = {}
+    for path in [*shipped, *sorted((cache_folder() / "tasks").glob("[!.]*.json"))]:
+        if path.stem in found:
+            raise PromptlabError(f"The task file {path} has the name of a shipped task. Rename it.", "data")
+        found[path.stem] = _read_task(path, path.stat().st_mtime_ns)
+    return found
 
 
 def find_task(id_: str) -> Task:
@@ -89,3 +107,41 @@ def find_task(id_: str) -> Task:
 
 def default_task() -> Task:
     return find_task(DEFAULT_TASK)
+
+
+def task_of_preset(name: str) -> Task:
+    """The task that lists this preset, or else the default one."""
+    return next((task for task in tasks().values() if name in task.presets), default_task())
+
+
+def task_of(prompt: Prompt) -> Task:
+    """The task that a prompt remembers, or else the default one."""
+    return find_task(prompt.task or DEFAULT_TASK)
+
+
+@cache
+def _read_task(path: Path, _modified: int) -> Task:
+    try:
+        document = json.loads(path.read_bytes())
+        if not isinstance(document, dict) or (document.get("format"), document.get("version")) != (FORMAT, VERSION):
+            raise ValueError(f'it needs "format": "{FORMAT}" and "version": {VERSION}')
+        return _completed(TypeAdapter(Task).validate_python(document | {"id": path.stem}))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    except (OSError, ValueError) as error:
+        cause = str(error)
+    raise PromptlabError(f"The task file {path} cannot be used: {cause}.", "data")
+
+
+def _completed(task: Task) -> Task:
+    """Checked, with its labels spelt as a prompt's are, and with names for a pair's parts."""
+    labels = tuple(map(clean_label, task.labels))
+    if len(set(labels)) < max(2, len(labels)):
+        raise ValueError('it needs two or more "labels", all different')
+    if task.source is None or task.source.splits.keys() != set(SPLITS):
+        raise ValueError('it needs a "source" with the splits "test" and "tuning"')
+    columns = (task.source.text_column, task.source.second_column) if task.source.second_column else ()
+    if task.parts and len(task.parts) != len(columns):
+        raise ValueError('"parts" must be two names, and needs a "second_column" in the source')
+    return replace(task, labels=labels, parts=task.parts or columns)

@@ -4,8 +4,10 @@ import json
 import pytest
 
 from promptlab.cli import main
+from promptlab.datasets.task import tasks
 from promptlab.model import checkpoint
 from tests import tiny
+from tests.datasets.test_tasks import SIXTH, add_task, save_copy
 
 
 @pytest.fixture
@@ -86,12 +88,15 @@ def test_build_then_verify_then_use_a_pack(run, own_cache):
     assert json.loads(run("evaluate", "--json")[1])["encoded"] == 30
 
 
-def test_fetch_gets_each_presets_model_and_imdb(run, monkeypatch):
+def test_fetch_gets_each_presets_model_and_each_task(run, monkeypatch, tmp_path):
     located = []
+    monkeypatch.setenv("PROMPTLAB_DATA", str(tmp_path))
+    for task in tasks().values():
+        save_copy(task, tmp_path)
     monkeypatch.setattr(checkpoint, "locate", located.append)
     status, out, _ = run("fetch", model=False)
     assert {"bert-base-uncased", "bert-base-chinese"} <= set(located)
-    assert (status, out.splitlines()[-1]) == (0, "IMDB is on disk.")
+    assert (status, out.splitlines()[-len(tasks()) :]) == (0, [f"{task.name} is on disk." for task in tasks().values()])
 
 
 def test_every_command_takes_a_file(run, tmp_path):
@@ -152,3 +157,43 @@ def test_a_full_disk_leaves_the_figures_and_the_earlier_file(run, tmp_path, name
     assert (status, (tmp_path / name).read_bytes()) == (2, earlier)
     assert "accuracy" in out
     assert f"Cannot write {name}" in err
+
+
+def test_a_sixth_task_is_one_file_and_a_prompt_brings_it_to_every_command(
+    run, prompt, own_cache, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PROMPTLAB_DATA", str(tmp_path))
+    save_copy(add_task(own_cache, SIXTH), tmp_path)
+    words = {"good": "same", "bad": "different", "fine": "unsure"}
+    mine = prompt.replace(template="[X] [MASK] [Y]", words=words, calibration="sample")
+    mine.save(tmp_path / "plain.json")
+    mine.replace(task="sixth").save(tmp_path / "sixth.json")
+    named = json.loads(run("evaluate", "--prompt", tmp_path / "plain.json", "--data", "sixth", "--json")[1])
+    brought = ["--prompt", tmp_path / "sixth.json"]
+    result = json.loads(run("evaluate", *brought, "--json", "--predictions", tmp_path / "out.csv")[1])
+    assert (result["n"], result["confusion"]) == (12, named["confusion"])
+    assert "IMDB" in run("evaluate", *brought, "--data", "imdb")[2]
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert [(row["label"], row["true_label"]) for row in rows[:3]] == [
+        ("0", "same"),
+        ("1", "unsure"),
+        ("2", "different"),
+    ]
+    score = json.loads(run("score", rows[0]["question"], "--second", rows[0]["answer"], *brought, "--json")[1])
+    assert score["probability"] == pytest.approx(float(rows[0]["probability"]), abs=1e-3)
+    assert "Sixth tuning set" in run("sweep", "[X] [MASK] [Y]", *brought)[1]
+    assert "Sixth test set" in run("pack build", "mine", *brought)[2]
+    assert run("pack verify", "mine", model=False)[1].startswith("mine: sound")
+
+
+def test_a_file_of_pairs_with_its_own_split(run, tmp_path):
+    table = tiny.reviews(10).assign(reply=tiny.reviews(10, seed=1).text, part=["train"] * 6 + ["test"] * 4)
+    table.to_csv(tmp_path / "a.csv")
+    data = ["--data", tmp_path / "a.csv", "--second-column", "reply", "--split-column", "part", "--json"]
+    results = [
+        json.loads(run("evaluate", *data, "--template", "[X] [MASK] [Y]", "--split", split)[1])
+        for split in ("test", "tuning")
+    ]
+    assert [result["n"] for result in results] == [4, 6]
+    assert "not allowed with" in run("evaluate", *data, "--tuning-share", 20)[2]

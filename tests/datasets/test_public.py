@@ -13,8 +13,9 @@ import pytest
 from promptlab import PromptlabError
 from promptlab.datasets.dataset import fixed_order
 from promptlab.datasets.public import load_split
-from promptlab.datasets.task import default_task
+from promptlab.datasets.task import default_task, tasks
 from tests import tiny
+from tests.datasets.test_tasks import save_copy
 
 
 def test_the_fixed_order_by_hand():
@@ -61,30 +62,34 @@ def test_the_real_reviews(real_imdb):
 
 def count_from(port, home):
     """In another process, because the Hub's address is read at import."""
-    code = "from promptlab.datasets import public, task; print(len(public.load_split(task.default_task(), 'tuning')))"
+    code = (
+        "from promptlab.datasets import public, task\n"
+        "print(*(len(public.load_split(one, 'tuning')) for one in task.tasks().values()))"
+    )
     settings = {
         "HF_ENDPOINT": f"http://127.0.0.1:{port}",
         "HF_HOME": str(home),
         "HF_HUB_CACHE": str(home),
         "PROMPTLAB_IMDB": "",
+        "PROMPTLAB_DATA": "",
     }
     return subprocess.run([sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True)
 
 
 @pytest.mark.slow
 def test_download_at_the_pinned_revision_then_work_offline(small_imdb, tmp_path):
-    source = default_task().source
-    prefix = f"/datasets/{source.repo}/resolve/{source.revision}/plain_text/"
-    files = {
-        f"{prefix}{part}-00000-of-00001.parquet": (small_imdb / f"{part}.parquet").read_bytes()
-        for part in ("test", "train")
-    }
+    files = {}
+    for task in tasks().values():
+        source, folder = task.source, small_imdb if task is default_task() else save_copy(task, tmp_path)
+        for split in source.splits.values():
+            address = f"/datasets/{source.repo}/resolve/{source.revision}/{split.file}"
+            files[address] = (folder / f"{split.part}.parquet").read_bytes()
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             body = files.get(self.path, b"")
             self.send_response(200 if body else 404)
-            self.send_header("X-Repo-Commit", source.revision)
+            self.send_header("X-Repo-Commit", self.path.partition("/resolve/")[2][:40])
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("Content-Length", len(body))
             self.end_headers()
@@ -95,9 +100,9 @@ def test_download_at_the_pinned_revision_then_work_offline(small_imdb, tmp_path)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        assert count_from(server.server_port, tmp_path / "hub").stdout == "240\n"
+        assert count_from(server.server_port, tmp_path / "hub").stdout == "240 12 12 12 12\n"
         server.shutdown()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        assert count_from(closed.getsockname()[1], tmp_path / "hub").stdout == "240\n"
+        assert count_from(closed.getsockname()[1], tmp_path / "hub").stdout == "240 12 12 12 12\n"
         assert "cannot be reached" in count_from(closed.getsockname()[1], tmp_path / "empty").stderr.splitlines()[-1]

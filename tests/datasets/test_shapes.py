@@ -1,6 +1,7 @@
 """Labels beside the text, headers that are not what they seem, other encodings, and odd workbooks."""
 
 import io
+import os
 import zipfile
 from datetime import date, datetime
 
@@ -186,6 +187,13 @@ def test_predictions_line_up_with_the_workbook(tmp_path):
         (None, None, 7, None, None),
     ]
     assert data.empty_rows == (2,)
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), encoding="utf-8-sig") as pipe:
+        write_table(pd.DataFrame({"text": ["a"]}), tmp_path / "pipe")
+        assert pipe.read() == "text\na\n"
 
 
 def test_pairs_hash_both_texts_and_only_when_both_are_used():
