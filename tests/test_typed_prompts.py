@@ -41,8 +41,10 @@ def test_words_copied_from_a_vocabulary(lab, prompt, tiny_model, family, mark):
 
 
 def test_chinese_words_get_no_space_from_sentencepiece(lab, real_model):
-    real_model("xlm-roberta-base")
-    prompt = Prompt("[X]这家酒店非常[MASK]。", {"好": "positive", "差": "negative"}, model="xlm-roberta-base")
+    real_model("FacebookAI/xlm-roberta-base")
+    prompt = Prompt(
+        "[X]这家酒店非常[MASK]。", {"好": "positive", "差": "negative"}, model="FacebookAI/xlm-roberta-base"
+    )
     score = lab.score(prompt, "房间干净，服务周到，下次还来。")
     assert scored(score) == [(("好",), pytest.approx(-5.064, abs=2e-3)), (("差",), pytest.approx(-8.865, abs=2e-3))]
     for template in ("[MASK]评：[X]", "[X][MASK]", "[X] 很 [MASK]"):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptlab.errors import PromptlabError, quoted
+from promptlab.prompt.checks import MAX_TEXT, check_text
 
 FORMS = "Paste two spreadsheet columns, lines such as “positive: good, great”, or a dict such as {'good': 1, 'bad': 0}."
 _LITERAL = re.compile(r"""(?:[\w.]+\s*=\s*)?(\{.*|\[\s*[\[("'‘“].*)""", re.DOTALL)
@@ -120,4 +121,4 @@ def _cells(value: Any) -> list[str]:
     values = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(one, str | int | float) for one in values):
         raise ValueError
-    return [str(one) for one in values]
+    return [check_text(str(one), "A word", MAX_TEXT, "words") for one in values]  # an escape can spell a non-character

@@ -7,7 +7,7 @@ MASK, TEXT, SECOND = "[MASK]", "[X]", "[Y]"
 SPELLINGS = {"[mask]": MASK, "<mask>": MASK, "[x]": TEXT, "{text}": TEXT}
 
 _BRACKETED = re.compile(
-    r"""\$?\{\{?(?:\s*(?:\w[\w.]*)?\s*|\s*["'][^{}]{1,80})\}\}?"""  # {}, {sentence}, {{ text }}, {"mask"}
+    r"""\$?\{\{? ?(?:[\w.]{0,30} ?|["'][^{}]{1,80})\}\}?"""  # {}, {sentence}, {{ text }}, {"mask"}
     r"|[\[<【［｛] ?\w{1,30} ?[\]>】］｝]"
     r"|\*[+-]?(?:sent|mask)[\w-]{0,5}\*"  # LM-BFF's
     r"|(?<![\w%])%s\b|_{3,}"

@@ -54,6 +54,11 @@ def test_a_plain_list_waits_for_a_label(pasted):
     assert (paste.rows, paste.can_swap) == ([["superb", ""], ["brilliant", ""]], False)
 
 
+def test_an_escape_that_is_no_character_is_refused():
+    with pytest.raises(PromptlabError):
+        understand_paste(r"{'\ud800': 1}")
+
+
 def test_a_swap():
     assert understand_paste("goal: sport").swapped().rows == [["goal", "sport"]]
 
