@@ -21,7 +21,7 @@ from promptlab.prompt.checks import MAX_TEXT, check_text
 from promptlab.prompt.class_names import ClassNames, name_classes
 from promptlab.prompt.labels import clean_label
 from promptlab.prompt.presets import preset
-from promptlab.prompt.text import text_of
+from promptlab.prompt.text import Text, text_of
 from promptlab.prompt.verbalizer import written_rows
 from promptlab.scoring import Floats, softmax
 
@@ -142,7 +142,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return result.label_scores[np.argsort(data.rows)]
 
 
-def _texts(given: Any) -> list[Any]:
+def _texts(given: Any) -> list[Text]:
     cells = np.asarray(
         given if hasattr(given, "shape") or not isinstance(given, Iterable) or isinstance(given, str) else list(given),
         dtype=object,
@@ -155,6 +155,6 @@ def _texts(given: Any) -> list[Any]:
     ]
 
 
-def _unlabelled(texts: list[str], sample: list[str] | None = None) -> Dataset:
+def _unlabelled(texts: list[Text], sample: list[Text] | None = None) -> Dataset:
     data = Dataset.from_rows("X", texts, np.full(len(texts), NO_LABEL), ())
     return data.take(np.arange(len(data)), tuning=_unlabelled(sample)) if sample else data

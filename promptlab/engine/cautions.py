@@ -92,7 +92,7 @@ def about_plan(plan: Plan) -> Iterator[str]:
 
 def data_kind(data: Dataset) -> Text:
     """A text of the data's kind, single or pair."""
-    return data.texts[0] if data.texts else ""
+    return Pair("", "") if data.task.has_pairs else ""
 
 
 def _is_unreadable(model: Model, text: Text) -> bool:

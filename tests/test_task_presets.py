@@ -1,0 +1,28 @@
+"""The presets of the tasks beyond IMDB, and their packs."""
+
+import pytest
+
+from promptlab import Prompt
+from promptlab.datasets import public
+from promptlab.datasets.task import find_task
+
+# A preset, its packed test rows, and the accuracy that it must keep on them.
+PRESETS = [("sst2", 872, 0.85), ("ag-news", 2_000, 0.78), ("snli", 2_000, 0.52), ("chnsenticorp", 1_200, 0.77)]
+
+
+@pytest.mark.parametrize("name", [name for name, _, _ in PRESETS])
+def test_a_preset_names_its_task_and_has_its_first_template(name):
+    prompt, task = Prompt.preset(name), find_task(name)
+    assert (prompt.task, set(prompt.labels)) == (name, set(task.labels))
+    assert str(prompt.template) == task.templates[0].template
+
+
+@pytest.mark.parametrize(("name", "rows", "floor"), PRESETS)
+def test_a_presets_figures_come_from_its_pack(lab, real_model, name, rows, floor):
+    prompt = Prompt.preset(name)
+    real_model(prompt.model)
+    if not public.on_disk(find_task(name), "test"):
+        pytest.skip(f"{name} is not on disk; fetch it, or set PROMPTLAB_DATA")
+    result = lab.evaluate(prompt, name, limit=rows)
+    assert (result.from_pack, result.encoded, result.warnings) == (rows, 0, ())
+    assert result.accuracy >= floor
