@@ -1,5 +1,6 @@
 """A class on one server in public mode, with a full run going on. The clients share the server's cores."""
 
+import json
 import random
 import re
 import sys
@@ -19,6 +20,7 @@ from benchmarks.harness import App
 from benchmarks.memory import PeakMemory
 from benchmarks.page import REVIEW
 from benchmarks.rescoring import NEW_WORDS
+from promptlab import Prompt
 
 EDIT_SECONDS = 5
 ROUNDS = ((1, 60), (30, 600), (100, 90))  # visitors, and for how many seconds; the first is the peer
@@ -34,22 +36,25 @@ class Tally:
 def student(visitor: Visitor, number: int, ends: float, tally: Tally) -> None:
     """One edit in five is to the template, which is always new. Each answer must show this student's own prompt."""
     rng, words = random.Random(number), NEW_WORDS.split()
-    visitor["review"], visitor["template"] = f"{REVIEW} Seat {number}.", f"Take {number} 0: it was [MASK]. [X]"
-    due, edit, take = time.monotonic() + rng.uniform(0, EDIT_SECONDS), rng.randrange(5), 0
+    others = Prompt.preset("baseline").words.pairs[1:]
+    first = [("text", f"{REVIEW} Seat {number}."), ("template", f"Take {number} 0: it was [MASK]. [X]")]
+    due, edit, take, word = time.monotonic() + rng.uniform(0, EDIT_SECONDS), rng.randrange(5), 0, "good"
     while due < ends:
         time.sleep(max(0, due - time.monotonic()))
         edit += 1
         if edit % 5:
-            visitor["words"] = [[words[(number + edit) % len(words)], "positive"], *visitor["words"][1:]]
+            word = words[(number + edit) % len(words)]
+            change = "words", json.dumps([(word, "positive"), *others])
         else:
             take += 1
-            visitor["template"] = f"Take {number} {take}: it was [MASK]. [X]"
+            change = "template", f"Take {number} {take}: it was [MASK]. [X]"
+        actions, first = [{"name": name, "value": value} for name, value in [*first, change]], []
         started = time.monotonic()
         try:
-            visitor.draw()
+            visitor.draw(*actions)
             tally.seconds.append(time.monotonic() - started)
             own = f"take {number} {take} :" in visitor["reading"] and f"seat {number}." in visitor["reading"]
-            tally.mixed_up += not (own and f'"{visitor["words"][0][0]}"' in visitor["bars"]["plot"])
+            tally.mixed_up += not (own and f'"{word}"' in visitor["bars"]["plot"])
         except (RefusedError, httpx.HTTPError) as error:
             tally.errors.append(repr(error))
         due = max(due + EDIT_SECONDS, time.monotonic())
@@ -93,12 +98,62 @@ def one_round(app: App, teacher: Visitor, count: int, seconds: int) -> Tally:
     return tally
 
 
+def template_edits(visitor: Visitor, name: str) -> float:
+    """The median time of a new template."""
+    seconds = []
+    for take in range(10):
+        time.sleep(0.7)
+        started = time.monotonic()
+        visitor.act("template", f"{name} {take}: it was [MASK]. [X]")
+        seconds.append(time.monotonic() - started)
+    return float(np.median(seconds))
+
+
+def keep_heavy(visitor: Visitor, actions: list[str], stop: threading.Event) -> None:
+    take = 0
+    while not stop.is_set():
+        take += 1
+        visitor.act("template", f"Heavy {take}: it was [MASK]. [X]")
+        for action in actions:
+            visitor.act(action)
+            while "<progress" in visitor["sentences"] and not stop.wait(1):
+                visitor.draw()
+
+
+def beside_a_heavy_visitor(app: App) -> None:
+    """One visitor does the most that public mode allows, again and again, while another edits their template."""
+    light, words = ready_visitor(app.url), NEW_WORDS.split()
+    light.act("text", REVIEW)
+    quiet = template_edits(light, "Quiet")
+    rng = random.Random(0)
+    phrases = {" ".join(rng.choices(words, k=1 + place % 8)) for place in range(2_000)}
+    many = [(phrase, "positive" if place % 2 else "negative") for place, phrase in enumerate(sorted(phrases))]
+    few, longest = Prompt.preset("baseline").words.pairs, (f"{REVIEW} " * 1_000)[:200_000]
+    loads = {
+        f"{len(many):,} words of up to 8 tokens, a cut review": (many, f"{REVIEW} " * 15, []),
+        "the same words, 200,000 characters": (many, longest, []),
+        "which sentences decide, 200,000 characters": (few, longest, ["explain"]),
+    }
+    for number, (name, (table, text, actions)) in enumerate(loads.items()):
+        heavy, stop = ready_visitor(app.url), threading.Event()
+        heavy.draw({"name": "words", "value": json.dumps(table)}, {"name": "calibration", "value": "content-free"})
+        heavy.draw({"name": "template", "value": ""}, {"name": "text", "value": text})
+        thread = threading.Thread(target=keep_heavy, args=(heavy, actions, stop))
+        thread.start()
+        busy = template_edits(light, f"Beside {number}")
+        stop.set()
+        thread.join()
+        assert "stale" not in heavy["remarks"], heavy["words-note"]
+        heavy.act("template", "")
+        print(f"a template edit beside {name}: {busy:.2f} s, {busy / quiet:.1f}x the quiet {quiet:.2f} s")
+
+
 def main(rounds: list[tuple[int, int]]) -> None:
     with tempfile.TemporaryDirectory() as cache, App(Path(cache), PROMPTLAB_PUBLIC="1") as app:
+        beside_a_heavy_visitor(app)
         memory, teacher, stop = PeakMemory(app.process.pid), ready_visitor(app.url), threading.Event()
-        teacher["tab-choice"], teacher["recompute"] = "Evaluate", True
-        teacher.fire("Start")
-        teacher.draw()
+        for action, value in (("tab", "evaluate"), ("recompute", "true"), ("start", "")):
+            teacher.act(action, value)
         watcher = threading.Thread(target=watch_run, args=(teacher, stop), daemon=True)
         watcher.start()
         medians = [np.median(one_round(app, teacher, *one).seconds) for one in rounds]

@@ -16,35 +16,35 @@ class RefusedError(Exception):
 
 
 class Visitor:
-    """`visitor[name]` is a component's value, by its element id, its label or a button's text."""
+    """`visitor[id]` is what the element with that id shows."""
 
     def __init__(self, url: str) -> None:
         # Plain HTTP on loopback, so there are no certificates to load.
         self.http = httpx.Client(base_url=url, timeout=180, trust_env=False, verify=False, limits=_CONNECTIONS)
         config = self.http.get("/config").raise_for_status().json()
-        self._events, self._session = config["dependencies"], secrets.token_hex(8)
+        self._ids = {one["props"].get("elem_id"): one["id"] for one in config["components"]}
+        self._events = [one for one in config["dependencies"] if [self._ids["connection"], "click"] in one["targets"]]
         self._values = {one["id"]: one["props"].get("value") for one in config["components"]}
-        self._ids: dict[str, int] = {}
-        for one in config["components"]:
-            for key in ("elem_id", "label", *["value"] * (one["type"] == "button")):
-                self._ids.setdefault(one["props"].get(key), one["id"])
-        self["visitor"] = secrets.token_hex(8)
+        self._name, self._has_sent = secrets.token_hex(8), False
 
-    def __getitem__(self, name: str) -> Any:
-        return self._values[self._ids[name]]
+    def __getitem__(self, id_: str) -> Any:
+        return self._values[self._ids[id_]]
 
-    def __setitem__(self, name: str, value: Any) -> None:
-        self._values[self._ids[name]] = value
+    def act(self, name: str, value: object = "") -> None:
+        """A click or an edit. A value that is not a string goes as JSON."""
+        self.draw({"name": name, "value": value if isinstance(value, str) else json.dumps(value)})
 
-    def draw(self) -> None:
-        self.fire("pacer")
-
-    def fire(self, name: str, kind: str = "click", *, listener: int = 0, **data: str) -> None:
-        """Send one of the component's events, and take in the answer. `listener` chooses among several."""
-        target = [self._ids[name], kind]
-        event = [one for one in self._events if target in one["targets"] and one["backend_fn"]][listener]
-        inputs = [self._values[id_] for id_ in event["inputs"]]
-        call = {"fn_index": event["id"], "data": inputs, "event_data": data or None, "session_hash": self._session}
+    def draw(self, *actions: dict[str, str], listener: int = 0) -> None:
+        """Send a request and take in the answer. On ZeroGPU, a second listener gets each request."""
+        request: dict[str, Any] = {
+            "visitor": self._name,
+            "page": self._name,
+            "actions": actions,
+            "stored": None if self._has_sent else {},
+        }
+        event, self._has_sent = self._events[listener], True
+        data = {"turn": 0, "request": request}
+        call = {"fn_index": event["id"], "data": [], "event_data": data, "session_hash": self._name}
         joined = self.http.post("/gradio_api/queue/join", json=call)
         if joined.is_error:
             raise RefusedError(joined.text)
@@ -52,17 +52,16 @@ class Visitor:
             is_update = isinstance(value, dict) and value.get("__type__") == "update"
             self._values[id_] = value.get("value", self._values[id_]) if is_update else value
 
-    def upload(self, name: str, path: Path) -> Path:
+    def upload(self, action: str, path: Path) -> Path:
         """Returns where the server put the file."""
         sent = self.http.post("/gradio_api/upload", files={"files": (path.name, path.read_bytes())})
         if sent.is_error:
             raise RefusedError(sent.text)
-        self[name] = {"path": sent.json()[0], "meta": {"_type": "gradio.FileData"}}
-        self.fire(name, "upload")
+        self.act(action, {"name": path.name, "size": path.stat().st_size, "path": sent.json()[0]})
         return Path(sent.json()[0])
 
     def _answer(self) -> list[Any]:
-        with self.http.stream("GET", "/gradio_api/queue/data", params={"session_hash": self._session}) as stream:
+        with self.http.stream("GET", "/gradio_api/queue/data", params={"session_hash": self._name}) as stream:
             messages = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
         last = [message for message in messages if message["msg"] != "close_stream"][-1]
         if not last.get("success"):

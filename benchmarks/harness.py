@@ -22,13 +22,13 @@ class App:
             free.bind(("127.0.0.1", 0))
             self.port = free.getsockname()[1]
         self.url, self.log = f"http://127.0.0.1:{self.port}", ""
-        self._settings = {"PROMPTLAB_CACHE": str(cache), "GRADIO_SERVER_PORT": str(self.port), **settings}
+        self.settings = {"PROMPTLAB_CACHE": str(cache), "GRADIO_SERVER_PORT": str(self.port), **settings}
         self._start = {"args": [sys.executable, "app.py"], "cwd": _ROOT, **(start or {})}
 
     def __enter__(self) -> Self:
         self._output = tempfile.TemporaryFile("w+")
         self.process = subprocess.Popen(
-            env=os.environ | self._settings, stdout=self._output, stderr=self._output, **self._start
+            env=os.environ | self.settings, stdout=self._output, stderr=self._output, **self._start
         )
         deadline = time.monotonic() + 180
         while self.process.poll() is None and time.monotonic() < deadline:

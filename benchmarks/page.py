@@ -54,11 +54,11 @@ def main() -> None:
             "template": timed(page, TEMPLATE, [f"Truly {word}, it was [MASK]. [X]" for word in words], "#bars text"),
             "word": timed(page, WORD, words, "#bars text"),
         }
-        page.get_by_label("Preset", exact=True).click()  # under the mean rule, every word moves the matrix
-        page.get_by_role("option", name="calibrated", exact=True).click()
+        page.get_by_label("Preset", exact=True).select_option("calibrated")  # then every word moves the matrix
         page.get_by_role("tab", name="Evaluate").click()
-        page.wait_for_selector("#matrix .heatmap-label")
-        results["word, 25,000 reviews"] = timed(page, WORD, words, "#matrix .heatmap-label")
+        page.wait_for_selector("#matrix button")
+        results["word, 25,000 reviews"] = timed(page, WORD, words, "#matrix button")
+        page.get_by_text("Where these figures come from").click()
         page.get_by_role("button", name="Recompute on this machine").click()
         page.get_by_role("button", name="Start", exact=True).click()
         page.wait_for_timeout(12_000)

@@ -73,19 +73,29 @@ def prior(log_probabilities: Floats) -> Floats:
     return log_probabilities.mean(axis=0)
 
 
+# A rule pools the scores of one label's words: (n, words) → (n,).
+
+
+def top_word(s: Floats, _calibrated: bool) -> Floats:
+    return s.max(axis=1)
+
+
+def mean(s: Floats, _calibrated: bool) -> Floats:
+    return s.mean(axis=1)
+
+
+def total(s: Floats, calibrated: bool) -> Floats:
+    """The sum of the probabilities. Calibrated, every word starts level, so the longer list must not win by that."""
+    return logsumexp(s) - np.log(s.shape[1]) if calibrated else logsumexp(s)
+
+
+RULES = {"top-word": top_word, "mean": mean, "sum": total}
+
+
 def label_scores(s: Floats, word_labels: Ints, rule: str, *, calibrated: bool) -> Floats:
     """Pool word scores s (n, w) into label scores (n, c). word_labels (w,) holds each word's label."""
-    scores = []
-    for label in range(word_labels.max() + 1):
-        own = s[:, word_labels == label]
-        if rule == "top-word":
-            scores.append(own.max(axis=1))
-        elif rule == "mean":
-            scores.append(own.mean(axis=1))
-        else:
-            # Calibrated, every word starts level, so without this the longer list would win.
-            scores.append(logsumexp(own) - (np.log(own.shape[1]) if calibrated else 0))
-    return np.stack(scores, axis=1)
+    labels = range(word_labels.max() + 1)
+    return np.stack([RULES[rule](s[:, word_labels == label], calibrated) for label in labels], axis=1)
 
 
 def logsumexp(x: Floats) -> Floats:

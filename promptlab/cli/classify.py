@@ -8,7 +8,7 @@ from pathlib import Path
 from promptlab.cli.built_words import noting_overlap
 from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, say
-from promptlab.cli.running import calibrate, complete
+from promptlab.cli.running import calibrate, complete, tell
 from promptlab.datasets.published import published_result
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation, Score
@@ -39,10 +39,10 @@ def evaluate(options: Namespace) -> None:
     data = noting_overlap(chosen_data(engine, options, options.split), options.prompt)
     if options.predictions:
         check_fits(own_cells(data, options.limit or len(data)), options.predictions)
-    result = complete(engine, engine.plan(options.prompt, data, fresh=options.fresh), options.limit)
+    told: set[str] = set()
+    result = complete(engine, engine.plan(options.prompt, data, fresh=options.fresh), options.limit, told)
     say(result.source)
-    for warning in result.warnings:
-        say(f"Note: {warning}")
+    tell(result.warnings, told)
     try:
         print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result), flush=True)
     finally:  # even if nothing reads the figures any more

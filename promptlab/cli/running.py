@@ -9,27 +9,27 @@ from promptlab.engine.results import Evaluation
 from promptlab.reporting.formatting import counted, duration
 
 
-def complete(engine: Engine, plan: Plan, limit: int | None) -> Evaluation:
-    """Finish a plan, with its cost told first and a progress bar."""
-    rows, told = min(len(plan.data), limit or len(plan.data)), set[str]()
+def complete(engine: Engine, plan: Plan, limit: int | None, told: set[str]) -> Evaluation:
+    """Finish a plan, with its cost told first and a progress bar. The notes that were said join `told`."""
+    rows = min(len(plan.data), limit or len(plan.data))
     if plan.done >= rows:
         return engine.complete(plan, rows)
     if not plan.calibration.ready:
         plan.seconds_for(rows)  # which tries the cache
-        _tell(engine.problems, told)
+        tell(engine.problems, told)
         _run_sample(plan.calibration)
     for masks, one in plan.passes.items():
         if missing := len(one.missing(rows)):
             purpose = f" again, for the words of {masks} tokens" if masks > 1 and len(plan.passes) > 1 else ""
             seconds = one.seconds_for(rows)
-            _tell(engine.problems, told)
+            tell(engine.problems, told)
             say(f"Encoding {counted(missing, 'text')}{purpose}: {duration(seconds)} on this machine.")
     if plan.done >= rows:
         return engine.complete(plan, rows)
     with bar(plan.data.name, rows, plan.done) as progress:
 
         def step() -> None:
-            _tell(engine.problems, told)
+            tell(engine.problems, told)
             progress.update(min(rows, plan.done) - progress.n)
 
         return engine.complete(plan, rows, step)
@@ -49,7 +49,7 @@ def _run_sample(calibration: Calibration) -> None:
             progress.update(calibration.done - progress.n)
 
 
-def _tell(problems: Iterable[str], told: set[str]) -> None:
+def tell(problems: Iterable[str], told: set[str]) -> None:
     for problem in problems:
         if problem not in told:
             told.add(problem)

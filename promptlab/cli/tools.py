@@ -20,7 +20,7 @@ def suggest(options: Namespace) -> None:
     announce_download(options.prompt.model)
     engine = Engine()
     plan = engine.plan(options.prompt, chosen_data(engine, options, "tuning"))
-    complete(engine, plan, rows_needed(plan))
+    complete(engine, plan, rows_needed(plan), set())
     suggester = Suggester(plan, use_labels=not options.no_labels)
     say(f"Ranked on {plan.data.name}, {'with' if suggester.used_labels else 'without'} its labels.")
     ranking = {label: [one.word for one in pool[: options.count]] for label, pool in suggester.ranking.items()}

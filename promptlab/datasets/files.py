@@ -5,12 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import charset_normalizer
-import pandas as pd
 
 from promptlab.datasets.delimited import read_delimited
-from promptlab.datasets.grid import MAX_BYTES as MAX_BYTES
-from promptlab.datasets.grid import MAX_ROWS as MAX_ROWS
-from promptlab.datasets.grid import Table, check_rows, check_size
+from promptlab.datasets.grid import MAX_BYTES, Table, check_rows, check_size
 from promptlab.datasets.headers import plain_name
 from promptlab.datasets.lines import read_lines
 from promptlab.datasets.records import read_json, read_parquet
@@ -83,14 +80,6 @@ def file_content(path: Path) -> bytes:
             return file.read(min(path.stat().st_size, MAX_BYTES + 1))
     except OSError as error:
         raise PromptlabError(f"Cannot read {path.name}: {error.strerror or error}.", "data") from error
-
-
-def read_table(path: Path) -> pd.DataFrame:
-    return read_file(path.name, file_content(path)).cells
-
-
-def read_pasted(text: str) -> pd.DataFrame:
-    return read_file("pasted.txt", text.encode(errors="replace")).cells
 
 
 def _guess_text(content: bytes) -> tuple[str, str | None]:

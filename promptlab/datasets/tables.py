@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from promptlab.datasets.columns import NO_COLUMN as NO_COLUMN
 from promptlab.datasets.columns import (
+    NO_COLUMN,
     TextColumns,
     choose_columns,
     column_texts,
     find_column,
     label_candidates,
+    labels_in,
     second_candidates,
 )
-from promptlab.datasets.columns import guess_columns as guess_columns
-from promptlab.datasets.columns import labels_in as labels_in
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.grid import Table
 from promptlab.datasets.headers import cell_text

@@ -143,7 +143,7 @@ class Evaluation:
             "top_word": np.array(self.words)[self.word_scores.argmax(axis=1)],
             "truncated": self.truncated,
         }
-        return export.predictions(self.data, columns)
+        return export.predictions(self.data, columns, self.labels)
 
     def chart(self) -> "Figure":
         """The confusion matrix, or the distribution of predictions where there are no true labels."""

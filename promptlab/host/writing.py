@@ -11,6 +11,9 @@ from promptlab.errors import PromptlabError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path to write to, which takes the place of `path` once the writing has succeeded."""
+    if path.is_fifo() or path.is_char_device():  # such as /dev/stdout, which must not be replaced
+        yield path
+        return
     target = path.resolve()
     partial = target.with_name(f".{secrets.token_hex(4)}.partial")
     try:

@@ -18,6 +18,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Exercise:
+    id: str  # what the browser stores once it is solved
     task: str
     hint: str
     start: str  # a preset
@@ -61,21 +62,25 @@ def _sees_through(engine: Engine, prompt: Prompt) -> Outcome:
 
 EXERCISES = (
     Exercise(
+        "tip-the-bias",
         "Tip the bias: make the empty review negative, while the plain example stays positive.",
         "Lesson 5 shows which words win when there is no text.",
         "baseline", "words", _empty_is_negative,
     ),
     Exercise(
+        "two-words",
         "Beat 70% with just two words and no calibration.",
         "Look for two words that are about equally likely when there is no text.",
         "baseline", "words", _beats(0.70, most_words=2),
     ),
     Exercise(
+        "any-words",
         "Beat 75% by changing only the words, as many as you like.",
-        "Evaluate → Words shows which of yours hurt, and suggests others.",
+        "Improve → Words shows which of yours hurt, and suggests others.",
         "calibrated", "words", _beats(0.75),
     ),
     Exercise(
+        "three-examples",
         "Get the plain, the negated and the sarcastic example right at once.",
         "Try the blank after the review, and just before the word “film”.",
         "baseline", "template", _sees_through,

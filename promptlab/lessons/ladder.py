@@ -1,6 +1,7 @@
 """Three presets, each better than the last. Their figures come from a file, so that showing them loads no model."""
 
 import json
+from functools import cache
 from typing import Any
 
 from promptlab.datasets.task import default_task
@@ -20,5 +21,6 @@ def measure_ladder(engine: Engine) -> dict[str, Any]:
     return {"format": "promptlab-ladder", "version": 1, "steps": steps}
 
 
+@cache
 def recorded_steps() -> dict[str, dict[str, float]]:
     return json.loads(FILE.read_bytes())["steps"]

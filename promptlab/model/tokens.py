@@ -206,7 +206,7 @@ class PromptTokenizer:
                 filled += self._mask * masks
             else:
                 filled += self._special.sub(lambda found: self._alias[found[0]], part)
-        encoding = self._core.encode(filled)
+        (encoding,) = self._core.encode_batch([filled])  # unlike encode, it lets other threads run meanwhile
         ids, offsets, spans = encoding.ids, encoding.offsets, []
         for earliest, start, stop in (places[slot] for slot in texts):
             inside = [

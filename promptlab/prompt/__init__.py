@@ -6,6 +6,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from promptlab import scoring
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.file import ADDED_IN_2, document_of, preset_path, read_document, settings_in, write_document
@@ -13,7 +14,7 @@ from promptlab.prompt.template import Template
 from promptlab.prompt.verbalizer import Rows, Verbalizer
 
 DEFAULT_MODEL = "bert-base-uncased"
-RULES = ("top-word", "mean", "sum")
+RULES = tuple(scoring.RULES)
 CALIBRATIONS = ("none", "content-free", "sample")
 KEEPS = ("start", "end", "both")
 

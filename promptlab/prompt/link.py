@@ -3,7 +3,6 @@
 import base64
 import json
 import zlib
-from typing import Any
 
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt, from_document, to_document
@@ -24,7 +23,7 @@ def to_fragment(prompt: Prompt, text: Text) -> str:
     return f"{_PREFIX}{version}.{packed}"
 
 
-def from_fragment(fragment: str) -> tuple[Prompt, Any]:
+def from_fragment(fragment: str) -> tuple[Prompt, Text]:
     """The prompt, and its text or pair."""
     version, _, packed = fragment.removeprefix(_PREFIX).partition(".")
     if version not in _VERSIONS and version.isdecimal() and packed:

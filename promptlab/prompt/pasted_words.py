@@ -53,10 +53,6 @@ def understand_paste(text: str, labels: Iterable[str] = ()) -> Paste:
     return Paste(rows)
 
 
-def parse_words(text: str) -> list[list[str]]:
-    return understand_paste(text).rows
-
-
 def _rows(entries: list[Entry], known: set[str]) -> list[list[str]]:
     if entries and len(entries[0].cells) == 2 and {cell.casefold() for cell in entries[0].cells} <= _HEADERS:
         label_first = entries[0].cells[0].casefold().startswith("label")

@@ -1,5 +1,6 @@
 """The figures. Built from graph_objects with no template, which is forty times quicker than plotly.express."""
 
+import colorsys
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
@@ -21,7 +22,15 @@ _PALETTE = ("#D55E00", "#1F83C6", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 
 
 def colours(labels: Sequence[str]) -> dict[str, str]:
-    return {label: _PALETTE[index % len(_PALETTE)] for index, label in enumerate(labels)}
+    return {label: _colour(index) for index, label in enumerate(labels)}
+
+
+def _colour(index: int) -> str:
+    """Past the palette, hues a golden angle apart, which keeps neighbours unlike."""
+    if index < len(_PALETTE):
+        return _PALETTE[index]
+    channels = colorsys.hls_to_rgb(index * 0.382 % 1, 0.4 if index % 2 else 0.62, 0.7)
+    return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
 
 
 class Bar(NamedTuple):
@@ -172,7 +181,7 @@ def _figure(traces: Sequence[Any], *, xaxis: dict[str, Any], yaxis: dict[str, An
             "template": "none",
             "paper_bgcolor": "rgba(0,0,0,0)",
             "plot_bgcolor": "rgba(0,0,0,0)",
-            "font": {"family": ", ".join(FONTS), "size": 14, "color": _INK},
+            "font": {"family": ", ".join(FONTS), "size": 16, "color": _INK},
             "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
             "legend": {
                 "orientation": "h",

@@ -3,7 +3,6 @@
 import io
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
@@ -71,8 +70,7 @@ def check_fits(table: pd.DataFrame, path: Path) -> None:
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """XLSX if the name says so. Otherwise CSV or TSV, with the byte-order mark that Excel needs to read any script."""
     check_fits(table, path)
-    is_stream = path.exists() and not path.is_file()  # such as a pipe, which must not be replaced
-    with nullcontext(path) if is_stream else replacing(path) as partial:
+    with replacing(path) as partial:
         if path.suffix.lower() == ".xlsx":
             partial.write_bytes(_workbook(table))
         else:

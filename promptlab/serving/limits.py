@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from math import inf
 from typing import Any
 
-from promptlab.datasets.files import MAX_BYTES
+from promptlab.datasets.grid import MAX_BYTES
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.checkpoint import LISTED, short_name
 

@@ -3,29 +3,27 @@
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-
+from promptlab.datasets.columns import NO_COLUMN, guess_columns, labels_in
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.tables import NO_COLUMN, dataset_from, guess_columns, labels_in
+from promptlab.datasets.files import read_file
+from promptlab.datasets.grid import Table
+from promptlab.datasets.tables import dataset_from
 from promptlab.errors import PromptlabError
 from promptlab.prompt.labels import sort_labels
 from promptlab.states.store import StateStore
 
 FILE_SECONDS = 10
 _VISITORS = 60
-_CELLS = 5_000_000
+_CELLS = 10_000_000
+_CELLS_EACH = 2_000_000
 
 
-def uploaded_file(name: str | None) -> Path:
+def uploaded_file(path: Path) -> Path:
     """The file, which is deleted in a moment. Not at once: two visitors who upload the same file get the same path."""
-    if not name:
-        raise PromptlabError("No file arrived. Upload it again.")
-    path = Path(name)
 
     def delete() -> None:
         with suppress(OSError):
@@ -41,36 +39,51 @@ def uploaded_file(name: str | None) -> Path:
 
 @dataclass(frozen=True, eq=False)
 class Upload:
+    """A file, and what its visitor has said about it."""
+
     name: str
-    table: pd.DataFrame
-    text_column: str | None
-    label_column: str | None
+    content: bytes  # kept, so that it can be read again with another encoding or header
+    table: Table
+    encoding: str | None
+    text_columns: tuple[str, ...]  # several are joined
+    label_column: str | None  # None until it is chosen
+    second_column: str | None = None
+    split_column: str | None = None
     label_map: dict[str, str] = field(default_factory=dict)
     tuning_percent: int = 0
 
     @classmethod
-    def guessed(cls, name: str, table: pd.DataFrame) -> "Upload":
-        texts, labels = guess_columns(table)
-        label = NO_COLUMN if not labels else labels[0] if len(labels) == 1 else None
-        return cls(name, table, texts[0] if len(texts) == 1 else None, label)
+    def read(cls, name: str, content: bytes, *, encoding: str | None = None, header: bool | None = None) -> "Upload":
+        """A column is chosen where only one has a usual name for its part."""
+        table = read_file(name, content, encoding=encoding, header=header)
+        texts, labels = guess_columns(table.cells)
+        label = None if len(labels) > 1 else next(iter(labels), NO_COLUMN)
+        return cls(name, content, table, encoding, tuple(texts) if len(texts) == 1 else (), label)
 
     @cached_property
     def own_labels(self) -> tuple[str, ...]:
         """As the file spells them, before any mapping."""
         unlabelled = self.label_column in (None, NO_COLUMN)
-        return () if unlabelled else sort_labels(set(labels_in(self.table, self.label_column)) - {""})
+        return () if unlabelled else sort_labels(set(labels_in(self.table.cells, self.label_column)) - {""})
 
     @cached_property
     def data(self) -> Dataset:
-        whole = dataset_from(self.table, self.name, self.text_column, self.label_column, self.label_map)
-        return whole.set_aside(self.tuning_percent) if self.tuning_percent else whole
+        if not self.text_columns or self.label_column is None:
+            role = "label" if self.text_columns else "text"
+            raise PromptlabError(f"Choose the {role} column of {self.name}.", "data")
+        texts, second, split = list(self.text_columns), self.second_column, self.split_column
+        whole = dataset_from(
+            self.table, self.name, texts, self.label_column, self.label_map, second_column=second, split_column=split
+        )
+        return whole.set_aside(self.tuning_percent) if self.tuning_percent and not whole.tuning else whole
 
 
 class Uploads:
     """Nobody's table makes way for another's: when there is no room, the newcomer is refused."""
 
-    def __init__(self, store: StateStore) -> None:
-        self._store = store
+    def __init__(self, store: StateStore, *, shared: bool = False) -> None:
+        """On a server that is not `shared`, only the readers' own limits hold."""
+        self._store, self._shared = store, shared
         self._by_visitor: dict[str, Upload] = {}
         self._lock = threading.Lock()
 
@@ -79,13 +92,8 @@ class Uploads:
 
     def put(self, visitor: str, upload: Upload) -> None:
         with self._lock:
-            others = [one.table.size for owner, one in self._by_visitor.items() if owner != visitor]
-            if len(others) >= _VISITORS or (others and sum(others) + upload.table.size > _CELLS):
-                raise PromptlabError(
-                    f"This server has no room for {upload.name} beside other visitors' files. "
-                    "Try a smaller file, or try again later.",
-                    "data",
-                )
+            if self._shared:
+                _check_room(upload, [one for owner, one in self._by_visitor.items() if owner != visitor])
             self._by_visitor[visitor] = upload
 
     def forget(self, visitor: str) -> None:
@@ -94,6 +102,12 @@ class Uploads:
             in_use: list[Dataset] = [vars(one)["data"] for one in self._by_visitor.values() if "data" in vars(one)]
         self._store.forget_own_data({part.identity for data in in_use for part in (data, data.tuning or data)})
 
-    def change(self, visitor: str, **changes: Any) -> None:
-        if upload := self.get(visitor):
-            self.put(visitor, replace(upload, **changes))
+
+def _check_room(upload: Upload, others: list[Upload]) -> None:
+    cells = upload.table.cells.size
+    if cells > _CELLS_EACH:
+        message = f"{upload.name} has {cells:,} cells, and this server allows {_CELLS_EACH:,}. Remove some columns."
+        raise PromptlabError(message, "data")
+    if len(others) >= _VISITORS or cells + sum(one.table.cells.size for one in others) > _CELLS:
+        message = f"This server has no room for {upload.name} beside other visitors' files. Try again later."
+        raise PromptlabError(message, "data")

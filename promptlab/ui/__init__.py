@@ -1,4 +1,4 @@
-"""The page: the only package that imports gradio and plotly."""
+"""The page: the only package that imports Gradio."""
 
 import os
 

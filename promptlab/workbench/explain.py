@@ -5,13 +5,12 @@ from collections.abc import Generator
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, log
-from typing import Any
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Score
 from promptlab.prompt import Prompt
-from promptlab.prompt.text import check_texts, text_of
+from promptlab.prompt.text import Text, check_texts, text_of
 from promptlab.states.passes import Pass
 
 MOST_PARTS = 30
@@ -43,7 +42,7 @@ class Explanation:
 
     engine: Engine
     prompt: Prompt
-    text: Any  # a str or a Pair
+    text: Text
     data: Dataset | None = None  # for the calibration sample
     without: list[Score] = field(default_factory=list)  # for each of `parts` so far
 

@@ -4,20 +4,23 @@ import base64
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.public import split_name
+from promptlab.datasets.task import DEFAULT_TASK, SPLITS, default_task
 from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.metrics import wilson
 from promptlab.prompt import Prompt, from_document, to_document
 
 FORMAT = "promptlab-trials"
-VERSION = 1
+VERSION = 2
 MOST_TRIALS = 200
 
 
@@ -30,7 +33,7 @@ def data_id(data: Dataset) -> str:
 
 @dataclass(frozen=True)
 class Trial:
-    number: int = field(compare=False)
+    number: int
     prompt: Prompt
     data: str
     data_id: str
@@ -41,15 +44,29 @@ class Trial:
     recall: float
     f1: float
     outcomes: str  # a bit for each labelled row in the fixed order, set where it was right; base64
+    task: str  # empty for a user's own data
+    deleted: int = 0  # its place in the order of deletion, from 1; it is kept so that it can be brought back
 
     @classmethod
-    def of(cls, result: Evaluation, number: int) -> "Trial":
+    def of(cls, result: Evaluation, number: int = 0) -> "Trial":
         metrics, data = result.metrics, result.data
         if metrics is None:
             raise PromptlabError("A trial needs data with true labels.", "data")
         bits = base64.b64encode(np.packbits((result.predicted == result.truth)[result.labelled]).tobytes()).decode()
         figures = metrics.n, metrics.accuracy, metrics.precision, metrics.recall, metrics.f1
-        return cls(number, result.prompt, data.name, data_id(data), data.is_tuning, *figures, bits)
+        return cls(number, result.prompt, data.name, data_id(data), data.is_tuning, *figures, bits, data.task.id)
+
+    @cached_property
+    def id(self) -> str:
+        """Equal for the same result, whoever saved it and when."""
+        content = json.dumps([to_document(self.prompt), self.data_id, self.n, self.outcomes])
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
+
+    @cached_property
+    def document(self) -> str:
+        """What `load_trials` reads."""
+        entry = {one.name: getattr(self, one.name) for one in fields(self)} | {"prompt": to_document(self.prompt)}
+        return json.dumps({"format": FORMAT, "version": VERSION, "trials": [entry]})
 
     @property
     def right(self) -> Any:
@@ -60,38 +77,37 @@ class Trial:
         return wilson(self.accuracy, self.n)
 
 
-def with_results(trials: Sequence[Trial], results: Sequence[Evaluation]) -> list[Trial]:
-    """Add a trial for each result that is not there yet."""
-    trials = list(trials)
-    for result in results:
-        trial = Trial.of(result, max((old.number for old in trials), default=0) + 1)
-        if trial not in trials:
-            trials.append(trial)
-    if len(trials) > MOST_TRIALS:
-        raise PromptlabError(f"The limit is {MOST_TRIALS} trials. Download them as CSV, and delete some.")
-    return trials
-
-
-def dump_trials(trials: Sequence[Trial]) -> str:
-    entries = [vars(trial) | {"prompt": to_document(trial.prompt)} for trial in trials]
-    return json.dumps({"format": FORMAT, "version": VERSION, "trials": entries})
+def with_trials(trials: Sequence[Trial], new: Sequence[Trial]) -> tuple[Trial, ...]:
+    """Add those of `new` that are not there yet, each with the next number."""
+    known = {trial.id: trial for trial in trials}
+    for trial in new:
+        number = max((old.number for old in known.values()), default=0) + 1
+        known.setdefault(trial.id, replace(trial, number=number))
+    if sum(not trial.deleted for trial in known.values()) > MOST_TRIALS:
+        raise PromptlabError(f"The limit is {MOST_TRIALS} trials. Download them as CSV in Compare, and delete some.")
+    return tuple(known.values())
 
 
 def load_trials(stored: str) -> list[Trial]:
-    """Refuses what it cannot read, so that nothing is saved over it."""
+    """The trials of one stored document. Version 1 held them all, and did not name their task."""
     try:
-        document = json.loads(stored or dump_trials([]))
-        if document["version"] == VERSION:
-            return [Trial(**entry | {"prompt": from_document(entry["prompt"])}) for entry in document["trials"]]
+        document = json.loads(stored)
+        if document["version"] in (1, VERSION):
+            return [_trial_from(entry) for entry in document["trials"]]
     except (ValueError, KeyError, TypeError) as error:
-        raise PromptlabError(
-            "The trials in this browser are damaged. Clear this site's data to start again."
-        ) from error
-    raise PromptlabError("The trials in this browser come from a newer promptlab. Upgrade to see them.")
+        raise PromptlabError("Some trials in this browser are damaged, and cannot be shown.") from error
+    raise PromptlabError("Some trials in this browser come from a newer promptlab. Upgrade to see them.")
+
+
+def _trial_from(entry: dict[str, Any]) -> Trial:
+    on_default_task = entry["data"] in [split_name(default_task(), split) for split in SPLITS]
+    task = DEFAULT_TASK if on_default_task else ""
+    return Trial(**{"task": task, **entry, "prompt": from_document(entry["prompt"])})
 
 
 def describe(prompt: Prompt) -> dict[str, Any]:
-    return vars(prompt) | {"template": str(prompt.template), "words": ", ".join(map("=".join, prompt.words.pairs))}
+    settings = {name: value for name, value in vars(prompt).items() if name != "task"}
+    return settings | {"template": str(prompt.template), "words": ", ".join(map("=".join, prompt.words.pairs))}
 
 
 def trials_table(trials: Sequence[Trial]) -> pd.DataFrame:

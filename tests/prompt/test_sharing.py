@@ -8,7 +8,7 @@ from promptlab import Prompt, PromptlabError
 from promptlab.cli import main
 from promptlab.prompt import CALIBRATIONS, KEEPS, RULES
 from promptlab.prompt.link import from_fragment, to_fragment
-from promptlab.prompt.pasted_words import parse_words
+from promptlab.prompt.pasted_words import understand_paste
 from promptlab.reporting import snippets
 
 SCRAPS = ['"', "'", "\\", "\n", "#", "%", "&", "好", "👎", "\u2028", "\x00", " ", "a", "{", "="]
@@ -66,7 +66,7 @@ def test_the_code_on_the_page_gives_the_pages_answer(lab, prompt, capsys, tmp_pa
     ],
 )
 def test_pasted_words(pasted):
-    assert parse_words(pasted) == [["good", "1"], ["so so", "1"], ["bad", "0"]]
+    assert understand_paste(pasted).rows == [["good", "1"], ["so so", "1"], ["bad", "0"]]
 
 
 @pytest.mark.parametrize(
@@ -74,4 +74,4 @@ def test_pasted_words(pasted):
 )
 def test_pasted_words_that_are_refused(pasted):
     with pytest.raises(PromptlabError, match="Paste two spreadsheet columns"):
-        parse_words(pasted)
+        understand_paste(pasted)

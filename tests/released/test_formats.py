@@ -9,7 +9,7 @@ from promptlab.datasets.dataset import text_hash
 from promptlab.model.model_cache import load_model
 from promptlab.prompt import link
 from promptlab.states.cache import StateCache
-from promptlab.ui.browser import stored_fields
+from promptlab.ui.framework import storage
 from promptlab.workbench.trials import load_trials
 
 PROMPT = Prompt("[X] So [MASK].", {"good": 1, "bad": 0}, rule="sum", calibration="sample", max_tokens=64, keep="both")
@@ -40,7 +40,8 @@ def test_trials():
 
 
 def test_the_editor_in_the_browser():
-    assert stored_fields('{"version": 1, "fields": {"template": "a [MASK]"}}') == {"template": "a [MASK]"}
+    loaded = storage.load({"promptlab-page": '{"version": 1, "fields": {"template": "a [MASK]"}}'})
+    assert loaded.workspace.draft.template == "a [MASK]"
 
 
 def test_cache(tmp_path):

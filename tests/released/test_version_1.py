@@ -10,6 +10,7 @@ import pytest
 
 from promptlab import Lab, Prompt, PromptClassifier
 from promptlab.prompt.link import from_fragment
+from promptlab.ui.framework import storage
 
 FILES = Path(__file__).parent / "version_1"
 ANSWERS = json.loads((FILES / "answers.json").read_text())
@@ -36,6 +37,23 @@ def test_a_prompt_file():
 
 def test_a_share_link():
     assert from_fragment(Path("link.txt").read_text())[:2] == (PROMPT, "Très bien.")
+
+
+def test_a_browsers_fields_and_trials():
+    entries = json.loads(Path("browser.json").read_text())
+    loaded = storage.load(entries)
+    workspace, choices = loaded.workspace, loaded.workspace.choices
+    assert workspace.draft.prompt() == Prompt.preset("calibrated").replace(template="Mine: [MASK]. [X]")
+    assert (workspace.draft.preset, workspace.sample.text) == ("calibrated", "A review of my own.")
+    assert (choices.tab, choices.tool, choices.lesson, choices.size) == ("compare", "templates", "vectors", "1000")
+    assert (choices.sweep_templates, choices.sentence) == ("One [MASK]\nTwo [MASK]", "A sentence of my own.")
+    assert [(one.number, one.task, one.right.mean()) for one in workspace.trials] == [
+        (1, "imdb", 0.611),
+        (2, "imdb", 0.714),
+    ]
+    changes = storage.changes(loaded.understood, storage.dump(workspace))
+    assert set(list(changes)[-2:]) == {"promptlab-page", "promptlab-trials"}
+    assert storage.load({key: value for key, value in (entries | changes).items() if value}).workspace == workspace
 
 
 def test_a_pickled_prompt():

@@ -125,7 +125,8 @@ def test_the_paired_interval_covers_the_truth_about_95_times_in_100():
 
 def test_stored_trials_compare_on_their_common_rows_with_no_states(lab, result):
     other = lab.evaluate(result.prompt.replace(words={"good": 1, "dull": 0}, rule="sum"), limit=45)
-    first, second = trials.load_trials(trials.dump_trials(trials.with_results([], [result, other, result])))
+    saved = trials.with_trials([], [trials.Trial.of(one) for one in (result, other, result)])
+    first, second = (trials.load_trials(trial.document)[0] for trial in saved)
     pair = compare(first, second)
     assert (pair.n, second.number, first.prompt) == (45, 2, result.prompt)
     assert pair.difference == pytest.approx(other.metrics.accuracy - np.mean((result.predicted == result.truth)[:45]))
@@ -136,7 +137,7 @@ def test_stored_trials_compare_on_their_common_rows_with_no_states(lab, result):
 
 
 @pytest.mark.parametrize(
-    ("stored", "message"), [('{"version": 2}', "newer"), ('{"version": 1, "trials": [{}]}', "damaged")]
+    ("stored", "message"), [('{"version": 3}', "newer"), ('{"version": 1, "trials": [{}]}', "damaged")]
 )
 def test_trials_that_cannot_be_read_are_not_replaced(stored, message):
     with pytest.raises(PromptlabError, match=message):

@@ -4,57 +4,68 @@ from contextlib import suppress
 
 from markupsafe import Markup
 
-from promptlab.datasets.task import default_task
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
+from promptlab.prompt.text import Pair, Text
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import percent
-from promptlab.ui.context import Context, Visit
-from promptlab.ui.editor import Editor, examples_of
-from promptlab.ui.learn.lesson import Lesson, prose, word_bars
-from promptlab.ui.markup import button, html, join, label_tag, note, panel
+from promptlab.ui.framework.components import (
+    panel,
+)
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import (
+    excerpt,
+    html,
+    join,
+    label_tag,
+    note,
+    row,
+    toggle,
+)
+from promptlab.ui.framework.part import Part, choosing
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.learn.lesson import drawn_in, prose, word_bars
 
-_EMPTY = "An empty review"
+_EMPTY = "No text"
 _FEWEST_ROWS = 100
 
 
-class Bias(Lesson):
-    def __init__(self, context: Context, editor: Editor) -> None:
-        self._engine, self._editor = context.engine, editor
-        prose("bias")
-        self.view, line = panel("bias"), panel("bias-line")
-        context.on_action([self.view], {"text": lambda visit, name: visit.memory.update(bias=name)}, line)
+def _layout() -> None:
+    prose("bias")
+    panel("bias")
 
-    def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        texts = {_EMPTY: "", **examples_of(visit[self._editor.preset])}
-        chosen = visit.memory["bias"] if visit.memory.get("bias") in texts else _EMPTY
-        chips = join(button(name, "text", name, kind="on" * (name == chosen)) for name in texts)
-        sides = [
-            self._side(title, prompt.replace(calibration=calibration), texts[chosen])
-            for title, calibration in (("As the model gives them", "none"), ("Calibrated", "content-free"))
-        ]
-        shown = note(quoted(texts[chosen], 200) if texts[chosen] else "The model reads only the template.")
-        return html(
-            '<div class="chips choices"><span>Show</span>{}</div>{}<div class="sides">{}</div>',
-            chips,
-            shown,
-            join(sides),
-        )
 
-    def _side(self, title: str, prompt: Prompt, text: str) -> Markup:
-        score = self._engine.score(prompt, text)
-        verdict = html("{} {}", label_tag(score.label, colours(prompt.labels)[score.label]), percent(score.probability))
-        return html("<section><h2>{}: {}</h2>{}{}</section>", title, verdict, word_bars(score), self._on_imdb(prompt))
+def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
+    empty = Pair("", "") if isinstance(visit.text, Pair) else ""
+    texts: dict[str, Text] = {_EMPTY: empty, **visit.examples}
+    chosen = visit.choices.bias_text if visit.choices.bias_text in texts else _EMPTY
+    chips = [toggle(name, "bias_text", name, pressed=name == chosen) for name in texts]
+    sides = [
+        _side(visit, title, prompt.replace(calibration=calibration), texts[chosen])
+        for title, calibration in (("As the model gives them", "none"), ("Calibrated", "content-free"))
+    ]
+    read = "The model reads only the template." if chosen == _EMPTY else quoted(excerpt(texts[chosen]), 240)
+    return html('{}{}<div class="sides">{}</div>', row(*chips), note(read), join(sides))
 
-    def _on_imdb(self, prompt: Prompt) -> Markup:
-        """Only where the states exist, and the prompt's labels are IMDB's."""
-        with suppress(PromptlabError):
-            result = self._engine.plan(prompt, self._engine.dataset(default_task(), "test")).evaluate()
-            if result and result.metrics and result.rows >= _FEWEST_ROWS:
-                said, true = result.distribution["positive"], result.metrics.confusion[1].sum()
-                return note(
-                    f"Of {result.rows:,} IMDB test reviews, {percent(true / result.rows)} are positive. This calls "
-                    f"{percent(said / result.rows)} positive, and gets {percent(result.metrics.accuracy)} right.",
-                    "cost",
-                )
-        return Markup()
+
+def _side(visit: Visit, title: str, prompt: Prompt, text: Text) -> Markup:
+    score = visit.engine.score(prompt, text)
+    verdict = html("{} {}", label_tag(score.label, colours(prompt.labels)[score.label]), percent(score.probability))
+    return html("<section><h2>{}: {}</h2>{}{}</section>", title, verdict, word_bars(score), _on_data(visit, prompt))
+
+
+def _on_data(visit: Visit, prompt: Prompt) -> Markup:
+    """How often the last label is given, where the task's test rows have states."""
+    with suppress(PromptlabError):
+        result = visit.plan(prompt, "test").evaluate()
+        if result and result.metrics and result.n >= _FEWEST_ROWS:
+            task, label, counts = result.data.task, result.labels[-1], result.metrics.confusion
+            true, said = counts[-1].sum() / result.n, counts[:, -1].sum() / result.n
+            return note(
+                f"Of {result.n:,} {task.name} test {task.noun}s, {percent(true)} are {label}. "
+                f"This calls {percent(said)} {label}, and gets {percent(result.metrics.accuracy)} right."
+            )
+    return Markup()
+
+
+BIAS = Part("5 Bias", _layout, drawn_in("bias", _result), {"page-line": choosing("bias_text")})

@@ -1,41 +1,59 @@
 """The exercises, checked at every edit."""
 
+from dataclasses import replace
+
 from markupsafe import Markup
 
 from promptlab.errors import PromptlabError
-from promptlab.lessons.exercises import EXERCISES, Outcome
+from promptlab.lessons.exercises import EXERCISES, Exercise, Outcome
 from promptlab.prompt import Prompt
-from promptlab.ui.context import Context, Visit
-from promptlab.ui.editor import Editor
-from promptlab.ui.learn.lesson import Lesson, prose
-from promptlab.ui.markup import button, html, join, note, panel
+from promptlab.ui.framework.components import (
+    panel,
+)
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import (
+    button,
+    html,
+    join,
+    note,
+)
+from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.learn.lesson import drawn_in, prose
 
 
-class Exercises(Lesson):
-    def __init__(self, context: Context, editor: Editor) -> None:
-        self._engine = context.engine
-        prose("exercises")
-        self.view = panel("exercises")
-        context.on_action([self.view], {"begin": editor.load_preset}, editor.line, editor.outputs)
+def _layout() -> None:
+    prose("exercises")
+    panel("exercises")
 
-    def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        solved, items = visit.memory.setdefault("solved", set()), []
+
+def _outcome(visit: Visit, exercise: Exercise, prompt: Prompt) -> Outcome | None:
+    try:
+        return exercise.check(visit.engine, prompt)
+    except PromptlabError as error:
+        return Outcome(False, str(error))
+
+
+def _mark_solved(visit: Visit) -> Workspace:
+    solved = visit.workspace.solved
+    if (visit.choices.tab, visit.choices.lesson) == ("learn", "exercises") and visit.prompt:
         for exercise in EXERCISES:
-            try:
-                outcome = exercise.check(self._engine, prompt)
-            except PromptlabError as error:
-                outcome = Outcome(False, str(error))
-            if outcome and outcome.solved:
-                solved.add(exercise.task)
-            rule = f"Change only the {exercise.free} of the {exercise.start} preset."
-            begin = button("Start from it", "begin", exercise.start)
-            now = note(f"Now: {outcome.finding}", "cost") if outcome else Markup()
-            items.append(
-                html(
-                    '<li class="{}"><b>{}</b>{}{}{}</li>',
-                    "solved" * (exercise.task in solved), exercise.task,
-                    html(' <span class="badge">Solved</span>') * (exercise.task in solved),
-                    note(f"{rule} {exercise.hint}", "info", begin), now,
-                )
-            )  # fmt: skip
-        return html('<ol class="steps exercises">{}</ol>', join(items))
+            if exercise.id not in solved and (outcome := _outcome(visit, exercise, visit.prompt)) and outcome.solved:
+                solved = (*solved, exercise.id)
+    return replace(visit.workspace, solved=solved)
+
+
+def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
+    items = []
+    for exercise in EXERCISES:
+        outcome = _outcome(visit, exercise, prompt)
+        badge = Markup(' <span class="badge">Solved</span>') if exercise.id in visit.workspace.solved else ""
+        rule = f"Change only the {exercise.free} of the {exercise.start} preset. {exercise.hint}"
+        now = note(f"Now: {outcome.finding}") if outcome else ""
+        begin = note(rule, "info", button("Start from it", "preset", exercise.start))
+        items.append(html("<li><b>{}</b>{}{}{}</li>", exercise.task, badge, begin, now))
+    return html('<ol class="steps exercises">{}</ol>', join(items))
+
+
+EXERCISES_PART = Part("Exercises", _layout, drawn_in("exercises", _result), settle=[_mark_solved])

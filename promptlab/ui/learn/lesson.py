@@ -1,40 +1,56 @@
 """What the lessons share."""
 
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+import json
+from collections.abc import Callable, Iterable
 
-import gradio as gr
 from markupsafe import Markup
 
 from promptlab.engine.results import Score
+from promptlab.errors import PromptlabError
+from promptlab.host.paths import DATA
 from promptlab.prompt import Prompt
 from promptlab.reporting.charts import MOST_BARS, colours
 from promptlab.reporting.formatting import percent
-from promptlab.ui.context import Visit
-from promptlab.ui.markup import html, join, script
+from promptlab.ui.framework.components import (
+    fixed,
+    read_asset,
+)
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import (
+    html,
+    join,
+    note,
+)
+from promptlab.ui.framework.remarks import NO_PROMPT
+from promptlab.ui.framework.visit import Visit
 
-Result = TypeVar("Result")
-
-
-class Lesson:
-    """`view` shows what `result` returns, or why there is none."""
-
-    view: gr.HTML
-
-    def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        raise NotImplementedError
+_TEXTS = json.loads((DATA / "lessons.json").read_bytes())["texts"]
 
 
 def prose(name: str) -> None:
-    gr.HTML(script(f"lessons/{name}.html"), js_on_load=None, apply_default_css=False, elem_classes="lesson")
+    text = read_asset(__file__, f"prose/{name}.html")
+    fixed(f'<div class="lesson">{text}</div>')
 
 
-def recall(visit: Visit, key: Hashable, compute: Callable[[], Result]) -> Result:
-    """This page's last result, if it was for the same key: redrawing should not run the encoder again."""
-    known: tuple[Hashable, Any] | None = visit.memory.get("lesson")
-    if known is None or known[0] != key:
-        known = visit.memory["lesson"] = key, compute()
-    return known[1]
+def lesson_text(visit: Visit, name: str) -> str:
+    """What the visitor typed into a lesson's field, or else our text in the prompt's language."""
+    typed: str | None = getattr(visit.choices, name)
+    return _TEXTS[visit.language][name] if typed is None else typed
+
+
+def drawn_in(
+    view: str, result: Callable[[Visit, Drawing, Prompt], Markup], *fields: str
+) -> Callable[[Visit, Drawing], None]:
+    """A lesson's drawing: its text fields, and in the panel `view` its result or why there is none."""
+
+    def draw(visit: Visit, drawing: Drawing) -> None:
+        drawing.fields.update({name: lesson_text(visit, name) for name in fields})
+        try:
+            drawing[view] = result(visit, drawing, visit.prompt) if visit.prompt else NO_PROMPT
+        except PromptlabError as error:
+            drawing[view] = note(error, "error")
+
+    return draw
 
 
 def bars(rows: Iterable[tuple[str, float, str]]) -> Markup:

@@ -2,16 +2,29 @@
 
 from collections.abc import Iterator
 
-import gradio as gr
 from markupsafe import Markup
 
 from promptlab.lessons.trace import Trace, trace
 from promptlab.prompt import Prompt
+from promptlab.prompt.text import Pair, Text
 from promptlab.reporting import charts
 from promptlab.reporting.formatting import percent
-from promptlab.ui.context import Context, Visit
-from promptlab.ui.learn.lesson import Lesson, prose
-from promptlab.ui.markup import html, join, label_tag, note, panel, table
+from promptlab.ui.framework.components import (
+    panel,
+    text_field,
+)
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import (
+    html,
+    join,
+    label_tag,
+    note,
+    table,
+    when,
+)
+from promptlab.ui.framework.part import Part, choosing
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.learn.lesson import drawn_in, lesson_text, prose
 
 _MOST_TOKENS = 60
 _RULES = {
@@ -21,21 +34,22 @@ _RULES = {
 }
 
 
-class Steps(Lesson):
-    def __init__(self, context: Context, text: str) -> None:
-        self._engine = context.engine
-        prose("steps")
-        self.text = gr.Textbox(text, label="A short review", max_lines=3, elem_id="lesson-review")
-        self.view = panel("steps")
-        context.register(step_text=self.text)
+def _layout() -> None:
+    prose("steps")
+    text_field("step_text", "lesson-review", "A short text")
+    panel("steps")
 
-    def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        calibration, remark = self._engine.calibration(prompt), Markup()
-        if not calibration.ready:
-            calibration = self._engine.calibration(prompt.replace(calibration="none"))
-            remark = note("Not yet calibrated: the Playground can read the sample.", "caution")
-        steps = _steps(trace(self._engine, calibration.prompt, visit[self.text] or ""), prompt)
-        return remark + html('<ol class="steps">{}</ol>', join(html("<li>{}</li>", step) for step in steps))
+
+def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
+    remark = Markup()
+    if not visit.engine.calibration(prompt).ready:
+        prompt = prompt.replace(calibration="none")
+        remark = note("Not yet calibrated: the Playground can read the sample.", "caution")
+    text: Text = lesson_text(visit, "step_text")
+    if isinstance(visit.text, Pair):
+        text = Pair(lesson_text(visit, "step_text"), visit.text.second)
+    steps = _steps(trace(visit.engine, prompt, text), prompt)
+    return remark + html('<ol class="steps">{}</ol>', join(html("<li>{}</li>", step) for step in steps))
 
 
 def _steps(found: Trace, prompt: Prompt) -> Iterator[Markup]:
@@ -62,7 +76,7 @@ def _steps(found: Trace, prompt: Prompt) -> Iterator[Markup]:
     yield html(
         "<b>The label</b> is {}. {}. A softmax over the labels' scores gives it {}.",
         label_tag(score.label, palette[score.label]),
-        _RULES[prompt.rule],
+        _RULES.get(prompt.rule, f"The {prompt.rule} rule pools each label's words"),
         percent(score.probability),
     )
 
@@ -71,17 +85,20 @@ def _tokens(found: Trace) -> Markup:
     """All of a short text; of a long one, the stretch around the blank."""
     first = max(0, min(found.blank - _MOST_TOKENS // 2, len(found.tokens) - _MOST_TOKENS))
     shown = list(enumerate(found.tokens))[first : first + _MOST_TOKENS]
-    pattern = '<span class="{}"><small>{}</small>{}</span>'
-    pieces = join(html(pattern, "blank" * (place == found.blank), place, piece) for place, piece in shown)
+    pattern = '<span class="{}"><i>{}</i>{}</span>'
+    pieces = join(html(pattern, when(place == found.blank, "blank"), place, piece) for place, piece in shown)
     return html(
-        '<div class="tokens">{}{}{}</div>', "…" * bool(first), pieces, "…" * (shown[-1][0] < len(found.tokens) - 1)
+        '<div class="tokens">{}{}{}</div>',
+        when(first, "…"),
+        pieces,
+        when(first + _MOST_TOKENS < len(found.tokens), "…"),
     )
 
 
 def _numbers(found: Trace, palette: dict[str, str]) -> Markup:
     rows = []
     for place, word in enumerate(found.score.words[: charts.MOST_BARS]):
-        name = word.word + f" ({len(word.pieces)} masks, summed)" * (len(word.pieces) > 1)
+        name = word.word + when(len(word.pieces) > 1, f" ({len(word.pieces)} masks, summed)")
         values = [found.logits[place], word.log_probability]
         if found.priors is not None:
             values += [found.priors[place], word.log_probability - found.priors[place]]
@@ -89,3 +106,6 @@ def _numbers(found: Trace, palette: dict[str, str]) -> Markup:
         rows.append([label_tag(name, palette[word.label]), *signed, percent(word.probability)])
     middle = [] if found.priors is None else ["Prior", "Less the prior"]
     return table(["Word", "Logit", "Log-probability", *middle, "Softmax"], rows)
+
+
+STEPS = Part("4 One prediction", _layout, drawn_in("steps", _result, "step_text"), {"page-line": choosing("step_text")})

@@ -1,39 +1,49 @@
 """Lesson 2: static and contextual vectors. Every layer's heatmap is sent, so that the slider needs no server."""
 
+import threading
+
 import gradio as gr
+from cachetools import LRUCache, cached
 from markupsafe import Markup
 
 from promptlab.lessons.vectors import Likeness, compare_contexts
+from promptlab.model.loading import Model
 from promptlab.prompt import Prompt
-from promptlab.ui.context import Context, Visit
-from promptlab.ui.learn.lesson import Lesson, prose, recall
-from promptlab.ui.markup import html, join, note, script
+from promptlab.ui.framework.components import (
+    panel,
+    read_asset,
+    text_field,
+)
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import (
+    html,
+    join,
+    note,
+    when,
+)
+from promptlab.ui.framework.part import Part, choosing
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.learn.lesson import drawn_in, lesson_text, prose
+
+_FIELDS = ("vector_word", "vector_sentences")
 
 
-class Vectors(Lesson):
-    def __init__(self, context: Context, word: str, sentences: str) -> None:
-        self._engine = context.engine
-        prose("vectors")
-        with gr.Row(equal_height=False):
-            self.word = gr.Textbox(word, label="Word", max_lines=1, min_width=120, scale=1)
-            self.sentences = gr.Textbox(
-                sentences, label="Sentences with that word, one a line", lines=4, max_lines=8, min_width=300, scale=5
-            )
-        self.view = gr.HTML(
-            "",
-            html_template='<div class="content">${value}</div>',
-            js_on_load=script("layers.js"),
-            apply_default_css=False,
-            elem_id="vectors",
-        )
-        context.register(vector_word=self.word, vector_sentences=self.sentences)
-
-    def result(self, visit: Visit, prompt: Prompt) -> Markup:
-        model, word, lines = self._engine.resolve(prompt)[0], visit[self.word] or "", visit[self.sentences] or ""
-        return recall(visit, (model.fingerprint, word, lines), lambda: _layers(compare_contexts(model, word, lines)))
+def _layout() -> None:
+    prose("vectors")
+    with gr.Row(equal_height=False, elem_id="vector-fields"):
+        text_field("vector_word", "vector-word", "Word", rows=0)
+        text_field("vector_sentences", "vector-sentences", "Sentences with that word, one a line", rows=4)
+    panel("vectors", script=read_asset(__file__, "layers.js"))
 
 
-def _layers(found: Likeness) -> Markup:
+def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
+    word, lines = (lesson_text(visit, name) for name in _FIELDS)
+    return _layers(visit.engine.resolve(prompt)[0], word, lines)
+
+
+@cached(LRUCache(64), key=lambda model, *asked: (model.fingerprint, *asked), lock=threading.Lock())
+def _layers(model: Model, word: str, lines: str) -> Markup:
+    found = compare_contexts(model, word, lines)
     last = len(found.cosines) - 1
     slider = html(
         '<label class="layer"><span>Embedding table</span><input type="range" min="0" max="{}" value="0" '
@@ -60,5 +70,8 @@ def _heatmap(found: Likeness, layer: int) -> Markup:
     return html(
         '<table class="heat" data-layer="{}"{}><caption>Cosine similarity of the word\'s vectors {}</caption>'
         "<thead><tr><td></td>{}</tr></thead><tbody>{}</tbody></table>",
-        layer, " hidden" * bool(layer), place, head, join(rows),
+        layer, when(layer, " hidden"), place, head, join(rows),
     )  # fmt: skip
+
+
+VECTORS = Part("2 Vectors", _layout, drawn_in("vectors", _result, *_FIELDS), {"page-line": choosing(*_FIELDS)})

@@ -38,16 +38,20 @@ def press(page, name):
 
 
 def choose(page, field, option):
-    page.get_by_label(field, exact=True).click()
-    page.get_by_role("option", name=option, exact=True).click()
+    page.get_by_label(field, exact=True).select_option(label=option)
 
 
 def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
+    page.get_by_role("tab", name=name, exact=True).click()
 
 
 def accuracy(page):
     return page.locator('[data-metric="accuracy"] b')
+
+
+def settle(page):
+    """Wait until the server has answered everything that the page has sent."""
+    expect(page.locator("html")).not_to_have_attribute("data-behind", "")
 
 
 def expect_dimmed(page, area, dimmed=True):

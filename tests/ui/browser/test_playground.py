@@ -34,9 +34,9 @@ def test_a_phone_needs_no_sideways_scrolling_and_keeps_the_answer_in_view(visit,
     for part in ("#editor", "#bars", "#guesses"):
         box = page.locator(part).bounding_box()
         assert box["x"] + box["width"] <= 375
-    pinned = "getComputedStyle(document.querySelector('.verdict'), '::after')"
-    assert page.evaluate(f"{pinned}.position") == "fixed"
-    assert page.locator(".verdict b").inner_text() in page.evaluate(f"{pinned}.content")
+    page.get_by_text("Label words, task and settings").click()
+    expect(page.locator("#pinned")).to_be_in_viewport()
+    expect(page.locator("#pinned")).to_contain_text(page.locator(".verdict b").inner_text())
 
 
 def test_a_burst_of_typing_then_backspace_then_chinese_input(page, lab):
@@ -129,8 +129,9 @@ def test_a_keystroke_never_starts_a_sample_prior(page, real_imdb):
 
 
 def test_another_model_from_a_folder_and_a_bad_name(page, tiny_model):
+    page.get_by_text("Rule, calibration and length").click()
     for name, area, text in [("no such model", "#model-note", "is not a folder here"), (tiny_model(), ".reading", "w")]:
-        page.get_by_label("Model", exact=True).fill(name)
+        page.get_by_label("Another model").fill(name)
         page.keyboard.press("Enter")
         expect(page.locator(area)).to_contain_text(text)
     expect(page.locator("#model-note")).to_have_text("")

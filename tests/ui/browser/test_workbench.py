@@ -33,13 +33,15 @@ def test_from_the_baseline_to_two_trials_compared(page):
     expect(accuracy(page)).not_to_have_text(before)
     open_tab(page, "Scores")
     expect(page.locator("#histogram")).to_contain_text("threshold")
-    open_tab(page, "Words")
     calibrated = accuracy(page).inner_text()
+    open_tab(page, "Improve")
     word = page.locator("#suggestions .add").first.get_attribute("data-word")
     page.locator("#suggestions .add").first.click()
     expect(page.locator("#word-report")).to_contain_text(word)
+    open_tab(page, "Evaluate")
     expect(accuracy(page)).not_to_have_text(calibrated)
     save_trial(page, 2)
+    open_tab(page, "Improve")
     press(page, "Build a verbalizer")
     expect(page.locator("#words tbody tr")).to_have_count(20)
     press(page, "Undo")
@@ -52,14 +54,14 @@ def test_from_the_baseline_to_two_trials_compared(page):
     assert pd.read_csv(download(page, "Download as CSV")).calibration.tolist() == ["none", "content-free"]
     press(page, "Accuracy")
     expect(page.locator("#trials tbody tr").first).to_contain_text("content-free")
-    page.get_by_role("button", name="Edit", exact=True).last.click()
+    page.get_by_role("button", name="Open in the editor", exact=True).last.click()
     expect(page.locator("#words tbody tr")).to_have_count(6)
 
 
 def test_a_sweep_fills_in_drops_a_template_and_goes_to_compare(page):
     page.get_by_text("Rule, calibration and length").click()
     page.get_by_label("Token limit").fill("20")
-    open_tab(page, "Evaluate")
+    open_tab(page, "Improve")
     open_tab(page, "Sweep templates")
     expect(page.locator("#sweep")).to_contain_text(re.compile("3 templates on 100 rows .* on this machine"))
     press(page, "Start the sweep")
@@ -80,32 +82,41 @@ TICKETS = {
 
 def test_a_three_class_file_goes_from_upload_to_matrix_to_download(page, visit, app, tmp_path):
     rows = [(text, label.title()) for label, texts in TICKETS.items() for text in texts]
-    pd.DataFrame([*rows, ("", "Money")], columns=["Message", "Category"]).to_csv(tmp_path / "tickets.csv", sep=";")
-    open_tab(page, "Evaluate")
-    page.get_by_label("My own data").check()
+    pd.DataFrame([*rows, ("", "Money")], columns=["Request", "Category"]).to_csv(tmp_path / "tickets.csv", sep=";")
+    choose(page, "Task", "Your file")
     page.locator("#own-data input[type=file]").set_input_files(tmp_path / "tickets.csv")
     expect(page.locator("#run-status")).to_contain_text("Choose the text column")
-    page.get_by_label("Text column").select_option("Message")
+    page.get_by_label("Text column").select_option(label="Request")
     expect(page.locator("#run-status")).to_contain_text("“delivery”, “money”, “security”")
     press(page, "Start from this file's labels")
     expect(page.locator("#run-status")).to_contain_text("Start reads 9 texts")
     press(page, "Start")
     expect(page.locator("#tiles")).to_contain_text("tickets.csv, n = 9")
-    expect(page.locator("#matrix .heatmap-label")).to_have_count(9)
+    expect(page.locator("#matrix button")).to_have_count(9)
     for kind, read in (("CSV", pd.read_csv), ("XLSX", pd.read_excel)):
+        page.locator("#result-offers summary").click()
         saved = read(download(page, f"Predictions as {kind}"))
-        assert list(saved.columns[1:]) == ["Message", "Category", "prediction", "probability", "top_word", "truncated"]
+        assert list(saved.columns[1:]) == [
+            "Request",
+            "Category",
+            "prediction",
+            "probability",
+            "top_word",
+            "truncated",
+            "true_label",
+        ]
         expect(accuracy(page)).to_have_text(f"{(saved.prediction == saved.Category.str.lower()).sum() / 9:.1%}")
-        assert (len(saved), saved.Message[2].lstrip("'")) == (10, TICKETS["money"][2])
-    open_tab(page, "Words")
+        assert (len(saved), saved.Request[2].lstrip("'")) == (10, TICKETS["money"][2])
+    open_tab(page, "Improve")
+    press(page, "Set 20% aside")
+    open_tab(page, "Evaluate")
     expect(page.locator("#tiles")).to_contain_text("test share, n = 7")
     open_tab(page, "Playground")
     press(page, "A random text of yours")
     expect(page.locator("#truth")).to_contain_text(re.compile("|".join(TICKETS)))
 
     stranger = visit(app.url)
-    open_tab(stranger, "Evaluate")
-    stranger.get_by_label("My own data").check()
+    choose(stranger, "Task", "Your file")
     expect(stranger.locator("#run-status")).to_contain_text("Upload a file")
     stranger.get_by_placeholder("or paste texts").fill("text\tlabel\nLoved it\thappy\nHated it\tsad")
     press(stranger, "Use pasted texts")
@@ -136,11 +147,11 @@ def test_a_prompt_travels_by_link_and_by_file(page, visit, app, tmp_path, tiny_m
     expect(bar(page, "good")).to_be_visible()
     (tmp_path / "cut.json").write_text(saved.read_text()[:-9])
     page.locator("#sharing input[type=file]").set_input_files(tmp_path / "cut.json")
-    expect(page.locator("#editor-line")).to_contain_text("cut.json is not valid JSON")
+    expect(page.locator("#sharing-line")).to_contain_text("cut.json is not valid JSON")
     assert len(table(page)) == 6
     (tmp_path / "other.json").write_text(saved.read_text().replace("bert-base-uncased", tiny_model()))
     page.locator("#sharing input[type=file]").set_input_files(tmp_path / "other.json")
-    expect(page.locator("#editor-line")).to_contain_text("not one of the listed models")
+    expect(page.locator("#offer")).to_contain_text("not one of the listed models")
     press(page, "Use bert-base-uncased")
     expect(template(page)).to_have_value("Shared: [MASK] [X]")
     expect(page.get_by_label("Model", exact=True)).to_have_value("bert-base-uncased")

@@ -6,11 +6,12 @@ import time
 from benchmarks.client import Visitor
 
 
-def arrive(app, model=None, tab="Evaluate"):
+def arrive(app, model=None, tab="evaluate"):
     visitor = Visitor(app.url)
-    visitor["tab-choice"] = tab
     if model:
-        visitor["Model"], visitor["words"] = model, [["good", "positive"], ["bad", "negative"]]
+        visitor.act("model", model)
+        visitor.act("words", [["good", "positive"], ["bad", "negative"]])
+    visitor.act("tab", tab)
     wait_for(visitor, lambda: "busy" not in visitor["model-note"])
     return visitor
 

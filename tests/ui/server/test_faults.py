@@ -22,11 +22,11 @@ def test_kill_9_loses_nothing_that_the_page_had_shown(tmp_path, real_model, real
     real_model()
     with App(tmp_path) as app:  # leaving it sends SIGKILL
         visitor = arrive(app)
-        visitor["template"] = "Killed: [MASK]. [X]"
-        visitor.fire("Start")
+        visitor.act("template", "Killed: [MASK]. [X]")
+        visitor.act("start")
         wait_for(visitor, lambda: rows_shown(visitor) >= 6)
     assert app.process.returncode == -9
-    prompt = Prompt.preset("baseline").replace(template=visitor["template"])
+    prompt = Prompt.preset("baseline").replace(template="Killed: [MASK]. [X]")
     assert Lab(cache=tmp_path).evaluate(prompt, limit=rows_shown(visitor)).encoded == 0
 
 
@@ -53,7 +53,7 @@ def test_on_a_full_disk_the_run_ends_and_the_page_says_that_nothing_is_kept(tmp_
     full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, 12_000))}
     with App(tmp_path / "cache", full, PYTHONDONTWRITEBYTECODE="1") as app:
         visitor = arrive(app, tiny_model())
-        visitor.fire("Start")
+        visitor.act("start")
         wait_for(visitor, lambda: rows_shown(visitor) == 60)
     assert "Nothing is being kept" in visitor["run-status"]
 

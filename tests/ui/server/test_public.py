@@ -24,8 +24,8 @@ def app(real_model, real_imdb, tmp_path_factory):
 def test_only_listed_models_load_and_a_refusal_tells_nothing_of_the_disk(app, tiny_model):
     visitor, notes = arrive(app), []
     for folder in (tiny_model(), tiny_model() + "-absent"):
-        visitor["Model"] = folder
-        visitor.fire("Start")
+        visitor.act("model", folder)
+        visitor.act("start")
         visitor.draw()
         notes += [visitor[line].split("”")[-1] for line in ("model-note", "evaluate-line")]
     assert len(set(notes)) == 1
@@ -35,14 +35,14 @@ def test_only_listed_models_load_and_a_refusal_tells_nothing_of_the_disk(app, ti
 def test_no_file_of_the_server_is_read_as_an_upload(app, tmp_path):
     (tmp_path / "secret.csv").write_text("text\nThe host's own file\n")
     with App(tmp_path / "cache", PROMPTLAB_PUBLIC="1", PROMPTLAB_IMDB=str(tmp_path / "absent")) as own_app:
-        visitor = arrive(own_app)
-        visitor["upload"] = {"path": str(tmp_path / "secret.csv"), "meta": {"_type": "gradio.FileData"}}
-        with pytest.raises(RefusedError) as refusal:
-            visitor.fire("upload", "upload")
+        visitor = arrive(own_app, tab="playground")
+        visitor.act("upload", {"name": "secret.csv", "size": 1, "path": str(tmp_path / "secret.csv")})
+        refusal = visitor["data-line"]
+        assert "did not arrive" in refusal
         assert visitor.http.get(f"/gradio_api/file={tmp_path / 'secret.csv'}").status_code == 403
-        visitor.fire("examples", action="random", value="")
+        visitor.act("random")
     assert "The IMDB folder holds neither" in visitor["playground-line"]
-    assert str(tmp_path) not in visitor["playground-line"] + str(refusal.value)
+    assert str(tmp_path) not in visitor["playground-line"] + refusal
     assert (tmp_path / "secret.csv").exists()
 
 
@@ -55,36 +55,35 @@ def test_an_upload_is_capped_private_and_deleted(app, tmp_path):
     with ThreadPoolExecutor() as pool:  # a class uploads the same file at the same moment
         stored, _ = pool.map(lambda visitor: visitor.upload("upload", tmp_path / "mine.csv"), (owner, classmate))
     for visitor in (owner, classmate, stranger):
-        visitor["Data"] = "own"
-        visitor.draw()
-    assert ["mine.csv: 7 rows" in one["data-details"] for one in (owner, classmate, stranger)] == [True, True, False]
+        visitor.act("task", "own")
+    assert ["mine.csv: 7 rows" in one["data-summary"] for one in (owner, classmate, stranger)] == [True, True, False]
     wait_for(owner, lambda: not stored.exists())
 
 
 def test_runs_are_capped_shared_and_stopped_by_each_for_themselves(app):
     first, second, third = visitors = [arrive(app) for _ in range(3)]
     for visitor, template in zip(visitors, ["A [MASK]", "A [MASK]", "B [MASK]"], strict=True):
-        visitor["template"] = template
-    first.fire("Start")
+        visitor.act("template", template)
+    first.act("start")
     assert "this server allows 1,000 a run" in first["evaluate-line"]
     for visitor in visitors:
-        visitor["size"] = "1000"
-        visitor.fire("Start")
+        visitor.act("size", "1000")
+        visitor.act("start")
     third.draw()
     assert " of 2 runs that take turns" in third["run-status"]
-    first.fire("Stop")
-    third.fire("Stop")
+    first.act("stop")
+    third.act("stop")
     first.draw()
     stopped_at = rows_shown(first)
     wait_for(second, lambda: rows_shown(second) > stopped_at)
     assert ("<progress" in first["run-status"], "<progress" in second["run-status"]) == (False, True)
-    second.fire("Stop")
+    second.act("stop")
 
 
 def test_visitors_who_edit_at_once_each_get_their_own_answer(app):
     def edit(number):
         visitor = Visitor(app.url)
-        visitor["template"] = f"Seat {number} says [MASK]. [X]"
+        visitor.act("template", f"Seat {number} says [MASK]. [X]")
         wait_for(visitor, lambda: visitor["reading"])
         return f"seat {number} says" in visitor["reading"]
 

@@ -72,9 +72,9 @@ def test_a_clean_copy_runs_from_requirements_alone_as_an_ordinary_user(real_mode
         with App(home / "cache", start, HF_HUB_OFFLINE="1", **settings, **folders) as app:
             visitor = arrive(app)
             wait_for(visitor, lambda: rows_shown(visitor) == 25_000)
-            visitor.fire("ladder", action="step", value="roberta")
+            visitor.act("step", "roberta")
             wait_for(visitor, lambda: "pack roberta" in visitor["source"])
-            visitor["tab-choice"] = "Playground"
+            visitor.act("tab", "playground")
             wait_for(visitor, lambda: "positive" in visitor["verdict"])
     assert "public mode" in app.log
     # Gradio leaves event loops unclosed, and some builds of Python complain when they collect one.
@@ -107,13 +107,14 @@ def test_with_the_real_spaces_package_and_no_quota_a_run_goes_on_with_the_cpu(tm
             "NO_PROXY": "127.0.0.1",
         }
         with App(tmp_path / "cache", {"args": [sys.executable, "-c", WITH_A_CUDA_BUILD]}, **settings) as app:
-            visitor = arrive(app, tab="Playground")
-            visitor.fire("pacer", listener=1)
+            visitor = arrive(app, tab="playground")
+            visitor.draw(listener=1)
             assert ("positive" in visitor["verdict"], asked) == (True, ["/startup-report"])
-            visitor["tab-choice"], visitor["template"] = "Evaluate", "On ZeroGPU: [MASK]. [X]"
-            visitor.fire("Start")
+            visitor.act("tab", "evaluate")
+            visitor.act("template", "On ZeroGPU: [MASK]. [X]")
+            visitor.act("start")
             for _ in range(2):
-                visitor.fire("pacer", listener=1)
+                visitor.draw(listener=1)
             wait_for(visitor, lambda: rows_shown(visitor) > 0)
         scheduler.shutdown()
     assert [re.sub(r"\?.*", "", path) for path in asked] == ["/startup-report", "/schedule"]

@@ -1,0 +1,26 @@
+// Shows a link to the prompt and copies it, and opens a link that the page was reached by.
+const box = element.querySelector("div[hidden]");
+const field = element.querySelector("input");
+const line = element.querySelector("p");
+
+window.addEventListener("promptlab-reply", async ({ detail }) => {
+  if (detail.link) {
+    box.hidden = false;
+    field.value = location.origin + location.pathname + detail.link;
+    field.select();
+    const copied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
+    line.textContent = `${copied ? "Copied." : "Copy this link."} It holds the prompt and the text.`;
+  } else if (Object.keys(detail.store).length) {
+    box.hidden = true; // the Workspace has changed, so the link is no longer to this prompt
+  }
+});
+
+// The fragment leaves the address, so that a reload keeps later edits.
+function arrive() {
+  if (!location.hash.startsWith("#prompt=")) return;
+  promptlab.act("open-link", location.hash);
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
+window.addEventListener("hashchange", arrive);
+arrive();

@@ -1,0 +1,79 @@
+"""Many label words at once. What was understood is shown before it is applied."""
+
+import gradio as gr
+from markupsafe import Markup
+
+from promptlab.errors import PromptlabError
+from promptlab.prompt.pasted_words import Paste, understand_paste
+from promptlab.ui.editor.words import add_rows
+from promptlab.ui.framework.components import panel, text_field
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, note, row, shortened, table
+from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import Workspace
+
+_SHOWN_LABELS = 8
+
+
+def _layout() -> None:
+    with gr.Column(elem_id="pasting", min_width=0):
+        hint = "positive: good, great\nor two spreadsheet columns, or {'good': 1}"
+        text_field("pasted", "pasted-words", "Words to paste", rows=2, placeholder=hint)
+        panel("understood")
+
+
+def _understood(visit: Visit) -> Paste:
+    data = visit.own_data or visit.task
+    paste = understand_paste(visit.choices.pasted or "", [*(label for _, label in visit.draft.words), *data.labels])
+    return paste.swapped() if visit.choices.swapped and paste.can_swap else paste
+
+
+def _open(visit: Visit, text: str) -> Workspace:
+    visit.outbox.focus = "pasted-words-field"
+    return visit.workspace.choose(pasted=text or visit.choices.pasted or "", swapped=False)
+
+
+def _replace(visit: Visit, _value: str) -> Workspace:
+    words = tuple((word, label) for word, label in _understood(visit).rows)
+    return visit.workspace.edit(words=words).choose(pasted=None)
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    pasted = visit.choices.pasted
+    drawing.fields["pasted"] = pasted or ""
+    drawing["understood"] = "" if pasted is None else _preview(visit)
+
+
+def _preview(visit: Visit) -> Markup:
+    cancel = button("Cancel", "close-paste")
+    try:
+        paste = _understood(visit)
+    except PromptlabError as error:
+        return note(error, "caution", cancel) if visit.choices.pasted else row(cancel)
+    rows = [[shortened(", ".join(words), 90), label or "no label yet"] for label, words in paste.by_label.items()]
+    if len(rows) > _SHOWN_LABELS:
+        rows = [*rows[:_SHOWN_LABELS], ["…", f"{len(rows) - _SHOWN_LABELS:,} more labels"]]
+    return table(["These words", "go under"], rows) + row(
+        button("Add to the table", "add-words", kind="main"),
+        button("Replace the table", "replace-words"),
+        button("Swap", "swap-paste", kind="repeats", hint="Swap words and labels", on=paste.can_swap),
+        cancel,
+    )
+
+
+PASTING = Part(
+    "Paste many",
+    _layout,
+    _draw,
+    {
+        "table-line": {
+            "open-paste": _open,
+            "pasted": lambda visit, typed: visit.workspace.choose(pasted=typed),
+            "swap-paste": lambda visit, _: visit.workspace.choose(swapped=not visit.choices.swapped),
+            "close-paste": lambda visit, _: visit.workspace.choose(pasted=None),
+            "add-words": lambda visit, _: add_rows(visit, _understood(visit).rows).choose(pasted=None),
+            "replace-words": _replace,
+        }
+    },
+)

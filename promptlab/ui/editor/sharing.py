@@ -1,0 +1,108 @@
+"""Taking a prompt elsewhere, as a file, a link or code, and opening someone else's."""
+
+from dataclasses import replace
+
+import gradio as gr
+
+from promptlab.datasets.task import DEFAULT_TASK, tasks
+from promptlab.errors import quoted
+from promptlab.model.checkpoint import LISTED, short_name
+from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt.link import from_fragment, to_fragment
+from promptlab.prompt.text import Text, parts_of
+from promptlab.reporting import snippets
+from promptlab.ui.editor.presets import draft_of
+from promptlab.ui.framework.components import file_button, fixed, fold, panel, read_asset, received_file
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, html, note
+from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import OWN_DATA, Sample, Step, Workspace
+
+_LONGEST_SHOWN_TEXT = 20_000
+
+
+def _layout() -> None:
+    with fold("Save, share, use it in code", "sharing"):
+        with gr.Row(elem_classes="buttons"):
+            fixed(button("Download", "download-prompt"))
+            file_button("open-prompt", "Open a file", [".json"])
+            fixed(button("Copy link", "copy-link"))
+        panel("sharing-line")
+        fixed(read_asset(__file__, "link.html"), "link", read_asset(__file__, "link.js"))
+        panel("code")
+
+
+def _download(visit: Visit, _value: str) -> Workspace:
+    visit.outbox.download = "prompt.json", visit.read_prompt().save
+    return visit.workspace
+
+
+def _copy_link(visit: Visit, _value: str) -> Workspace:
+    visit.outbox.link = to_fragment(visit.read_prompt(), visit.text)
+    return visit.workspace
+
+
+def _open_file(visit: Visit, file: str) -> Workspace:
+    return _arrive(visit, Prompt.load(received_file(file, visit.services.limits.upload_bytes)), None)
+
+
+def _arrive(visit: Visit, prompt: Prompt, text: Text | None) -> Workspace:
+    """Somebody else's prompt never loads an unlisted model without asking."""
+    task = prompt.task or (DEFAULT_TASK if visit.task.is_public else OWN_DATA)
+    if task not in tasks():
+        task = OWN_DATA
+    sample = Sample() if task not in (visit.draft.task, OWN_DATA) else None
+    offered = Step(draft_of(prompt, task), sample if text is None else Sample.of(text))
+    waiting = replace(visit.workspace, offered=offered)
+    if short_name(prompt.model) in (visit.services.limits.models or LISTED):
+        return _accept(waiting, prompt.model)
+    visit.outbox.focus = "offer"
+    return waiting
+
+
+def _accept(workspace: Workspace, model: str) -> Workspace:
+    if workspace.offered is None:
+        return workspace
+    step = replace(workspace.offered, draft=replace(workspace.offered.draft, model=model))
+    return replace(workspace, offered=None).take(step).choose(tab="playground")
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    drawing.clear("offer", "code")
+    if offered := visit.workspace.offered:
+        model = offered.draft.model
+        question = f"This prompt asks for {quoted(model, 200)}, which is not one of the listed models."
+        answers = [button(f"Use {DEFAULT_MODEL}", "accept", DEFAULT_MODEL), button("Do not open it", "decline")]
+        if not visit.services.limits.models:
+            answers.insert(0, button("Load that model", "accept", model))
+        drawing["offer"] = note(question, "caution", *answers)
+    if visit.prompt:
+        text, remark = visit.text, html("")
+        if sum(map(len, parts_of(text))) > _LONGEST_SHOWN_TEXT:
+            text = "Your text here."
+            remark = note("Your text is too long to show here. Put it in, or the code gives another answer.", "caution")
+        if visit.prompt.calibration == "sample" and visit.own_data:
+            remark += note(
+                "The page calibrates on your file, and this code does not, so the answers differ.", "caution"
+            )
+        drawing["code"] = remark + html(
+            '<h2>In Python</h2><pre tabindex="0">{}</pre><h2>In a shell</h2><pre tabindex="0">{}</pre>',
+            snippets.python_code(visit.prompt, text),
+            snippets.shell_command(visit.prompt, text),
+        )
+
+
+SHARING = Part(
+    "Sharing",
+    _layout,
+    _draw,
+    {
+        "sharing-line": {"download-prompt": _download, "copy-link": _copy_link, "open-prompt": _open_file},
+        "page-line": {
+            "open-link": lambda visit, fragment: _arrive(visit, *from_fragment(fragment)),
+            "accept": lambda visit, model: _accept(visit.workspace, model),
+            "decline": lambda visit, _: replace(visit.workspace, offered=None),
+        },
+    },
+)

@@ -1,0 +1,72 @@
+"""The table of label words."""
+
+import json
+
+from pydantic import TypeAdapter
+
+from promptlab.engine import cautions
+from promptlab.prompt import Prompt
+from promptlab.reporting.charts import colours
+from promptlab.ui.framework.components import fixed, panel, read_asset
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import Words, Workspace
+
+_WORDS: TypeAdapter[Words] = TypeAdapter(Words)
+
+
+def _layout() -> None:
+    fixed(read_asset(__file__, "words.html"), "words", read_asset(__file__, "words.js"))
+    panel("table-line", "words-note")
+
+
+def _type(visit: Visit, table: str) -> Workspace:
+    return visit.workspace.edit(words=_WORDS.validate_json(table), burst=visit.burst)
+
+
+def add_rows(visit: Visit, rows: object) -> Workspace:
+    filled = [row for row in visit.draft.words if any(row)]
+    new = [row for row in _WORDS.validate_python(rows) if row not in filled]
+    return visit.workspace.edit(words=(*filled, *new))
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    drawing.fields["words"] = json.dumps(visit.draft.words, ensure_ascii=False, separators=(",", ":"))
+    palette, notes = {}, {}
+    if visit.prompt:
+        by_label = colours(visit.prompt.labels)
+        by_word = {word: by_label[label] for word, label in visit.prompt.words.pairs}
+        rows = [(word.strip(), label.strip().lower()) for word, label in visit.draft.words]
+        palette = {label: by_word[word] for word, label in rows if label and word in by_word}
+        notes = _long_words(visit, visit.prompt, drawing.left_out)
+    drawing.fields["marks"] = json.dumps({"colours": list(palette.items()), "notes": list(notes.items())})
+
+
+def _long_words(visit: Visit, prompt: Prompt, left_out: dict[str, str]) -> dict[str, dict[str, object]]:
+    """A note for the row of each word that has more tokens than the shortest."""
+    words = visit.engine.resolve(prompt)[1]
+    losing, shortest = set(cautions.handicapped(prompt, words)), min(len(word.ids) for word in words)
+    notes = {}
+    for word in words:
+        if len(word.ids) > shortest:
+            sentences = [f"{len(word.ids)} tokens: {' '.join(word.pieces)}."]
+            if word in losing:
+                sentences.append("Scores far too low until calibrated.")
+            if word.text in left_out:
+                sentences.append(left_out[word.text])
+            notes[word.text] = {"text": " ".join(sentences), "calibrate": word in losing}
+    return notes
+
+
+WORDS = Part(
+    "Label words",
+    _layout,
+    _draw,
+    {
+        "table-line": {
+            "words": _type,
+            "add-word": lambda visit, pair: add_rows(visit, [json.loads(pair)]) if pair else visit.workspace,
+        }
+    },
+)

@@ -1,0 +1,94 @@
+"""The menus that say which column and which label of an upload is which."""
+
+import json
+
+from markupsafe import Markup
+
+from promptlab.datasets.columns import NO_COLUMN, label_candidates, second_candidates
+from promptlab.datasets.files import ENCODINGS
+from promptlab.datasets.headers import cell_text
+from promptlab.errors import PromptlabError, quoted
+from promptlab.prompt.labels import match_labels
+from promptlab.serving.uploads import Upload
+from promptlab.ui.framework.markup import button, checkbox, html, row, select, shortened, table
+
+_SHARES = (0, 10, 20, 30, 40, 50)
+_MOST_OFFERS = 3
+
+
+def raises_doubt(upload: Upload) -> bool:
+    """Whether the visitor should look at how the file was read."""
+    read = upload.table
+    is_guess = read.notes or read.header is False or upload.label_column in (None, NO_COLUMN)
+    return bool(is_guess or not upload.text_columns or second_candidates(read.cells))
+
+
+def columns(upload: Upload) -> Markup:
+    cells = upload.table.cells
+    names, opening = [(name, name) for name in cells.columns], cells.iloc[:3, :8]
+    preview = table(opening.columns, ([shortened(cell_text(cell), 70) for cell in one] for one in opening.to_numpy()))
+    menus = [
+        *_text_menus(upload),
+        select(
+            "Label column", "label-column", [("choose…", ""), ("no labels", NO_COLUMN), *names], upload.label_column
+        ),
+    ]
+    if len(names) > 1:
+        menus.append(select("Second text, for [Y]", "second-column", [("none", ""), *names], upload.second_column))
+        menus.append(select("Split column", "split-column", [("none", ""), *names], upload.split_column))
+    menus.append(select("Tuning share", "share", [(f"{share}%", share) for share in _SHARES], upload.tuning_percent))
+    if upload.encoding or upload.table.assumed_encoding:
+        menus.append(encodings("Encoding", upload.encoding or upload.table.assumed_encoding))
+    if upload.table.header is not None:
+        menus.append(checkbox("The first row is a header", "header", checked=upload.table.header))
+    return preview + row(*menus)
+
+
+def encodings(title: str, chosen: str | None) -> Markup:
+    return select(title, "encoding", [("choose…", ""), *((name, code) for code, name in ENCODINGS.items())], chosen)
+
+
+def _text_menus(upload: Upload) -> list[Markup]:
+    """One for each column of the text, and one more to join another to them. A value is the whole new list."""
+    chosen, menus = list(upload.text_columns), []
+    unused = [name for name in upload.table.cells.columns if name not in (*chosen, upload.label_column)]
+    for place in range(len(chosen) + 1 if unused or not chosen else len(chosen)):
+        before, after = chosen[:place], chosen[place + 1 :]
+        others = [name for name in upload.table.cells.columns if name not in (*before, *after)]
+        options = [("nothing" if place else "choose…", json.dumps([*before, *after]))]
+        options += [(name, json.dumps([*before, name, *after])) for name in others]
+        menus.append(select("joined with" if place else "Text column", "text-columns", options, json.dumps(chosen)))
+    return menus
+
+
+def labels(upload: Upload, ours: tuple[str, ...]) -> Markup:
+    """The way from the file's labels to a prompt. A mapping is in view whenever one is in force, or is needed."""
+    try:
+        theirs = upload.own_labels
+    except PromptlabError:
+        return Markup()  # the status line gives the reason
+    if not theirs:
+        likely = label_candidates(upload.table.cells, upload.text_columns)[:_MOST_OFFERS]
+        offers = [button(f"Take the labels from {quoted(name)}", "label-column", name) for name in likely]
+        return row(*offers) if offers else Markup()
+    fits = _meet(ours, theirs)
+    start = button(
+        "Start from this file's labels", "start-from-labels", kind="" if fits else "main", on=len(theirs) > 1
+    )
+    if not upload.label_map and (fits or not ours):
+        return row(start)
+    menus = []
+    for old in theirs:
+        now = upload.label_map.get(old, old)
+        names = {old: old if old in ours else "choose…", "": "no label"}
+        options = [(names.get(new, new), json.dumps([old, new])) for new in dict.fromkeys([old, now, *ours, ""])]
+        menus.append(select(f"{old} →", "map-label", options, json.dumps([old, now])))
+    return row(start, html("<span>or map them:</span>"), *menus)
+
+
+def _meet(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+    try:
+        match_labels(ours, theirs, "")
+    except PromptlabError:
+        return False
+    return True

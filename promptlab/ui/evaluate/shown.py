@@ -1,0 +1,37 @@
+"""The result that Evaluate shows. It only scores states that exist, and never starts the encoder on the data."""
+
+from dataclasses import dataclass
+
+from promptlab.engine.plan import Plan
+from promptlab.engine.results import Evaluation
+from promptlab.errors import PromptlabError
+from promptlab.prompt import Prompt
+from promptlab.ui.framework.visit import Visit
+
+
+@dataclass(frozen=True)
+class Shown:
+    plan: Plan
+    limit: int
+    result: Evaluation | None
+    left_out: tuple[str, ...] = ()  # words of several tokens, while their pass lags behind
+
+
+def shown(visit: Visit, prompt: Prompt) -> Shown:
+    plan, size = visit.plan(prompt, visit.choices.split), visit.choices.size
+    limit = len(plan.data) if size == "all" else min(len(plan.data), int(size))
+    long = tuple(word.text for word in plan.words if len(word.ids) > 1)
+    short = [(word.text, word.label) for word in plan.words if len(word.ids) == 1]
+    if long and plan.done < limit and len({label for _, label in short}) == len(prompt.labels):
+        others = visit.plan(prompt.replace(words=short), visit.choices.split)
+        if others.done >= limit or others.done > 2 * plan.done:  # the passes of one run drift apart a little
+            return Shown(plan, limit, others.evaluate(limit), long)
+    return Shown(plan, limit, plan.evaluate(limit))
+
+
+def shown_result(visit: Visit) -> Evaluation:
+    """For a handler."""
+    result = shown(visit, visit.read_prompt()).result
+    if result is None:
+        raise PromptlabError("This prompt has no result yet. Press Start.")
+    return result

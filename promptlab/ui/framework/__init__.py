@@ -1,0 +1,1 @@
+"""What every part of the page uses: the state, the loop that answers a request, and markup."""

@@ -1,0 +1,87 @@
+"""The Gradio components that layouts are made of. Their scripts turn what the visitor does into actions."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import gradio as gr
+from gradio.utils import get_upload_folder
+
+from promptlab.errors import PromptlabError
+from promptlab.serving.uploads import uploaded_file
+from promptlab.ui.framework.markup import html, join
+
+PANEL = "panel"
+
+
+def read_asset(beside: str, name: str) -> str:
+    """A file in the folder of the module `beside`."""
+    return (Path(beside).parent / name).read_text(encoding="utf-8")
+
+
+def fixed(markup: str, elem_id: str | None = None, script: str | None = None) -> None:
+    """Markup that drawing never replaces."""
+    gr.HTML(str(markup), elem_id=elem_id, js_on_load=script, apply_default_css=False)
+
+
+def panel(*ids: str, script: str = "") -> None:
+    """Places that drawing fills, by their ids."""
+    for id_ in ids:
+        gr.HTML(
+            "",
+            elem_id=id_,
+            elem_classes=PANEL,
+            html_template='<div class="content">${value}</div>',
+            js_on_load=f"watch('value', () => promptlab.followMarkup(element));\n{script}",
+            apply_default_css=False,
+        )
+
+
+def plot(id_: str) -> None:
+    gr.Plot(show_label=False, container=False, visible=False, elem_id=id_)
+
+
+def text_field(action: str, elem_id: str, label: str, *, rows: int = 1, placeholder: str = "") -> None:
+    """What is typed goes to `action`, and `Drawing.fields[action]` comes back. With no rows it is a single line.
+
+    Drawing may also set the label, as the field ACTION_label.
+    """
+    attributes = html('id="{0}-field" data-field="{1}" placeholder="{2}"', elem_id, action, placeholder)
+    control = html('<textarea rows="{0}" style="--rows:{0}" {1}></textarea>', rows, attributes)
+    if not rows:
+        control = html('<input autocomplete="off" {}>', attributes)
+    fixed(html('<label for="{}-field">{}</label>{}', elem_id, label, control), elem_id, "promptlab.textField(element)")
+
+
+def tab_bar(action: str, label: str, titles: Mapping[str, str]) -> None:
+    pattern = '<button type="button" role="tab" id="{0}-{1}-tab" aria-controls="{0}-{1}" data-id="{1}">{2}</button>'
+    tabs = join(html(pattern, action, id_, title) for id_, title in titles.items())
+    bar = html('<div role="tablist" aria-label="{}" data-field="{}">{}</div>', label, action, tabs)
+    fixed(bar, f"{action}-bar", "promptlab.tabBar(element)")
+
+
+def file_button(action: str, text: str, suffixes: Sequence[str]) -> None:
+    """The action's value is for `received_file`."""
+    pattern = '<button type="button" class="chip">{}</button><input type="file" hidden accept="{}" data-file="{}">'
+    fixed(html(pattern, text, ",".join(suffixes), action), action, "promptlab.fileButton(element, upload)")
+
+
+def received_file(value: str, most_bytes: int) -> Path:
+    """The browser does not send a file that is too large, only its name and size."""
+    file = json.loads(value)
+    if file["size"] > most_bytes:
+        raise PromptlabError(f"{file['name']} is over the limit of {most_bytes // 1_000_000} MB.")
+    path = Path(file.get("path", "")).resolve()
+    if not path.is_relative_to(Path(get_upload_folder()).resolve()) or not path.is_file():
+        raise PromptlabError(f"{file['name']} did not arrive. Upload it again.")
+    return uploaded_file(path)
+
+
+@contextmanager
+def fold(title: str, elem_id: str) -> Iterator[None]:
+    """A section that starts closed. gr.Accordion builds its contents when it opens, and can miss an update then."""
+    with gr.Column(elem_id=elem_id, elem_classes="fold", min_width=0):
+        fixed(html("<details><summary>{}</summary></details>", title))
+        with gr.Column(elem_classes="folded", min_width=0):
+            yield

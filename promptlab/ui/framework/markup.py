@@ -1,0 +1,108 @@
+"""Small pieces of HTML. Everything passes through `html`, which escapes what is not already markup."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
+
+from promptlab.prompt.text import Text, parts_of
+
+_BUTTON = '<button type="button" class="chip {}" data-action="{}" data-value="{}" title="{}" aria-{}="{}">{}</button>'
+
+
+def html(pattern: str, *values: object) -> Markup:
+    return Markup(pattern).format(*values)
+
+
+def join(parts: Iterable[object], separator: str = "") -> Markup:
+    return Markup(separator).join(str(part) if not isinstance(part, Markup) else part for part in parts)
+
+
+def note(message: object, kind: str = "info", *actions: Markup) -> Markup:
+    """One line for the visitor. The kinds are info, busy, caution and error; stale also dims the results."""
+    return html('<p class="note {}" role="status"><span>{}</span>{}</p>', kind, message, join(actions))
+
+
+def button(text: object, action: str, value: object = "", *, kind: str = "", hint: str = "", on: bool = True) -> Markup:
+    """A click reaches the handler of `action`. One that is not `on` stays in its place and keeps the focus."""
+    return html(_BUTTON, kind, action, value, hint, "disabled", _spelled(not on), text)
+
+
+def toggle(text: object, action: str, value: object, *, pressed: bool, hint: str = "") -> Markup:
+    return html(_BUTTON, "", action, value, hint, "pressed", _spelled(pressed), text)
+
+
+def select(title: str, action: str, options: Iterable[tuple[object, object]], chosen: object) -> Markup:
+    """A menu of (name, value)."""
+    items = join(
+        html('<option value="{}"{}>{}</option>', value, when(value == chosen, " selected"), shortened(str(name), 40))
+        for name, value in options
+    )
+    pattern = '<label class="menu"><span>{0}</span><select data-action="{1}" aria-label="{0}">{2}</select></label>'
+    return html(pattern, title, action, items)
+
+
+def radios(title: str, action: str, options: Iterable[tuple[object, object]], chosen: object) -> Markup:
+    """A row of (name, value), of which one is chosen."""
+    pattern = '<label><input type="radio" name="{0}" data-action="{0}" value="{1}"{2}>{3}</label>'
+    items = join(html(pattern, action, value, when(value == chosen, " checked"), name) for name, value in options)
+    return html('<fieldset class="radios"><legend>{}</legend>{}</fieldset>', title, items)
+
+
+def checkbox(title: str, action: str, *, checked: bool) -> Markup:
+    pattern = '<label class="check"><input type="checkbox" data-action="{}"{}>{}</label>'
+    return html(pattern, action, when(checked, " checked"), title)
+
+
+def row(*items: object) -> Markup:
+    """Controls side by side, which wrap."""
+    return html('<div class="chips">{}</div>', join(items))
+
+
+def details(title: object, body: Markup, *, kind: str = "", opened: bool = False) -> Markup:
+    return html('<details class="{}"{}><summary>{}</summary>{}</details>', kind, when(opened, " open"), title, body)
+
+
+def when(condition: object, content: str) -> str:
+    return content if condition else ""
+
+
+def _spelled(flag: bool) -> str:
+    return "true" if flag else "false"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def label_tag(label: str, colour: str) -> Markup:
+    return html('<span class="tag"><i style="background:{}"></i>{}</span>', colour, label)
+
+
+def add_word(word: str, label: str, colour: str, text: str) -> Markup:
+    """A button that puts a word into the table."""
+    pattern = (
+        '<button type="button" class="chip add" style="--label:{2}" data-action="add-word" data-value="{4}" '
+        'data-word="{0}" aria-label="Add {0} under {1}" title="Add “{0}” under {1}">{3}</button>'
+    )
+    return html(pattern, word, label, colour, text, json.dumps([word, label]))
+
+
+def excerpt(text: Text, around: str = "", length: int = 240) -> str:
+    """Some of a text, from a little before `around`, without its line-break tags."""
+    whole = " ⇒ ".join(re.sub(r"(<br\s*/?>)+", " ", part) for part in parts_of(text))
+    start = max(0, whole.lower().find(around.strip().lower()) - length // 3)
+    return when(start > 0, "…") + shortened(whole[start:], length)
+
+
+def table(head: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
+    titles = join(html("<th>{}</th>", title) if title else Markup("<td></td>") for title in head)
+    body = join(html("<tr>{}</tr>", join(html("<td>{}</td>", cell) for cell in cells)) for cells in rows)
+    whole = html('<table class="plain"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>', titles, body)
+    return html('<div class="scroll" tabindex="0">{}</div>', whole)
+
+
+def progress_bar(done: int, total: int, text: str) -> Markup:
+    pattern = '<div class="run"><progress value="{}" max="{}" aria-label="Progress"></progress><span>{}</span></div>'
+    return html(pattern, done, total, text)

@@ -1,0 +1,82 @@
+"""A Workspace as the entries of the browser's storage, and back.
+
+Each trial has an entry of its own, so two windows never write over each other's. An entry that cannot be read is
+left as it is, or set aside.
+"""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from pydantic import TypeAdapter
+
+from promptlab.errors import PromptlabError
+from promptlab.ui.framework.migration import from_version_1
+from promptlab.ui.framework.workspace import Workspace
+from promptlab.workbench.trials import load_trials
+
+VERSION = 2
+WORKSPACE = f"promptlab-workspace-{VERSION}"  # a later version takes another entry
+SOLVED = "promptlab-solved"
+TRIAL = "promptlab-trial-"
+SET_ASIDE = "promptlab-unreadable-workspace"
+PAGE_1, TRIALS_1 = "promptlab-page", "promptlab-trials"
+
+_OWN_ENTRIES = ("trials", "solved")
+_READER = TypeAdapter(Workspace)
+_UNREADABLE = (ValueError, KeyError, TypeError)
+
+
+@dataclass
+class Loaded:
+    workspace: Workspace = field(default_factory=Workspace)
+    understood: dict[str, str] = field(default_factory=dict)  # the entries that may be replaced or removed
+    set_aside: dict[str, str] = field(default_factory=dict)  # entries to write first
+    problems: list[str] = field(default_factory=list)
+
+
+def dump(workspace: Workspace) -> dict[str, str]:
+    own = {name: value for name, value in vars(workspace).items() if name not in _OWN_ENTRIES}
+    entries = {WORKSPACE: json.dumps({"version": VERSION, "workspace": own}, default=vars, ensure_ascii=False)}
+    if workspace.solved:
+        entries[SOLVED] = json.dumps({"version": 1, "solved": workspace.solved})
+    return entries | {TRIAL + trial.id: trial.document for trial in workspace.trials}
+
+
+def changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:
+    """What the browser must write. Removals come last, so that a full storage stops before anything is lost."""
+    written = {key: value for key, value in after.items() if before.get(key) != value}
+    return {**written, **dict.fromkeys(before.keys() - after.keys())}
+
+
+def load(entries: Mapping[str, str]) -> Loaded:
+    loaded = Loaded()
+    if WORKSPACE in entries:
+        try:
+            loaded.workspace = _READER.validate_python(json.loads(entries[WORKSPACE])["workspace"])
+            loaded.understood[WORKSPACE] = entries[WORKSPACE]
+        except _UNREADABLE:
+            loaded.set_aside[SET_ASIDE] = entries[WORKSPACE]
+            loaded.problems.append("The prompt that this browser had stored is damaged, so the page starts afresh.")
+    with suppress(*_UNREADABLE):
+        loaded.workspace = from_version_1(json.loads(entries[PAGE_1]), loaded.workspace)
+        loaded.understood[PAGE_1] = entries[PAGE_1]
+    with suppress(*_UNREADABLE):
+        loaded.workspace = replace(loaded.workspace, solved=tuple(json.loads(entries[SOLVED])["solved"]))
+        loaded.understood[SOLVED] = entries[SOLVED]
+    _load_trials(entries, loaded)
+    return loaded
+
+
+def _load_trials(entries: Mapping[str, str], loaded: Loaded) -> None:
+    trials = {}
+    for key in sorted(entries, key=lambda key: key != TRIALS_1):  # a trial's own entry is the newer one
+        if key == TRIALS_1 or key.startswith(TRIAL):
+            try:
+                trials.update({trial.id: trial for trial in load_trials(entries[key])})
+                loaded.understood[key] = entries[key]
+            except PromptlabError as error:
+                loaded.problems.append(str(error))
+    in_order = sorted(trials.values(), key=lambda trial: (trial.number, trial.id))
+    loaded.workspace = replace(loaded.workspace, trials=tuple(in_order))

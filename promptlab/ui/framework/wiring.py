@@ -1,0 +1,81 @@
+"""Connects the Responder to Gradio: one event carries every request, and its outputs are the panels and plots."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+from pydantic import TypeAdapter, ValidationError
+
+from promptlab.errors import PromptlabError
+from promptlab.model.scheduler import SCHEDULER
+from promptlab.serving.zero_gpu import GpuHelper
+from promptlab.ui.framework.components import PANEL, read_asset
+from promptlab.ui.framework.markup import note
+from promptlab.ui.framework.responder import PAGE_LINE, Reply, Request, Responder
+
+_QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "trigger_mode": "multiple"}
+_AT_ONCE = 32  # of Gradio's 40 threads; most of them only wait for the encoder
+_REQUEST = TypeAdapter(Request)
+_SAVE = """(file) => {
+  if (file) Object.assign(document.createElement("a"), {href: file.url, download: file.orig_name}).click();
+  return null;  // so that the same file can be asked for again
+}"""
+
+
+def connect(demo: gr.Blocks, responder: Responder, gpu: GpuHelper | None) -> None:
+    """Call it inside `demo`, after the layout."""
+    blocks = list(demo.blocks.values())
+    panels = {block.elem_id: block for block in blocks if PANEL in (getattr(block, "elem_classes", None) or ())}
+    plots = {block.elem_id: block for block in blocks if isinstance(block, gr.Plot)}
+    file, folder = gr.File(visible="hidden", elem_id="download"), gr.State()
+    script = read_asset(__file__, "connect.js")
+    link = gr.HTML({}, html_template="", js_on_load=script, server_functions=[waiting], elem_id="connection")
+
+    def respond(event: gr.EventData) -> dict[Any, Any]:
+        try:
+            reply = responder.respond(_REQUEST.validate_python(event.request))
+        except ValidationError:
+            raise gr.Error("This request is not one that the page sends.", print_exception=False) from None
+        updates: dict[Any, Any] = {panels[name]: markup for name, markup in reply.panels.items()}
+        for name, figure in reply.plots.items():
+            updates[plots[name]] = gr.update(value=figure, visible=figure is not None)
+        try:
+            if download := _write_download(reply):
+                updates[folder], updates[file] = download
+        except PromptlabError as error:
+            updates[panels[PAGE_LINE]] = str(note(error, "error"))
+        told = {name: getattr(reply, name) for name in ("needs_stored", "store", "fields", "again")}
+        return updates | {link: told | {"link": reply.outbox.link, "focus": reply.outbox.focus, "turn": event.turn}}
+
+    outputs = {link, file, folder, *panels.values(), *plots.values()}
+    event = link.click(respond, None, outputs, concurrency_limit=_AT_ONCE, **_QUIET)
+    event.failure(None, js="() => promptlab.connection.failed()", **_QUIET)
+    file.change(None, file, file, js=_SAVE, **_QUIET)
+
+    def advance(event: gr.EventData) -> None:
+        if gpu and (refusal := gpu.advance(str(event.request["visitor"]))):
+            gr.Info(refusal)
+
+    if gpu:
+        link.click(advance, concurrency_limit=12, **_QUIET | {"trigger_mode": "once"})
+
+
+def waiting(asked: dict[str, Any]) -> int | None:
+    """For a page whose request is slow: its place in the line. A drawing that it no longer needs is dropped."""
+    if asked["superseded"]:
+        SCHEDULER.supersede(str(asked["page"]))
+    return SCHEDULER.place(str(asked["page"]))
+
+
+def _write_download(reply: Reply) -> tuple[tempfile.TemporaryDirectory[str], str] | None:
+    """The folder is deleted when the page's next download takes its place, or the page closes."""
+    if reply.outbox.download is None:
+        return None
+    name, write = reply.outbox.download
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="promptlab-")
+        write(Path(folder.name) / name)
+    except OSError as error:
+        raise PromptlabError(f"The server could not write {name}: {error.strerror}.") from error
+    return folder, str(Path(folder.name) / name)

@@ -1,0 +1,158 @@
+"""The Workspace: everything that a visitor has made or chosen. It is frozen; a handler returns a new one."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from promptlab.datasets.task import DEFAULT_TASK, default_task
+from promptlab.prompt import Prompt
+from promptlab.prompt.presets import preset
+from promptlab.prompt.text import Text, parts_of
+from promptlab.workbench.trials import Trial
+
+OWN_DATA = "own"  # as a task: the visitor's file
+UNDO_STEPS = 100
+
+Words = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The editor's fields as they were typed, so possibly not a usable prompt."""
+
+    task: str
+    preset: str  # the one that it started from; empty if it came from elsewhere
+    model: str
+    template: str
+    words: Words
+    rule: str
+    calibration: str
+    max_tokens: str
+    keep: str
+    strip_markup: bool
+    as_clause: bool
+
+    @classmethod
+    def of(cls, prompt: Prompt, task: str, preset_name: str = "") -> "Draft":
+        typed = {"template": str(prompt.template), "words": prompt.words.pairs, "max_tokens": str(prompt.max_tokens)}
+        settings: dict[str, Any] = vars(prompt) | typed | {"task": task, "preset": preset_name}
+        return cls(**settings)
+
+    def prompt(self) -> Prompt:
+        settings: dict[str, Any] = {name: value for name, value in vars(self).items() if name != "preset"}
+        if self.task in (DEFAULT_TASK, OWN_DATA):
+            settings["task"] = None  # so that its files and links also open in the first release
+        if self.max_tokens.strip().isdecimal() and len(self.max_tokens) < 16:
+            settings["max_tokens"] = int(self.max_tokens)
+        return Prompt(**settings)
+
+
+def first_draft() -> Draft:
+    name = default_task().presets[0]
+    return Draft.of(preset(name).prompt, DEFAULT_TASK, name)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The Playground's text. While `text` is None it is one of the task's examples."""
+
+    example: str = ""
+    text: str | None = None
+    second: str = ""
+    truth: str = ""  # its true label, if it came from a data set
+
+    @classmethod
+    def of(cls, text: Text, truth: str = "") -> "Sample":
+        first, second = (*parts_of(text), "")[:2]
+        return cls(text=first, second=second, truth=truth)
+
+
+@dataclass(frozen=True)
+class Step:
+    """What Undo or Redo puts back. It has a sample only if the change replaced the text, as a link does."""
+
+    draft: Draft
+    sample: Sample | None = None
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Settings of the tabs. A text that is None follows the task or the language."""
+
+    tab: str = "playground"
+    pasted: str | None = None  # the box for many words, while it is open
+    swapped: bool = False
+    split: Literal["test", "tuning"] = "test"
+    size: Literal["100", "1000", "all"] = "all"
+    recompute: bool = False
+    data_open: bool = False  # the form for the visitor's file
+    detail: str = "cells"
+    cell: tuple[str, str] | None = None  # a true and a predicted label
+    search: str = ""
+    page: int = 0
+    tool: str = "words"
+    use_labels: bool = True
+    sweep_templates: str | None = None
+    sweep_rows: Literal["100", "200", "1000"] = "100"
+    collected_sweep: str = ""  # the last sweep whose results became trials
+    picked: tuple[str, ...] | None = None  # the trials to compare; None is the last two
+    sort_by: str = "number"
+    descending: bool = False
+    flips: int = 5
+    lesson: str = "pretraining"
+    sentence: str | None = None
+    hidden: tuple[str, int] | None = None  # the word that was clicked, and where it started
+    vector_word: str | None = None
+    vector_sentences: str | None = None
+    step_text: str | None = None
+    bias_text: str = ""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    draft: Draft = field(default_factory=first_draft)
+    sample: Sample = Sample()
+    past: tuple[Step, ...] = ()
+    future: tuple[Step, ...] = ()
+    burst: str = ""  # names the run of keystrokes that made the last edit
+    offered: Step | None = None  # someone's prompt that waits for an answer about its model
+    choices: Choices = Choices()
+    solved: tuple[str, ...] = ()
+    trials: tuple[Trial, ...] = ()
+
+    def choose(self, **changes: Any) -> "Workspace":
+        return replace(self, choices=replace(self.choices, **changes))
+
+    def edit(self, *, burst: str = "", **changes: Any) -> "Workspace":
+        """Change some of the editor's fields. Edits of the same burst are one step for Undo."""
+        draft = replace(self.draft, **changes)
+        if burst and burst == self.burst:
+            return replace(self, draft=draft)
+        return self if draft == self.draft else replace(self.take(Step(draft)), burst=burst)
+
+    def take(self, step: Step) -> "Workspace":
+        """Every change to the prompt comes through here, so that Undo can take it back."""
+        if step == self._counterpart(step):
+            return self
+        past = (*self.past, self._counterpart(step))
+        if len(past) > UNDO_STEPS:
+            past = (past[0], *past[2:])  # the first prompt always stays
+        return self._at(step, past, ())
+
+    def undo(self) -> "Workspace":
+        if not self.past:
+            return self
+        step = self.past[-1]
+        return self._at(step, self.past[:-1], (*self.future, self._counterpart(step)))
+
+    def redo(self) -> "Workspace":
+        if not self.future:
+            return self
+        step = self.future[-1]
+        return self._at(step, (*self.past, self._counterpart(step)), self.future[:-1])
+
+    def _counterpart(self, step: Step) -> Step:
+        """What `step` would replace."""
+        return Step(self.draft, self.sample if step.sample else None)
+
+    def _at(self, step: Step, past: tuple[Step, ...], future: tuple[Step, ...]) -> "Workspace":
+        return replace(self, draft=step.draft, sample=step.sample or self.sample, past=past, future=future, burst="")

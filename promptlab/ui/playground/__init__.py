@@ -1,0 +1,7 @@
+"""The Playground tab: one text, and each label word's probability."""
+
+from promptlab.ui.framework.part import together
+from promptlab.ui.playground.answer import ANSWER
+from promptlab.ui.playground.text import TEXT
+
+PLAYGROUND = together("Playground", [TEXT, ANSWER])

@@ -1,0 +1,151 @@
+"""The Playground's answer for its text."""
+
+import gradio as gr
+from markupsafe import Markup
+
+from promptlab.engine import cautions
+from promptlab.engine.plan import Calibration
+from promptlab.engine.results import Score
+from promptlab.engine.top_tokens import top_tokens
+from promptlab.errors import PromptlabError, quoted
+from promptlab.prompt import Prompt
+from promptlab.prompt.text import parts_of
+from promptlab.reporting.charts import colours
+from promptlab.reporting.formatting import duration, percent
+from promptlab.ui.framework.components import (
+    panel,
+    plot,
+)
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import (
+    button,
+    join,
+    note,
+    when,
+)
+from promptlab.ui.framework.part import Part, stopping
+from promptlab.ui.framework.remarks import earlier_prompt
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.playground import views
+from promptlab.workbench.explain import Explanation, sentences
+
+_ANSWER_PANELS = ("verdict", "guesses", "reading", "sentences")
+
+
+def _layout() -> None:
+    panel("remarks")
+    with gr.Column(elem_id="answer", min_width=0):
+        with gr.Row(equal_height=False):
+            with gr.Column(scale=1, min_width=280):
+                panel("verdict")
+                plot("bars")
+            with gr.Column(scale=1, min_width=280):
+                panel("guesses")
+        panel("reading", "sentences")
+
+
+def _read_sample(visit: Visit, _value: str) -> Workspace:
+    calibration = visit.engine.calibration(visit.read_prompt(), visit.sample_data)
+    return visit.start("sample", calibration, calibration.size)
+
+
+def _explain(visit: Visit, _value: str) -> Workspace:
+    prompt, remarks = _usable(visit, visit.read_prompt(), Drawing())
+    visit.runs.explanation = work = Explanation(
+        visit.engine, prompt, visit.text, None if remarks else visit.sample_data
+    )
+    return visit.start("explain", work, len(work.parts))
+
+
+def _drop_old_explanation(visit: Visit) -> Workspace:
+    work = visit.runs.explanation
+    if (
+        work
+        and visit.status("explain")
+        and (work.text, str(work.prompt.template)) != (visit.text, visit.draft.template)
+    ):
+        visit.runs.explanation = None
+        visit.stop("explain")
+    return visit.workspace
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    refusal = Markup()
+    if visit.prompt:
+        try:
+            return _draw_answer(visit, drawing, visit.prompt)
+        except PromptlabError as error:
+            refusal = note(error, "error")
+    if drawing.answered is None:
+        drawing.clear(*_ANSWER_PANELS)
+        drawing["remarks"], drawing.plots["bars"] = refusal, None
+        return
+    prompt, text = drawing.answered
+    about = earlier_prompt(prompt, None) + when(text != visit.text, ", and an earlier text")
+    drawing["remarks"] = refusal + note(f"This answer belongs to the earlier prompt: {about}.", "caution stale")
+
+
+def _draw_answer(visit: Visit, drawing: Drawing, asked: Prompt) -> None:
+    engine, text = visit.engine, visit.text
+    prompt, remarks = _usable(visit, asked, drawing)
+    data = None if remarks else visit.sample_data
+    state = "not yet calibrated" if remarks else when(prompt.calibration != "none", "calibrated")
+    score, blank = engine.score(prompt, text, data), top_tokens(engine, prompt, text)
+    model, words = engine.resolve(prompt)
+    in_editor = {*cautions.about_words(prompt, words), *cautions.about_template(model, prompt, text)}
+    remarks += [note(warning, "caution") for warning in score.warnings if warning not in in_editor]
+    tallest = max(score.words, key=lambda word: word.probability)
+    if score.probabilities[tallest.label] < score.probability:
+        why = f"under the {prompt.rule} rule, the words of {quoted(score.label)} together score higher"
+        remarks.append(note(f"The tallest bar, {quoted(tallest.word)}, does not win: {why}."))
+    drawing["remarks"] = join(remarks)
+    drawing["verdict"] = views.verdict(score, state)
+    drawing.headline = f"{score.label}, {percent(score.probability)}"
+    drawing.plots["bars"] = score.chart()
+    drawing["guesses"] = views.guesses(blank, colours(prompt.labels))
+    drawing["reading"] = views.reading(blank, score, visit.task.noun)
+    drawing["sentences"] = _sentences(visit, drawing, prompt, score)
+    drawing.answered = prompt, text
+
+
+def _sentences(visit: Visit, drawing: Drawing, prompt: Prompt, score: Score) -> Markup:
+    work, status = visit.runs.explanation, visit.status("explain")
+    if work and (work.prompt, work.text) == (prompt, visit.text):
+        return (drawing.progress(status, "sentence") if status else Markup()) + views.shaded_sentences(score, work)
+    return (
+        button("Which sentences decide?", "explain")
+        if sum(len(sentences(part)) for part in parts_of(visit.text)) > 1
+        else Markup()
+    )
+
+
+def _usable(visit: Visit, prompt: Prompt, drawing: Drawing) -> tuple[Prompt, list[Markup]]:
+    """The prompt if its calibration is ready; else without one, and why. A keystroke never starts reading a sample."""
+    try:
+        calibration = visit.engine.calibration(prompt, visit.sample_data)
+        if calibration.ready:
+            return prompt, []
+        remark = _sample_remark(visit, drawing, calibration)
+    except PromptlabError as error:
+        remark = note(f"Not yet calibrated. {error}", "caution")
+    return prompt.replace(calibration="none"), [remark]
+
+
+def _sample_remark(visit: Visit, drawing: Drawing, calibration: Calibration) -> Markup:
+    if (status := visit.status("sample")) and status.work.name == calibration.name:
+        line = note("Not yet calibrated: reading the sample.", "busy", button("Stop", "stop-sample"))
+        return line + drawing.progress(status, "text")
+    cost = f"Not yet calibrated. Reading {calibration.size} texts takes {duration(calibration.seconds_left())}."
+    return note(
+        visit.failure("sample", calibration) or cost, "caution", button("Calibrate on the sample", "read-sample")
+    )
+
+
+ANSWER = Part(
+    "Answer",
+    _layout,
+    _draw,
+    {"playground-line": {"read-sample": _read_sample, "stop-sample": stopping("sample"), "explain": _explain}},
+    [_drop_old_explanation],
+)

@@ -1,1 +1,0 @@
-"""The tools under the confusion matrix, one a file."""

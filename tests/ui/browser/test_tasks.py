@@ -1,0 +1,39 @@
+"""From the opening page to another task's matrix."""
+
+import pytest
+from playwright.sync_api import expect
+
+from promptlab import PromptlabError
+from promptlab.datasets.public import load_split
+from promptlab.datasets.task import find_task
+
+from .steps import choose, open_tab, press, review, template
+
+
+def test_snli_is_three_clicks_away_and_one_undo_back(page, real_model):
+    real_model("roberta-base")
+    try:
+        load_split(find_task("snli"), "test")
+    except PromptlabError as error:
+        pytest.skip(str(error))
+    review(page).fill("My own review.")
+    choose(page, "Task", "SNLI")
+    expect(page.get_by_label("Hypothesis")).to_be_visible()
+    expect(page.locator(".verdict")).to_contain_text("entailment")
+    open_tab(page, "Evaluate")
+    expect(page.locator("#matrix button")).to_have_count(9)
+    expect(page.locator("#tiles")).to_contain_text("SNLI test set, n = 2,000")
+    open_tab(page, "Playground")
+    press(page, "Undo")
+    expect(page.get_by_label("Review", exact=True)).to_have_value("My own review.")
+    expect(template(page)).to_have_value("Totally, it was [MASK]. [X]")
+
+
+def test_a_three_label_file_is_five_clicks_from_its_matrix(page):
+    choose(page, "Task", "Your file")
+    with page.expect_file_chooser() as chooser:
+        press(page, "Upload a file")
+    chooser.value.set_files("docs/tickets.csv")
+    press(page, "Start from this file's labels")
+    press(page, "Start")
+    expect(page.locator("#matrix button")).to_have_count(9)

@@ -1,0 +1,34 @@
+import pytest
+
+from promptlab.serving.limits import Limits
+from promptlab.ui.framework import storage
+from promptlab.ui.framework.responder import Responder
+from promptlab.ui.framework.services import Services
+from promptlab.ui.framework.workspace import Draft, Workspace
+from promptlab.ui.page import PAGE
+from tests.ui.window import Window
+
+
+@pytest.fixture
+def open_window(prompt, small_imdb, tmp_path, monkeypatch):
+    """Starts a server, and opens a window on it whose editor holds the tiny model's prompt."""
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "uploads"))
+
+    def start(entries=None, **limits):
+        entries = entries or storage.dump(Workspace(Draft.of(prompt, "imdb")))
+        return Window(Responder(Services(Limits(**limits)), PAGE), entries)
+
+    return start
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()
+
+
+@pytest.fixture
+def evaluated(window):
+    window.act("tab", "evaluate")
+    window.act("start")
+    window.until(lambda: "n = 60" in window["tiles"] and "<progress" not in window.panels["run-status"])
+    return window

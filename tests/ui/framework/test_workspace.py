@@ -1,0 +1,103 @@
+"""Whatever a visitor does, the Workspace can be stored, undone, and loses no trial."""
+
+import json
+import random
+
+import pytest
+
+from promptlab import Prompt, PromptlabError
+from promptlab.prompt.link import to_fragment
+from promptlab.ui.compare import KEPT_DELETED
+from promptlab.ui.framework import storage
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import UNDO_STEPS, Workspace
+from promptlab.ui.page import PAGE
+
+HANDLERS = {name: handler for named in PAGE.actions.values() for name, handler in named.items()}
+TYPED = ["", "It was [MASK]. [X]", "[MAS", "很[MASK]", '"</script>\\', "\x00\u2028😀"]
+
+
+def random_action(rng, workspace, prompt):
+    words = [[rng.choice(["good", "great", "", " x"]), "positive"], [rng.choice(["bad", "dull"]), "negative"]]
+    trial = rng.choice([trial.id for trial in workspace.trials] or [""])
+    values = {
+        "template": rng.choice(TYPED),
+        "use-template": str(prompt.template),
+        "text": rng.choice(TYPED),
+        "words": json.dumps(words),
+        "add-word": json.dumps(words[0]),
+        "pasted": "positive: fine",
+        "add-words": "",
+        "rule": rng.choice(["mean", "sum"]),
+        "max_tokens": rng.choice(["", "512", "x"]),
+        "preset": rng.choice(["baseline", "chinese"]),
+        "step": rng.choice(["calibrated", "roberta"]),
+        "task": rng.choice(["imdb", "own"]),
+        "open-link": to_fragment(rng.choice([prompt, Prompt.preset("roberta")]), rng.choice(TYPED)),
+        "accept": prompt.model,
+        "tab": rng.choice(["playground", "compare"]),
+        **dict.fromkeys(["undo", "redo", "save-trial"], ""),
+        **dict.fromkeys(["delete", "bring-back", "pick", "open-trial"], trial),
+    }
+    name = rng.choice([*values, "save-trial", "open-trial"])
+    return name, values[name]
+
+
+def test_random_runs_of_actions(evaluated, prompt):
+    services = evaluated.responder.services
+    evaluated.act("save-trial")
+    start = evaluated.workspace
+    for seed in range(25):
+        rng, workspace = random.Random(seed), start
+        for _ in range(60):
+            name, value = random_action(rng, workspace, prompt)
+            before = {trial.id for trial in workspace.trials if not trial.deleted}
+            if name == "save-trial" and workspace.draft.model != prompt.model:
+                continue  # it would load a real model
+            try:
+                workspace = HANDLERS[name](Visit(services, "someone", workspace, rng.choice(["", "a", "b"])), value)
+            except PromptlabError:
+                continue
+            deleted = {value} if name == "delete" else set()
+            assert before - deleted <= {trial.id for trial in workspace.trials if not trial.deleted}
+            assert deleted <= {"", *(trial.id for trial in workspace.trials)} or len(workspace.trials) >= KEPT_DELETED
+            assert storage.load(storage.dump(workspace)).workspace == workspace
+            assert workspace.undo().redo().draft == workspace.draft or not workspace.past
+        while workspace.past:
+            workspace = workspace.undo()
+        assert workspace.draft == start.draft
+
+
+def test_undo_has_its_stated_depth_and_the_first_prompt_stays():
+    workspace = Workspace()
+    for number in range(UNDO_STEPS + 20):
+        workspace = workspace.edit(template=str(number))
+    assert len(workspace.past) == UNDO_STEPS
+    assert workspace.past[0].draft == Workspace().draft
+
+
+def test_a_burst_of_typing_is_one_step_and_typing_after_undo_is_another():
+    typed = Workspace().edit(template="a", burst="1").edit(template="ab", burst="1")
+    assert typed.undo().draft == Workspace().draft
+    assert typed.undo().edit(template="c", burst="1").undo().draft == Workspace().draft
+
+
+@pytest.mark.parametrize("damaged", ["", "{", '{"version": 2}', '{"workspace": {"draft": 3}}', "[]"])
+def test_a_damaged_workspace_is_set_aside_and_said(damaged):
+    loaded = storage.load({storage.WORKSPACE: damaged})
+    assert (loaded.workspace, loaded.set_aside) == (Workspace(), {storage.SET_ASIDE: damaged})
+    assert "damaged" in loaded.problems[0]
+
+
+def test_trials_that_cannot_be_read_stay_in_the_browser(evaluated):
+    unreadable = {"promptlab-trials": "{", "promptlab-trial-x": '{"version": 9}'}
+    evaluated.entries.update(unreadable)
+    window = evaluated.reopened()
+    assert "damaged" in window["page-line"]
+    assert "newer promptlab" in window["page-line"]
+    window.act("save-trial")
+    assert (window.entries.items() >= unreadable.items(), len(window.workspace.trials)) == (True, 1)
+
+
+def test_no_two_parts_use_one_action_name():
+    assert len(HANDLERS) == sum(map(len, PAGE.actions.values()))

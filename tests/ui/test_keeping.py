@@ -1,0 +1,143 @@
+"""Nothing that a visitor made gets lost."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from promptlab.prompt.link import to_fragment
+from tests import tiny
+
+RELEASED = json.loads((Path(__file__).parents[1] / "released" / "version_1" / "browser.json").read_text())
+
+
+def numbers(window):
+    return [trial.number for trial in window.workspace.trials if not trial.deleted]
+
+
+def test_a_new_trial_joins_the_first_releases_without_compare_being_opened(evaluated):
+    evaluated.entries["promptlab-trials"] = RELEASED["promptlab-trials"]
+    window = evaluated.reopened()
+    window.act("save-trial")
+    assert numbers(window.reopened()) == [1, 2, 3]
+
+
+def test_two_windows_do_not_erase_each_others_trials(evaluated):
+    other = evaluated.reopened()
+    evaluated.act("save-trial")
+    other.act("rule", "sum")
+    other.act("save-trial")
+    assert sorted(trial.prompt.rule for trial in other.reopened().workspace.trials) == ["sum", "top-word"]
+
+
+def test_a_trial_is_saved_once_with_a_half_filled_row(evaluated):
+    evaluated.act("words", [["good", "positive"], ["bad", "negative"], ["half", ""]])
+    evaluated.act("save-trial")
+    again = evaluated.reopened()
+    again.act("save-trial")
+    assert (numbers(again), "Saved as trial 1" in again["saved"]) == ([1], True)
+
+
+def test_deleting_twice_takes_one_trial_and_it_comes_back_after_a_reload(evaluated):
+    for rule in ("mean", "sum"):
+        evaluated.act("rule", rule)
+        evaluated.act("save-trial")
+    evaluated.act("tab", "compare")
+    first = evaluated.workspace.trials[0].id
+    for _ in range(2):
+        evaluated.act("delete", first)
+    window = evaluated.reopened()
+    assert numbers(window) == [2]
+    window.press("deleted", "Bring it back")
+    assert numbers(window) == [1, 2]
+
+
+def test_a_sweeps_results_stay_as_measured(window, open_window):
+    window.act("tab", "improve")
+    window.act("tool", "templates")
+    window.act("sweep_templates", "A [MASK]\nB [MASK]")
+    window.act("start-sweep")
+    window.act("tab", "playground")
+    window.until(lambda: numbers(window) == [1, 2])
+    measured = window.workspace.trials
+    window.act("tab", "improve")
+    assert "The results are in Compare" in window["sweep"]
+    window.act("add-word", ["great", "negative"])
+    assert "Send to Compare" in window["sweep"]
+    window.act("start-sweep")
+    window.until(lambda: len(numbers(window)) == 4)
+    assert open_window(window.entries).workspace.trials[:2] == measured
+
+
+@pytest.mark.parametrize(
+    ("action", "value"),
+    [
+        ("template", "Typed [MASK]"),
+        ("words", [["good", "positive"]]),
+        ("add-word", ["fine", "positive"]),
+        ("step", "calibrated"),
+        ("task", "own"),
+        ("max_tokens", "x"),
+        ("as_clause", "true"),
+    ],
+)
+def test_every_change_is_undone_and_redone_also_after_a_reload(window, action, value):
+    window.act("rule", "sum")
+    before = window.workspace.draft
+    window.act(action, value)
+    after, window = window.workspace.draft, window.reopened()
+    window.act("undo")
+    assert (window.workspace.draft, window.fields["template"]) == (before, before.template)
+    window.act("redo")
+    assert window.workspace.draft == after != before
+
+
+def test_someones_link_is_one_undo_away_with_the_text(window, prompt):
+    window.act("text", "My own text.")
+    window.act("tab", "compare")
+    window.act("open-link", to_fragment(prompt.replace(template="Theirs [MASK]"), "Their text."))
+    assert "not one of the listed models" in window["offer"]
+    window = window.reopened()
+    window.press("offer", "Load that model")
+    assert [window.fields[name] for name in ("template", "text", "tab")] == [
+        "Theirs [MASK]",
+        "Their text.",
+        "playground",
+    ]
+    window = window.reopened()
+    window.act("undo")
+    assert [window.fields[name] for name in ("template", "text")] == [str(prompt.template), "My own text."]
+
+
+def test_a_restarted_server_goes_on_from_the_browsers_workspace(window, open_window):
+    window.act("template", "Mine [MASK]")
+    window.responder = open_window().responder
+    window.act("rule", "mean")
+    assert (window.workspace.draft.template, window.workspace.draft.rule) == ("Mine [MASK]", "mean")
+
+
+def test_a_solved_exercise_stays_solved(window, real_model):
+    real_model()
+    window.act("preset", "baseline")
+    window.act("tab", "learn")
+    window.act("lesson", "exercises")
+    window.act("words", [["wonderful", "positive"], ["awful", "negative"]])
+    window.until(lambda: "Solved" in window["exercises"])
+    window.act("preset", "baseline")
+    assert "Solved" in window.reopened()["exercises"]
+
+
+def test_looking_changes_nothing_and_a_tool_asks_before_it_takes_a_share(window):
+    window.act("task", "own")
+    window.upload("upload", "mine.csv", tiny.reviews(20, 3).to_csv(index=False).encode())
+    window.act("start")
+    window.until(lambda: "n = 20" in window["tiles"])
+    window.act("save-trial")
+    before = window.workspace
+    looks = [("split", "tuning"), ("split", "test"), ("tab", "compare"), ("tab", "improve"), ("tool", "templates")]
+    for look in [*looks, ("tool", "words"), ("tab", "evaluate")]:
+        window.act(*look)
+    assert (window.workspace, "mine.csv, n = 20" in window["tiles"]) == (before, True)
+    window.act("tab", "improve")
+    window.press("words-status", "Set 20% aside")
+    assert "tuning share (4 texts)" in window["words-status"]

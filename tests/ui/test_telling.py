@@ -1,0 +1,107 @@
+"""What is on the screen belongs to the current prompt, or says what it belongs to."""
+
+import gc
+import threading
+
+from promptlab import Prompt
+from promptlab.model.encoder import Encoder
+from promptlab.ui.editor import presets
+
+
+def test_a_link_names_a_preset_only_if_it_is_that_preset():
+    names = [presets.draft_of(Prompt.preset("chinese").replace(rule=rule), "imdb").preset for rule in ("mean", "sum")]
+    assert names == ["chinese", ""]
+
+
+def test_the_examples_follow_the_prompts_language_and_the_visitors_text_stays(window):
+    window.act("words", [["好", "positive"], ["差", "negative"]])
+    assert window.fields["text"].startswith("演员")
+    window.act("text", "Mine.")
+    window.act("undo")
+    assert window.fields["text"] == "Mine."
+
+
+def test_a_message_goes_at_the_next_action_and_not_before(evaluated):
+    evaluated.act("save-trial")
+    evaluated.send()
+    assert "Saved as trial 1" in evaluated["saved"]
+    evaluated.upload("open-prompt", "cut.json", b'{"format": ')
+    assert (evaluated["saved"], evaluated["sharing-line"]) == (
+        "",
+        "cut.json is not valid JSON: it is damaged or cut short at line 1, or is not a prompt file.",
+    )
+    evaluated.act("rule", "sum")
+    assert evaluated["sharing-line"] == ""
+
+
+def test_an_answer_that_has_to_stay_is_named(window):
+    answer = window["verdict"]
+    window.act("template", "[MAS")
+    assert (window["verdict"], "stale" in window.panels["remarks"]) == (answer, True)
+    assert "“It was [MASK]. [X]”" in window["remarks"]
+    window.act("undo")
+    assert (window["remarks"], window["template-note"]) == ("", "")
+
+
+def test_a_run_and_its_figures_say_whose_they_are(evaluated, monkeypatch):
+    go_on, stream = threading.Event(), Encoder.stream
+    monkeypatch.setattr(Encoder, "stream", lambda *given, **options: go_on.wait() and stream(*given, **options))
+    evaluated.act("template", "First [MASK]")
+    assert "earlier prompt: “It was [MASK]. [X]”" in evaluated["run-status"]
+    evaluated.act("start")
+    evaluated.act("template", "Second [MASK]")
+    go_on.set()
+    assert "Reading IMDB test set with “First [MASK]”" in evaluated["run-status"]
+    assert evaluated["run-status"].count("which differs in its template") == 2
+
+
+def test_the_code_gives_the_pages_answer_or_says_that_it_does_not(window):
+    window.act("text", "fine " * 1_000)
+    assert ("fine " * 1_000 in window["code"], "another answer" in window["code"]) == (True, False)
+    window.act("text", "fine " * 5_000)
+    assert "another answer" in window["code"]
+
+
+def test_a_mapping_in_force_stays_in_view_and_goes_with_its_file(window):
+    window.act("task", "own")
+    window.act("paste-texts", "text\tlabel\nLoved it\thappy\nHated it\tsad")
+    window.act("map-label", ["happy", "positive"])
+    for words in ([["good", "happy"], ["bad", "sad"]], []):
+        window.act("words", words)
+        assert '&#34;positive&#34;]" selected>positive' in window.panels["label-map"]
+    window.act("paste-texts", "text\tlabel\nFine\thappy\nDull\tsad")
+    assert window.responder.services.uploads.get("someone").label_map == {}
+
+
+def test_limits_are_told_in_the_pages_units_and_before_start(open_window):
+    window = open_window(upload_mb=20, run_texts=10)
+    window.act("upload", {"name": "big.csv", "size": 21_000_000})
+    assert window["data-line"] == "big.csv is over the limit of 20 MB."
+    window.act("tab", "evaluate")
+    assert "allows 10 a run" in window["run-status"]
+    assert 'aria-disabled="true">Start' in window.panels["data-row"]
+
+
+def test_an_idle_page_holds_no_model(evaluated, prompt):
+    evaluated.act("tab", "playground")
+    evaluated.act("explain")
+    evaluated.act("start-sweep")
+    services = evaluated.responder.services
+    evaluated.until(lambda: not services.jobs.of("someone"))
+    assert evaluated.send().again == 0
+    services.engine.models._kept.clear()
+    services.engine.models._in_use.clear()
+    gc.collect()
+    assert prompt.model not in services.engine.models
+
+
+def test_a_cell_opens_its_texts_without_their_tags(window):
+    window.act("task", "own")
+    window.act("paste-texts", "text\tlabel\nIt was<br /><br />good\t1\nDull\t0")
+    window.act("start")
+    window.until(lambda: "n = 2" in window["tiles"])
+    listings = []
+    for predicted in ("negative", "positive"):
+        assert window.act("cell", ["positive", predicted]).outbox.focus == "cell-texts"
+        listings.append("It was good" in window["cell-texts"])
+    assert sorted(listings) == [False, True]

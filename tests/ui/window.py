@@ -1,0 +1,70 @@
+"""A browser window with no browser: it sends the Responder what the page's script sends, and keeps what comes back."""
+
+import json
+import re
+import secrets
+import time
+from html import unescape
+from pathlib import Path
+
+from gradio.utils import get_upload_folder
+
+from promptlab.ui.framework import storage
+from promptlab.ui.framework.responder import Action, Request
+
+
+class Window:
+    def __init__(self, responder, entries, visitor="someone"):
+        """`entries` is the browser's storage, which its windows share."""
+        self.responder, self.entries, self.visitor = responder, entries, visitor
+        self.page, self.panels, self.fields, self.plots = secrets.token_hex(4), {}, {}, {}
+        self.own = dict(entries)
+        self.send(stored=dict(entries))
+        self.until(lambda: "busy" not in self.panels["model-note"])
+
+    @property
+    def workspace(self):
+        return storage.load(self.own).workspace
+
+    def send(self, *actions, stored=None):
+        reply = self.responder.respond(Request(self.visitor, self.page, actions, stored))
+        if reply.needs_stored:
+            return self.send(*actions, stored=dict(self.own))
+        for entries in (self.own, self.entries):
+            entries.update(reply.store)
+            for key in [key for key, value in entries.items() if value is None]:
+                del entries[key]
+        self.panels |= reply.panels
+        self.plots |= reply.plots
+        self.fields |= {action.name: action.value for action in actions if action.name in self.fields} | reply.fields
+        assert "Something went wrong" not in "".join(self.panels.values())
+        return reply
+
+    def act(self, name, value="", burst=""):
+        return self.send(Action(name, value if isinstance(value, str) else json.dumps(value), burst))
+
+    def press(self, panel, text):
+        """The first button of a panel with this text."""
+        buttons = re.findall(r'data-action="([^"]*)" data-value="([^"]*)"[^>]*>([^<]*)<', self.panels[panel])
+        return self.act(*next((action, unescape(value)) for action, value, name in buttons if unescape(name) == text))
+
+    def upload(self, action, name, content):
+        path = Path(get_upload_folder()) / secrets.token_hex(8) / name
+        path.parent.mkdir(parents=True)
+        path.write_bytes(content)
+        return self.act(action, {"name": name, "size": len(content), "path": str(path)})
+
+    def until(self, condition):
+        for _ in range(1200):
+            if condition():
+                return
+            time.sleep(0.05)
+            self.send()
+        raise AssertionError(self.panels)
+
+    def reopened(self):
+        return Window(self.responder, self.entries, self.visitor)
+
+    def __getitem__(self, panel):
+        """A panel's text."""
+        return unescape(re.sub("<[^>]*>", "", self.panels[panel]))
