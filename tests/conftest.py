@@ -87,6 +87,27 @@ def small_imdb(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def long_imdb(small_imdb):
+    """In IMDB's place, reviews that are long enough for estimates: 60 for the test, and 80 for tuning."""
+    from tests import tiny
+
+    tiny.reviews(80, seed=1, sentences=(17, 22)).to_parquet(small_imdb / "train.parquet")
+    return small_imdb
+
+
+@pytest.fixture
+def prepared(monkeypatch):
+    """Every filled reference template whose keys and values are computed."""
+    from promptlab.model.encoder import Encoder
+
+    seen, prepare = [], Encoder.prepare
+    monkeypatch.setattr(
+        Encoder, "prepare", lambda self, texts: prepare(self, (seen.append(one) or one for one in texts))
+    )
+    return seen
+
+
+@pytest.fixture
 def encoded(monkeypatch):
     """Every filled template that goes through the encoder as part of a data set."""
     from promptlab.model.encoder import Encoder

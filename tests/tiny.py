@@ -16,13 +16,14 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz0123456789"
 _SIZE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 48}
 
 
-def reviews(count, seed=0):
+def reviews(count, seed=0, sentences=(2, 9)):
     """Sorted by label, as IMDB is."""
     rng = random.Random(seed)
     labels = [int(row >= count / 2) for row in range(count)]
     texts = [
         " ".join(
-            f"The {rng.choice(_NOUNS)} was {rng.choice([BLAME, PRAISE][label])}." for _ in range(rng.randint(2, 9))
+            f"The {rng.choice(_NOUNS)} was {rng.choice([BLAME, PRAISE][label])}."
+            for _ in range(rng.randint(*sentences))
         )
         + f" {seed} {row}"
         for row, label in enumerate(labels)

@@ -42,15 +42,18 @@ def build_parser() -> ArgumentParser:
     add_data_options(evaluate)
     _add_prompt_options(evaluate)
 
-    suggest = _command(commands, "suggest", "tools:suggest", "rank the vocabulary for each label, on the tuning set")
+    suggest = _command(commands, "suggest", "suggest:suggest", "rank label words, or templates, on the tuning set")
     suggest.add_argument(
-        "--count", type=positive, default=10, metavar="N", help="words a label, up to 50 (default: 10)"
+        "--count", type=positive, default=10, metavar="N", help="words a label, up to 50; or templates (default: 10)"
     )
     suggest.add_argument("--no-labels", action="store_true", help="go by the table's words, not by true labels")
-    suggest.add_argument("--build", type=Path, metavar="OUT.json", help="also choose a verbalizer and save the prompt")
-    sweep = _command(commands, "sweep", "tools:sweep", "rank several templates on the tuning set")
+    suggest.add_argument("--build", type=Path, metavar="OUT.json", help="save the prompt with the best that was found")
+    suggest.add_argument("--templates", action="store_true", help="let the model write templates, and race them")
+    suggest.add_argument("--no-task-templates", action="store_true", help="leave the task's own list out of the race")
+    sweep = _command(commands, "sweep", "templates:sweep", "rank several templates on the tuning set")
     sweep.add_argument("templates", metavar="TEMPLATE", nargs="+")
     sweep.add_argument("--limit", type=positive, default=200, metavar="N", help="tuning rows to read (default: 200)")
+    sweep.add_argument("--estimate", action="store_true", help="estimate long texts, about ten times as fast")
     for tool in (suggest, sweep):
         tool.add_argument("--json", action="store_true", help="print JSON")
         add_data_options(tool)

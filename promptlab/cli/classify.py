@@ -5,7 +5,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from promptlab.cli.built_words import noting_overlap
+from promptlab.cli.built_prompts import noting_overlap
 from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, say
 from promptlab.cli.running import calibrate, complete, tell

@@ -59,6 +59,10 @@ def texts_of(data: Dataset) -> Sequence[Any]:
     return real.texts
 
 
+def with_texts(data: Dataset) -> Dataset:
+    return data if data.texts is not None else load_split(data.task, data.split)
+
+
 def _local_copy(task: Task) -> str:
     """The folder in the task's own variable, or else its folder in PROMPTLAB_DATA if there is one."""
     if own := os.environ.get(source_of(task).variable):

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import inf
@@ -15,6 +15,7 @@ from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset, text_hash
 from promptlab.datasets.task import DEFAULT_TASK, Task, find_task
 from promptlab.engine import cautions
+from promptlab.engine.estimates import Estimates
 from promptlab.engine.plan import Calibration, Plan
 from promptlab.engine.results import Evaluation, Score, WordScore
 from promptlab.errors import PromptlabError
@@ -29,6 +30,7 @@ from promptlab.scoring import MaskStates, softmax
 from promptlab.states.cache import StateCache
 from promptlab.states.packs import PackShelf
 from promptlab.states.passes import Pass
+from promptlab.states.prepared import DISK_BYTES, PreparedTexts
 from promptlab.states.store import StateStore, Table
 
 _RECENT_TEXTS = 512
@@ -42,12 +44,15 @@ class Engine:
         models: ModelCache = SHARED_MODELS,
         *,
         cache_bytes: float = inf,
+        prepared_bytes: float = DISK_BYTES,
         saves_own_data: bool = True,
     ) -> None:
         """`folder` holds the cache and the user's own packs."""
         folder = folder or cache_folder()
         self.models = models
-        self.store = StateStore(StateCache(folder / "states.sqlite", cache_bytes), saves_own_data=saves_own_data)
+        self.cache = StateCache(folder / "states.sqlite", cache_bytes)
+        self.store = StateStore(self.cache, saves_own_data=saves_own_data)
+        self.estimates = Estimates(PreparedTexts(folder, prepared_bytes, saves_own_data=saves_own_data))
         self.shelf = PackShelf(pack_folders(folder))
         self.without_texts = lru_cache(maxsize=None)(self._without_texts)
         self._recent: LRUCache[tuple[str, bytes], tuple[Tokens, MaskStates]] = LRUCache(_RECENT_TEXTS)
@@ -56,12 +61,22 @@ class Engine:
     @property
     def problems(self) -> list[str]:
         """Damaged packs, a damaged or unusable cache, and a GPU that could not be used."""
-        return [*self.shelf.problems.values(), *self.store.cache.problems, *self.models.problems]
+        return [
+            *self.shelf.problems.values(),
+            *self.cache.problems,
+            *self.estimates.prepared.problems,
+            *self.models.problems,
+        ]
 
     def dataset(self, task: Task, split: str) -> Dataset:
         """A public task's split. Until it is downloaded, the hashes and labels of a complete pack serve instead."""
         packed = None if public.on_disk(task, split) else self.without_texts(task, split)
         return packed or public.load_split(task, split)
+
+    def forget_own_data(self, keep: Sequence[Dataset]) -> None:
+        """Let go of users' texts and all that was computed from them, except for these data sets."""
+        self.store.forget_own_data({data.identity for data in keep})
+        self.estimates.forget_own_data(keep)
 
     def resolve(self, prompt: Prompt) -> tuple[Model, tuple[Word, ...]]:
         """Load the model, and refuse words or a template that it cannot take."""
@@ -152,17 +167,16 @@ class Engine:
         return self.dataset(data.task, "tuning") if data.task.is_public else data.tuning or data
 
     def _passes(self, prompt: Prompt, data: Dataset, *, packs: bool, fresh: bool) -> dict[int, Pass]:
-        model, words = self.resolve(prompt)
-        passes = {}
-        for masks in sorted({len(word.ids) for word in words}):
-            key, shape = model.state_key(prompt, masks), (masks, model.encoder.head.weight.shape[1])
-            if fresh:
-                passes[masks] = Pass(model, prompt, masks, data, Table(key, data, shape, self.store.cache), None)
-            else:
-                pack, packed = (self.shelf.find(key, data) if packs else None) or (None, 0)
-                table = self.store.table(key, data, shape)
-                passes[masks] = Pass(model, prompt, masks, data, table, self.store, pack, packed)
-        return passes
+        lengths = sorted({len(word.ids) for word in self.resolve(prompt)[1]})
+        return {masks: self.one_pass(prompt, data, masks, packs=packs, fresh=fresh) for masks in lengths}
+
+    def one_pass(self, prompt: Prompt, data: Dataset, masks: int, *, packs: bool = True, fresh: bool = False) -> Pass:
+        model = self.models.load(prompt.model)
+        key, shape = model.state_key(prompt, masks), (masks, model.encoder.head.weight.shape[1])
+        if fresh:
+            return Pass(model, prompt, masks, data, Table(key, data, shape, self.cache), None)
+        pack, packed = (self.shelf.find(key, data) if packs else None) or (None, 0)
+        return Pass(model, prompt, masks, data, self.store.table(key, data, shape), self.store, pack, packed)
 
     def _without_texts(self, task: Task, split: str) -> Dataset | None:
         """A split's hashes and labels, from any pack that has all its rows."""

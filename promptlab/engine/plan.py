@@ -1,7 +1,7 @@
 """A plan: the passes that one prompt needs over one data set, and the evaluation that they allow so far."""
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import match_labels
 from promptlab.scoring import Ints, MaskStates
+from promptlab.states.estimates import Preparation
 from promptlab.states.passes import Pass
 
 SAMPLE_SIZE = 200
@@ -37,14 +38,15 @@ class Calibration:
     prompt: Prompt
     sample: Mapping[int, Pass]
     content_free: States
+    most: int = SAMPLE_SIZE  # rows of the sample
 
     @property
     def name(self) -> tuple[object, ...]:
-        return tuple(one.name for one in self.sample.values())
+        return tuple((one.name, self.most) for one in self.sample.values())
 
     @property
     def size(self) -> int:
-        return min((min(SAMPLE_SIZE, len(one.data)) for one in self.sample.values()), default=0)
+        return min((min(self.most, len(one.data)) for one in self.sample.values()), default=0)
 
     @property
     def done(self) -> int:
@@ -64,10 +66,10 @@ class Calibration:
         return sum(one.seconds_for(self.size) for one in self.sample.values())
 
     def needs(self, limit: int = SAMPLE_SIZE) -> list[tuple[Pass, int]]:
-        return [(one, limit) for one in self.sample.values()]
+        return [(one, min(limit, self.most)) for one in self.sample.values()]
 
     def run(self, limit: int = SAMPLE_SIZE) -> Generator[None, None, None]:
-        return advance(list(self.sample.values()), limit)
+        return advance(list(self.sample.values()), min(limit, self.most))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,7 @@ class Plan:
     data: Dataset
     passes: Mapping[int, Pass]  # by number of masks
     calibration: Calibration
+    preparation: Preparation | None = None  # only a plan that estimates its states has one
 
     def __post_init__(self) -> None:
         self.truth(0)  # refuse labels that the data lacks before any work is done
@@ -91,6 +94,21 @@ class Plan:
     def done(self) -> int:
         """How many of the first rows can be scored now."""
         return min(one.done for one in self.passes.values()) if self.calibration.ready else 0
+
+    def with_short_words(self) -> Prompt | None:
+        """The prompt without its words of several tokens, if it has some and every label keeps a word."""
+        short = [(word.text, word.label) for word in self.words if len(word.ids) == 1]
+        if len(short) < len(self.words) and len({label for _, label in short}) == len(self.prompt.labels):
+            return self.prompt.replace(words=short)
+        return None
+
+    @property
+    def long_words(self) -> tuple[str, ...]:
+        return tuple(word.text for word in self.words if len(word.ids) > 1)
+
+    def sampling(self, rows: int) -> "Plan":
+        """With a calibration sample of at most so many rows, so that a first figure need not wait for all of it."""
+        return replace(self, calibration=replace(self.calibration, most=min(rows, SAMPLE_SIZE)))
 
     def seconds_for(self, limit: int) -> float:
         return self.calibration.seconds_left() + sum(one.seconds_for(limit) for one in self.passes.values())
@@ -136,7 +154,8 @@ class Plan:
             truth=self.truth(rows),
             truncated=np.concatenate([part.kept < part.tokens for part in self.passes[max(self.passes)].states(rows)]),
             from_pack=first.from_pack(rows),
-            source=_source(first, rows),
+            source="Mask states estimated on this machine." if self.preparation else _source(first, rows),
+            estimated=self.preparation is not None,
         )
 
 

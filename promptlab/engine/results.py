@@ -8,6 +8,7 @@ import numpy as np
 from pandas import DataFrame
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.errors import PromptlabError
 from promptlab.metrics import Metrics, measure
 from promptlab.prompt import Prompt
 from promptlab.reporting import export
@@ -82,6 +83,7 @@ class Evaluation:
     warnings: tuple[str, ...] = ()
     encoded: int = 0
     encode_seconds: float = 0.0
+    estimated: bool = False
 
     @property
     def rows(self) -> int:
@@ -96,6 +98,11 @@ class Evaluation:
     def labelled(self) -> Ints:
         """The rows that have a true label."""
         return np.flatnonzero(self.truth != NO_LABEL)
+
+    @cached_property
+    def right(self) -> Any:
+        """For each row that has a true label, whether it was predicted."""
+        return (self.predicted == self.truth)[self.labelled]
 
     @cached_property
     def metrics(self) -> Metrics | None:
@@ -136,7 +143,13 @@ class Evaluation:
             "warnings": list(self.warnings),
         }
 
+    def check_exact(self) -> None:
+        """Before it is saved or exported."""
+        if self.estimated:
+            raise PromptlabError("This figure is an estimate. Only an exact one can be saved.")
+
     def to_frame(self) -> DataFrame:
+        self.check_exact()
         columns = {
             "prediction": np.array(self.labels)[self.predicted],
             "probability": softmax(self.label_scores).max(axis=1).round(6),

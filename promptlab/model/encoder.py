@@ -1,8 +1,9 @@
-"""From token ids to mask states, by the quickest exact way that the model and the device allow."""
+"""From token ids to mask states, by the quickest way that the model and the device allow."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from math import ceil
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from promptlab.errors import PromptlabError
 from promptlab.model.device import is_out_of_memory, using, why_unusable
+from promptlab.model.estimate import KeysAndValues, estimate_hidden, keys_and_values, size_of
 from promptlab.model.fast import FastPath
 from promptlab.model.pace import Pace, Stopwatch, work_in
 from promptlab.model.plain import TOLERANCE, PlainPath
@@ -22,12 +24,13 @@ _GPU_SLICE = 512
 _MIXED_SLICE = 5
 _NO_MEMORY = "The GPU has too little free memory for even one text. Free some, or set PROMPTLAB_DEVICE=cpu."
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def _slices(texts: Iterable[Tokens], size: int) -> Iterator[list[Tokens]]:
-    texts = iter(texts)
-    while part := list(islice(texts, size)):
+def slices(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    items = iter(items)
+    while part := list(islice(items, size)):
         yield part
 
 
@@ -117,11 +120,11 @@ class Encoder:
             return states
 
         # Exact products are as fast for one text as for several, and one at a time keeps Stop prompt.
-        return SCHEDULER.map(work, _slices(texts, _MIXED_SLICE if mixed else 1))
+        return SCHEDULER.map(work, slices(texts, _MIXED_SLICE if mixed else 1))
 
     def batched(self, texts: Iterable[Tokens]) -> Iterator[MaskStates]:
         """For a GPU. Texts are sorted by length only within a slice, so a prefix stays a fair sample."""
-        for part in _slices(texts, _GPU_SLICE):
+        for part in slices(texts, _GPU_SLICE):
             order = sorted(range(len(part)), key=lambda row: -len(part[row].ids))
             found: dict[int, Tensor] = {}
             while rows := order[len(found) : len(found) + self._batch_size]:
@@ -135,6 +138,30 @@ class Encoder:
                         raise PromptlabError(_NO_MEMORY, "model") from error
                     self._batch_size = len(rows) // 2
             yield self._states(part, [found[row] for row in range(len(part))])
+
+    @property
+    def can_estimate(self) -> bool:
+        return isinstance(self.path, FastPath)
+
+    def prepare(self, texts: Iterable[Tokens]) -> Iterator[KeysAndValues]:
+        """What `estimate` needs of each text, from a filled reference template."""
+        return SCHEDULER.map(lambda tokens: keys_and_values(self._fast, tokens, SCHEDULER.give_way), texts)
+
+    def prepared_size(self, tokens: int) -> int:
+        return size_of(self._fast, tokens)
+
+    def estimate(self, texts: list[tuple[Tokens, KeysAndValues]]) -> MaskStates:
+        """Nearly the states that `stream` gives, far sooner. The texts are shared out among the cores."""
+
+        def work(batch: list[tuple[Tokens, KeysAndValues]]) -> MaskStates:
+            return self._states([tokens for tokens, _ in batch], estimate_hidden(self._fast, batch, SCHEDULER.give_way))
+
+        return MaskStates.join(SCHEDULER.side_by_side(work, slices(texts, ceil(len(texts) / SCHEDULER.cores))))
+
+    @property
+    def _fast(self) -> FastPath:
+        assert isinstance(self.path, FastPath)
+        return self.path
 
     def _timed(self, batch: list[Tokens]) -> list[Tensor]:
         with using(self.device):

@@ -6,7 +6,7 @@ last layer and the head run on the masks alone.
 
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,8 +84,13 @@ class _Layer:
 
     def __call__(self, rows: list[Tensor], keys: Sequence[Tensor], values: Sequence[Tensor]) -> list[Tensor]:
         """Advance some rows (m, d) of each text. They attend to that text's keys and values (tokens, d)."""
+        return self.advance(rows, zip(keys, values, strict=True))
+
+    def advance(self, rows: list[Tensor], attended: Iterable[tuple[Tensor, Tensor]]) -> list[Tensor]:
+        """The same, with each text's keys and values as a pair, which is needed only when its turn comes."""
         x, sizes = torch.cat(rows), [len(own) for own in rows]
-        context = torch.cat(list(map(self._attend, self.query(x).split(sizes), keys, values)))
+        texts = zip(self.query(x).split(sizes), attended, strict=True)
+        context = torch.cat([self._attend(queries, keys, values) for queries, (keys, values) in texts])
         x = self.attention_norm(x + self.mix(context))
         return list(self.output_norm(x + self.down(self.up(x))).split(sizes))
 
@@ -111,13 +116,13 @@ class FastPath:
         layers, parts, dense, norm = _FAMILIES[network.config.model_type]
         head = nn.Sequential(network.get_submodule(dense), nn.GELU(), network.get_submodule(norm))
         ends = network.base_model.embeddings, head, network.get_output_embeddings().weight
-        self._embeddings, self._head, self.output_weight = deepcopy(ends)  # together, so that tied weights stay tied
-        self._exact = []
+        self._embeddings, self.head, self.output_weight = deepcopy(ends)  # together, so that tied weights stay tied
+        self.blocks = []
         for layer in network.base_model.get_submodule(layers):
             *linears, norm_1, norm_2 = map(layer.get_submodule, parts.split())
             q, k, v, mix, up, down = (_Linear(one.weight.detach(), one.bias, gelu=one is linears[4]) for one in linears)
             heads = network.config.num_attention_heads
-            self._exact.append(_Layer(heads, q, k, v, mix, up, down, deepcopy(norm_1), deepcopy(norm_2)))
+            self.blocks.append(_Layer(heads, q, k, v, mix, up, down, deepcopy(norm_1), deepcopy(norm_2)))
 
     @staticmethod
     def knows(config: Any) -> bool:
@@ -128,13 +133,17 @@ class FastPath:
     def _rough(self) -> list[_Layer]:
         return [
             _Layer(*(part.rough() if isinstance(part, _Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
-            for layer in self._exact
+            for layer in self.blocks
         ]
+
+    def embed(self, ids: list[int]) -> Tensor:
+        """The (tokens, d) vectors that enter the first layer."""
+        return self._embeddings(input_ids=torch.tensor([ids]))[0]
 
     @torch.inference_mode()
     def hidden(self, batch: Sequence[Tokens], pause: Pause = None, *, mixed: bool = False) -> list[Tensor]:
         """For each text, the (k, d) vectors that enter the last linear layer at its masks."""
-        return [self._head(rows) for rows in self.before_head(batch, pause, mixed=mixed)]
+        return [self.head(rows) for rows in self.before_head(batch, pause, mixed=mixed)]
 
     @torch.inference_mode()
     def before_head(self, batch: Sequence[Tokens], pause: Pause = None, *, mixed: bool = False) -> list[Tensor]:
@@ -145,20 +154,20 @@ class FastPath:
         """
         exact, rough, blanks = [], [], []
         for tokens in batch:
-            x = self._embeddings(input_ids=torch.tensor([tokens.ids]))[0]
+            x = self.embed(tokens.ids)
             start, stop = (tokens.text.start, tokens.text.stop) if mixed else (0, 0)
             exact.append(torch.cat([x[:start], x[stop:]]))
             rough.append(x[start:stop])
             blanks.append([row - (stop - start) if row >= stop else row for row in tokens.blank])
         mixed = any(len(rows) for rows in rough)
-        for depth, layer in enumerate(self._exact):
+        for depth, layer in enumerate(self.blocks):
             if pause:
                 pause()
             keys, values = layer.project(exact)
             if mixed:
                 more_keys, more_values = self._rough[depth].project(rough)
                 keys, values = _joined(keys, more_keys), _joined(values, more_values)
-            if layer is self._exact[-1]:
+            if layer is self.blocks[-1]:
                 exact = [rows[blank] for rows, blank in zip(exact, blanks, strict=True)]
             elif mixed:
                 rough = self._rough[depth](rough, keys, values)
@@ -168,9 +177,8 @@ class FastPath:
     @torch.inference_mode()
     def layers(self, ids: list[int], pause: Pause = None) -> list[Tensor]:
         """A text's (tokens, d) vectors in the embedding table, then after each layer."""
-        batch = torch.tensor([ids])
-        found, rows = [self._embeddings.word_embeddings(batch)[0]], [self._embeddings(input_ids=batch)[0]]
-        for layer in self._exact:
+        found, rows = [self._embeddings.word_embeddings(torch.tensor(ids))], [self.embed(ids)]
+        for layer in self.blocks:
             if pause:
                 pause()
             rows = layer(rows, *layer.project(rows))

@@ -68,6 +68,7 @@ class Scheduler:
         self.cores = usable_cores()
         self.live_cores = min(self.cores, 8)  # one text cannot keep more busy
         self._bulk = ThreadPoolExecutor(self.cores, "promptlab-bulk", _use_threads, (1,))
+        self._brief = ThreadPoolExecutor(self.cores, "promptlab-brief", _use_threads, (1,))
         self._live = ThreadPoolExecutor(1, "promptlab-live", _use_threads, (self.live_cores,))
         self._waiting: list[_LivePass] = []
         self._started: list[_LivePass] = []  # the last is running; each of the others has paused for the next
@@ -147,6 +148,10 @@ class Scheduler:
         finally:
             for future in ahead:
                 future.cancel()
+
+    def side_by_side(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """A few brief items at once. They have threads of their own, so they never queue behind a run's texts."""
+        return list(self._brief.map(work, items))
 
     def _used(self, request: _Request, now: float) -> float:
         amount, then = self._usage.get(request.visitor, (0.0, now))

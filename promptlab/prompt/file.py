@@ -67,7 +67,9 @@ def read_document(path: Path) -> Any:
 
 
 def preset_names() -> list[str]:
-    return sorted(path.stem for path in (DATA / "presets").glob("*.json"))
+    """The default first."""
+    names = [path.stem for path in (DATA / "presets").glob("*.json")]
+    return sorted(names, key=lambda name: (name != "baseline", name))
 
 
 def preset_path(name: str) -> Path:

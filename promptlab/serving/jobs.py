@@ -72,8 +72,8 @@ class Status:
 class Jobs:
     """A subscriber has one job at most. A job pauses while none of them watches, and ends with the last of them."""
 
-    def __init__(self, limits: Limits, visitors: Visitors) -> None:
-        self._limits, self._visitors = limits, visitors
+    def __init__(self, limits: Limits, visitors: Visitors, turn_seconds: float = TURN_SECONDS) -> None:
+        self._limits, self._visitors, self._turn_seconds = limits, visitors, turn_seconds
         self._jobs: list[Job] = []
         self._current: Job | None = None
         self._subscribed: dict[Subscriber, tuple[Job, Work]] = {}
@@ -194,7 +194,7 @@ class Jobs:
             job.last_turn = time.monotonic()
 
     def _take_turn(self, job: Job) -> None:
-        ends = time.monotonic() + TURN_SECONDS
+        ends = time.monotonic() + self._turn_seconds
         while (limit := self._still_wanted(job)) and time.monotonic() < ends:
             job.steps = job.steps or job.work.run(limit)
             try:

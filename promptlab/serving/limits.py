@@ -9,6 +9,7 @@ from typing import Any
 from promptlab.datasets.grid import MAX_BYTES
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.checkpoint import LISTED, short_name
+from promptlab.states.prepared import DISK_BYTES
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Limits:
     idle_minutes: float = inf  # until a visitor's upload and runs are dropped
     upload_mb: float = MAX_BYTES // 1_000_000
     cache_mb: float = inf
+    preparations_mb: float = DISK_BYTES // 1_000_000
 
     @staticmethod
     def from_environment() -> "Limits":

@@ -12,9 +12,9 @@ from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.files import read_file
 from promptlab.datasets.grid import Table
 from promptlab.datasets.tables import dataset_from
+from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
 from promptlab.prompt.labels import sort_labels
-from promptlab.states.store import StateStore
 
 FILE_SECONDS = 10
 _VISITORS = 60
@@ -81,9 +81,9 @@ class Upload:
 class Uploads:
     """Nobody's table makes way for another's: when there is no room, the newcomer is refused."""
 
-    def __init__(self, store: StateStore, *, shared: bool = False) -> None:
+    def __init__(self, engine: Engine, *, shared: bool = False) -> None:
         """On a server that is not `shared`, only the readers' own limits hold."""
-        self._store, self._shared = store, shared
+        self._engine, self._shared = engine, shared
         self._by_visitor: dict[str, Upload] = {}
         self._lock = threading.Lock()
 
@@ -100,7 +100,7 @@ class Uploads:
         with self._lock:
             self._by_visitor.pop(visitor, None)
             in_use: list[Dataset] = [vars(one)["data"] for one in self._by_visitor.values() if "data" in vars(one)]
-        self._store.forget_own_data({part.identity for data in in_use for part in (data, data.tuning or data)})
+        self._engine.forget_own_data([part for data in in_use for part in (data, data.tuning or data)])
 
 
 def _check_room(upload: Upload, others: list[Upload]) -> None:

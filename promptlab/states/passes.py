@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -71,13 +71,17 @@ class Pass:
         if not rows:
             return 0.0
         self.table.check_cache(len(rows))
+        return len(rows) * self.seconds_each(rows)
+
+    def seconds_each(self, rows: Sequence[int]) -> float:
+        """What the exact pass takes for one of these rows, on average."""
         tokenizer, texts = self.model.tokenizer, self.data.texts
         if texts is None:
             length = min(tokenizer.limit(self.prompt), len(tokenizer.fill(self.prompt, "").ids) + _TYPICAL_TOKENS)
         else:
-            sample = [_opening(texts[row], _TOKEN_CHARACTERS * tokenizer.limit(self.prompt)) for row in rows[:40]]
+            sample = [opening(texts[row], tokenizer.limit(self.prompt)) for row in rows[:40]]
             length = sum(len(tokenizer.fill(self.prompt, text, self.masks).ids) for text in sample) // len(sample)
-        return len(rows) * (length + OVERHEAD_TOKENS) * self.model.seconds_per_token
+        return (length + OVERHEAD_TOKENS) * self.model.seconds_per_token
 
     def run(self, limit: int) -> Iterator[None]:
         """Encode the missing rows in order, yielding after each save. Stopping at a yield loses nothing saved."""
@@ -117,7 +121,9 @@ def _earlier_copies(data: Dataset) -> Ints:
     return np.array(earlier)
 
 
-def _opening(text: Text, characters: int) -> Text:
+def opening(text: Text, tokens: int) -> Text:
+    """Enough of a text for so many tokens. It spares tokenising all of a very long one just to learn its length."""
+    characters = _TOKEN_CHARACTERS * tokens
     if isinstance(text, Pair):
         return Pair(text.first[:characters], text.second[:characters])
     return text[:characters]

@@ -13,7 +13,7 @@ from promptlab.scoring import MaskStates
 from promptlab.states.cache import StateCache
 
 MEMORY_BYTES = 300_000_000
-_MOST_TABLES = 64
+_MOST_TABLES = 1_000
 
 
 class Table:
@@ -22,12 +22,12 @@ class Table:
     def __init__(self, key: str, data: Dataset, shape: tuple[int, int], cache: StateCache | None) -> None:
         self.key, self.data, self._cache = key, data, cache
         self.have = np.zeros(len(data), dtype=bool)
-        self._shape = shape
+        self.shape = shape
         self.states = self._allocate(0)  # most tables come from a half-typed template and stay empty
 
     @property
     def bytes_used(self) -> int:
-        return int(self.have.sum()) * self._shape[0] * self._shape[1] * 4
+        return int(self.have.sum()) * self.shape[0] * self.shape[1] * 4
 
     def first_gap(self, start: int = 0) -> int:
         gaps = np.flatnonzero(~self.have[start:])
@@ -42,7 +42,7 @@ class Table:
     def check_cache(self, rows: int) -> None:
         """Find out now whether the cache can keep this many more."""
         if self._cache:
-            self._cache.check(rows * self._shape[0] * self._shape[1] * 4)
+            self._cache.check(rows * self.shape[0] * self.shape[1] * 4)
 
     def add(self, about: dict[str, Any], hashes: Sequence[bytes], states: MaskStates) -> None:
         if self._cache:
@@ -60,7 +60,7 @@ class Table:
             self.have[rows] = True  # last, because readers take no lock
 
     def _allocate(self, rows: int) -> MaskStates:
-        h, z = np.empty((rows, *self._shape), np.float32), np.empty((rows, self._shape[0]), np.float32)
+        h, z = np.empty((rows, *self.shape), np.float32), np.empty((rows, self.shape[0]), np.float32)
         return MaskStates(h, z, np.empty(rows, np.int32), np.empty(rows, np.int32))
 
 
@@ -70,9 +70,9 @@ _placing = threading.Lock()
 class StateStore:
     """Hands everyone the same table for the same key and texts, and keeps the recent ones in memory."""
 
-    def __init__(self, cache: StateCache, *, saves_own_data: bool = True) -> None:
+    def __init__(self, cache: StateCache | None, *, saves_own_data: bool = True) -> None:
         """Without `saves_own_data`, only the states of public tasks reach the disk."""
-        self.cache, self._saves_own_data = cache, saves_own_data
+        self._cache, self._saves_own_data = cache, saves_own_data
         self._lock = threading.Lock()
         self._alive: WeakValueDictionary[tuple[str, bytes], Table] = WeakValueDictionary()
         self._recent: LRUCache[Table, Table] = LRUCache(MEMORY_BYTES, _weight)
@@ -81,7 +81,7 @@ class StateStore:
         with self._lock:
             table = self._alive.get((key, data.identity))
             if table is None:
-                cache = self.cache if data.task.is_public or self._saves_own_data else None
+                cache = self._cache if data.task.is_public or self._saves_own_data else None
                 table = self._alive[key, data.identity] = Table(key, data, shape, cache)
                 table.read_cache()
         self.remember(table)

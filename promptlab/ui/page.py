@@ -11,6 +11,7 @@ from promptlab.ui.framework.part import tabbed, together
 from promptlab.ui.improve import IMPROVE
 from promptlab.ui.learn import LEARN
 from promptlab.ui.playground import PLAYGROUND
+from promptlab.ui.scoreboard import SCOREBOARD
 
 TABS = tabbed(
     "Main tabs",
@@ -31,9 +32,10 @@ def _layout() -> None:
     with gr.Row(elem_id="bench", equal_height=False):
         with gr.Column(scale=0, min_width=0, elem_id="editor"):
             EDITOR.layout()
+            SCOREBOARD.layout()
         with gr.Column(scale=1, min_width=0, elem_id="main"):
             LADDER.layout()
             TABS.layout()
 
 
-PAGE = together("promptlab", [TABS, LADDER, EDITOR], _layout)  # the editor is drawn last, with the tabs' remarks
+PAGE = together("promptlab", [TABS, LADDER, EDITOR, SCOREBOARD], _layout)  # the editor needs the tabs' remarks

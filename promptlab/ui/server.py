@@ -101,5 +101,6 @@ def _warm_up(services: Services) -> None:
     with suppress(PromptlabError):
         services.limits.check_model(baseline.model)
         engine.resolve(baseline)
-        if public.on_disk(task, "test") or engine.without_texts(task, "test"):
-            engine.plan(baseline, engine.dataset(task, "test"))
+        for split in ("tuning", "test"):
+            if public.on_disk(task, split) or engine.without_texts(task, split):
+                engine.plan(baseline, engine.dataset(task, split))

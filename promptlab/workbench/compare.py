@@ -1,4 +1,4 @@
-"""Two trials on the rows that both have read."""
+"""Two results on the rows that both have read."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from promptlab.errors import PromptlabError
 from promptlab.metrics import mcnemar, paired_interval
+from promptlab.prompt import Prompt
 from promptlab.scoring import Ints
+from promptlab.workbench.tally import Tally
 from promptlab.workbench.trials import Trial, describe
 
 
@@ -16,6 +18,12 @@ class Comparison:
     accuracies: tuple[float, float]
     gained: Ints  # places among the labelled rows that only the second trial got right
     lost: Ints
+
+    @classmethod
+    def of(cls, first: Trial | Tally, second: Trial | Tally) -> "Comparison":
+        n = min(first.n, second.n)
+        before, after = first.right[:n], second.right[:n]
+        return cls(n, (before.mean(), after.mean()), np.flatnonzero(after & ~before), np.flatnonzero(before & ~after))
 
     @property
     def difference(self) -> float:
@@ -29,21 +37,21 @@ class Comparison:
     def p_value(self) -> float:
         return mcnemar(len(self.gained), len(self.lost))
 
+    @property
+    def is_noise(self) -> bool:
+        return self.p_value >= 0.05
+
 
 def compare(first: Trial, second: Trial) -> Comparison:
     if first.data_id != second.data_id:
         raise PromptlabError("These two trials are on different data, so they have no rows in common to compare.")
-    n = min(first.n, second.n)
-    before, after = first.right[:n], second.right[:n]
-    return Comparison(
-        n, (before.mean(), after.mean()), np.flatnonzero(after & ~before), np.flatnonzero(before & ~after)
-    )
+    return Comparison.of(first, second)
 
 
-def differences(first: Trial, second: Trial) -> dict[str, tuple[str, str]]:
+def differences(first: Prompt, second: Prompt) -> dict[str, tuple[str, str]]:
     """The settings that differ. Of the words, those that only one side has."""
-    ours, theirs = describe(first.prompt), describe(second.prompt)
+    ours, theirs = describe(first), describe(second)
     for settings, own, other in ((ours, first, second), (theirs, second, first)):
-        shared = set(other.prompt.words.pairs)
-        settings["words"] = ", ".join("=".join(pair) for pair in own.prompt.words.pairs if pair not in shared)
+        shared = set(other.words.pairs)
+        settings["words"] = ", ".join("=".join(pair) for pair in own.words.pairs if pair not in shared)
     return {name: (str(ours[name]), str(theirs[name])) for name in ours if ours[name] != theirs[name]}

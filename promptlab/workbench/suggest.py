@@ -67,7 +67,7 @@ class Suggester:
         spelled = ((id_, whole_word(tokenizer, prompt, id_)) for id_ in likely.tolist())
         words = dict(
             islice(
-                ((id_, word) for id_, word in spelled if word and word.isalpha() and not _OBSCENE.search(word)),
+                ((id_, word) for id_, word in spelled if word and is_fit_to_offer(word)),
                 _LIKELY_TOKENS,
             )
         )
@@ -114,6 +114,10 @@ class Suggester:
                     scores[:, label] = means[best]
         rows = [(one.word, label) for label, words in zip(prompt.labels, chosen, strict=True) for one in words]
         return calibrated.replace(words=rows)
+
+
+def is_fit_to_offer(word: str) -> bool:
+    return word.isalpha() and not _OBSCENE.search(word)
 
 
 def rows_needed(plan: Plan) -> int:

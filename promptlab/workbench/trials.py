@@ -1,6 +1,5 @@
 """Trials: saved results that stand on their own, with no need for states or a model."""
 
-import base64
 import hashlib
 import json
 from collections.abc import Sequence
@@ -8,7 +7,6 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from promptlab.datasets.dataset import Dataset
@@ -18,6 +16,7 @@ from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.metrics import wilson
 from promptlab.prompt import Prompt, from_document, to_document
+from promptlab.workbench.tally import Tally
 
 FORMAT = "promptlab-trials"
 VERSION = 2
@@ -43,18 +42,27 @@ class Trial:
     precision: float
     recall: float
     f1: float
-    outcomes: str  # a bit for each labelled row in the fixed order, set where it was right; base64
+    outcomes: str  # as in a Tally
     task: str  # empty for a user's own data
     deleted: int = 0  # its place in the order of deletion, from 1; it is kept so that it can be brought back
 
     @classmethod
     def of(cls, result: Evaluation, number: int = 0) -> "Trial":
+        result.check_exact()
         metrics, data = result.metrics, result.data
         if metrics is None:
             raise PromptlabError("A trial needs data with true labels.", "data")
-        bits = base64.b64encode(np.packbits((result.predicted == result.truth)[result.labelled]).tobytes()).decode()
         figures = metrics.n, metrics.accuracy, metrics.precision, metrics.recall, metrics.f1
-        return cls(number, result.prompt, data.name, data_id(data), data.is_tuning, *figures, bits, data.task.id)
+        return cls(
+            number,
+            result.prompt,
+            data.name,
+            data_id(data),
+            data.is_tuning,
+            *figures,
+            Tally.of(result).outcomes,
+            data.task.id,
+        )
 
     @cached_property
     def id(self) -> str:
@@ -70,7 +78,7 @@ class Trial:
 
     @property
     def right(self) -> Any:
-        return np.unpackbits(np.frombuffer(base64.b64decode(self.outcomes), np.uint8), count=self.n).astype(bool)
+        return Tally(self.n, self.outcomes).right
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import pytest
 import transformers as tf
 
 from promptlab import Prompt, PromptlabError
+from promptlab.datasets.task import default_task
 from promptlab.engine.top_tokens import top_tokens
 from promptlab.model.checkpoint import LISTED
 from promptlab.prompt.presets import preset
@@ -135,8 +136,8 @@ def test_roberta_gets_the_form_that_stands_in_the_blank(engine, real_model, temp
 
 def test_the_chinese_preset_reads_its_own_examples(lab, real_model):
     real_model("bert-base-chinese")
-    chinese = preset("chinese")
-    plain, negated = (lab.score(chinese.prompt, chinese.examples[name]) for name in ("Plain", "Negated"))
+    chinese, examples = preset("chinese"), default_task().examples["chinese"]
+    plain, negated = (lab.score(chinese.prompt, examples[name]) for name in ("Plain", "Negated"))
     assert (plain.label, negated.label) == ("positive", "negative")
     assert {len(word.pieces) for word in plain.words} == {2}
 

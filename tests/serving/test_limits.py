@@ -63,8 +63,8 @@ def test_the_cache_stays_under_its_cap_and_keeps_the_newest(lab, engine, prompt,
     prompts = [prompt.replace(template=f"{number} it was [MASK]. [X]") for number in range(8)]
     for one in prompts[:4]:
         lab.evaluate(one)
-    path = engine.store.cache.path
-    cap = engine.store.cache.max_bytes = path.stat().st_size // 2
+    path = engine.cache.path
+    cap = engine.cache.max_bytes = path.stat().st_size // 2
     for one in prompts[4:]:
         lab.evaluate(one)
         assert path.stat().st_size <= 1.1 * cap
@@ -76,12 +76,12 @@ def test_the_cache_stays_under_its_cap_and_keeps_the_newest(lab, engine, prompt,
 
 def test_an_upload_never_reaches_the_disk_and_leaves_memory_with_its_visitor(lab, prompt, small_imdb):
     engine = lab._engine = Engine(saves_own_data=False)
-    uploads = Uploads(engine.store)
+    uploads = Uploads(engine)
     for seed, visitor in enumerate("ab", start=5):
         uploads.put(visitor, Upload.read("mine.csv", tiny.reviews(10, seed).to_csv(index=False).encode()))
         lab.evaluate(prompt, uploads.get(visitor).data)
     lab.evaluate(prompt, limit=3)
-    assert sqlite3.connect(engine.store.cache.path).execute("SELECT count(*) FROM states").fetchone() == (3,)
+    assert sqlite3.connect(engine.cache.path).execute("SELECT count(*) FROM states").fetchone() == (3,)
     uploads.forget("a")
     assert uploads.get("a") is None
     assert [lab.evaluate(prompt, tiny.reviews(10, seed)).encoded for seed in (5, 6)] == [10, 0]
@@ -90,7 +90,7 @@ def test_an_upload_never_reaches_the_disk_and_leaves_memory_with_its_visitor(lab
 def test_a_large_upload_is_refused_and_other_visitors_keep_theirs(engine, monkeypatch):
     monkeypatch.setattr("promptlab.serving.uploads._CELLS", 50)
     monkeypatch.setattr("promptlab.serving.uploads._CELLS_EACH", 40)
-    uploads = Uploads(engine.store, shared=True)
+    uploads = Uploads(engine, shared=True)
     small, large, huge = (Upload.read("a.csv", tiny.reviews(rows).to_csv(index=False).encode()) for rows in (9, 20, 21))
     uploads.put("first", small)
     for upload, message in ((large, "no room"), (huge, "42 cells, and this server allows 40")):

@@ -14,11 +14,16 @@ def open_window(prompt, small_imdb, tmp_path, monkeypatch):
     """Starts a server, and opens a window on it whose editor holds the tiny model's prompt."""
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "uploads"))
 
+    windows = []
+
     def start(entries=None, **limits):
         entries = entries or storage.dump(Workspace(Draft.of(prompt, "imdb")))
-        return Window(Responder(Services(Limits(**limits)), PAGE), entries)
+        windows.append(Window(Responder(Services(Limits(**limits)), PAGE), entries))
+        return windows[-1]
 
-    return start
+    yield start
+    for window in windows:
+        window.responder.services.unasked.stop(window.page)
 
 
 @pytest.fixture

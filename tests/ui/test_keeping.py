@@ -61,9 +61,9 @@ def test_a_sweeps_results_stay_as_measured(window, open_window):
     window.until(lambda: numbers(window) == [1, 2])
     measured = window.workspace.trials
     window.act("tab", "improve")
-    assert "The results are in Compare" in window["sweep"]
+    assert "The exact results are in Compare" in window["sweep"]
     window.act("add-word", ["great", "negative"])
-    assert "Send to Compare" in window["sweep"]
+    assert "which differs in its words" in window["sweep"]
     window.act("start-sweep")
     window.until(lambda: len(numbers(window)) == 4)
     assert open_window(window.entries).workspace.trials[:2] == measured

@@ -69,7 +69,12 @@ def test_shuffling_the_test_labels_changes_no_suggestion_and_no_sweep(
     def advice():
         assert main(["suggest", "--model", prompt.model, "--json", "--build", str(tmp_path / "built.json")]) == 0
         assert main(["sweep", *TEMPLATES, "--model", prompt.model, "--json", "--limit", "30"]) == 0
-        return *map(json.loads, capsys.readouterr().out.splitlines()), Prompt.load(tmp_path / "built.json")
+        words, sweep = map(json.loads, capsys.readouterr().out.splitlines())
+        return (
+            words,
+            [entry | {"encoded": 0, "encode_seconds": 0} for entry in sweep],
+            Prompt.load(tmp_path / "built.json"),
+        )
 
     before = advice()
     tiny.reviews(60).assign(label=np.random.default_rng(0).integers(2, size=60)).to_parquet(small_imdb / "test.parquet")
@@ -83,7 +88,7 @@ def test_the_tools_refuse_a_test_set(engine, lab, prompt, small_imdb):
     with pytest.raises(PromptlabError, match="never from a test set"):
         Suggester(engine.plan(prompt, engine.dataset(default_task(), "test")))
     with pytest.raises(PromptlabError, match="needs a tuning set"):
-        Sweep.of(engine, prompt, TEMPLATES, engine.dataset(default_task(), "test"))
+        Sweep(engine, prompt, TEMPLATES, engine.dataset(default_task(), "test"))
 
 
 def test_suggestions_without_labels_read_no_label(engine, lab, prompt, small_imdb):
@@ -102,13 +107,12 @@ def test_a_built_verbalizer_beats_the_six_words_on_rows_that_did_not_choose_it(e
     assert lab.evaluate(built, limit=5_000).metrics.accuracy >= 0.75
 
 
-def test_a_sweeps_templates_advance_together(engine, prompt, small_imdb, monkeypatch):
-    monkeypatch.setattr("promptlab.states.passes._SAVE_SECONDS", 0)
-    sweep = Sweep.of(engine, prompt, TEMPLATES, engine.dataset(default_task(), "tuning"))
-    assert max(np.ptp([plan.done for plan in sweep.plans]) for _ in sweep.run(20)) == 1
+def test_a_sweep_ranks_its_templates_on_the_same_rows(engine, prompt, small_imdb):
+    sweep = Sweep(engine, prompt, TEMPLATES, engine.dataset(default_task(), "tuning"))
+    list(sweep.run(20))
     accuracies = [one.metrics.accuracy for one in sweep.ranking(20)]
     assert accuracies == sorted(accuracies, reverse=True)
-    assert len(sweep.without(TEMPLATES[0]).ranking(20)) == 2
+    assert [one.n for one in sweep.ranking(20)] == [20, 20, 20]
 
 
 @pytest.mark.parametrize(("gained", "lost"), [(0, 1), (5, 5), (12, 3), (3000, 3150)])
@@ -131,7 +135,10 @@ def test_stored_trials_compare_on_their_common_rows_with_no_states(lab, result):
     assert (pair.n, second.number, first.prompt) == (45, 2, result.prompt)
     assert pair.difference == pytest.approx(other.metrics.accuracy - np.mean((result.predicted == result.truth)[:45]))
     assert all(other.predicted[row] == other.truth[row] != result.predicted[row] for row in pair.gained)
-    assert differences(first, second) == {"words": ("great=1, bad=0", "dull=0"), "rule": ("top-word", "sum")}
+    assert differences(first.prompt, second.prompt) == {
+        "words": ("great=1, bad=0", "dull=0"),
+        "rule": ("top-word", "sum"),
+    }
     with pytest.raises(PromptlabError, match="different data"):
         compare(first, trials.Trial.of(lab.evaluate(result.prompt, "imdb-tuning", limit=5), 3))
 

@@ -31,7 +31,7 @@ def pair(first: Trial, second: Trial, data: Dataset | None, shown: int) -> Marku
     names = f"Trial {first.number}", f"Trial {second.number}"
     settings = [
         [name, *(shortened(value, 400) or "–" for value in values)]
-        for name, values in differences(first, second).items()
+        for name, values in differences(first.prompt, second.prompt).items()
     ]
     parts = [
         html("<h2>{} against {}</h2>", *names),
@@ -61,7 +61,7 @@ def _finding(result: Comparison, first: str, second: str) -> Markup:
     low, high = (f"{end * 100:+.1f}" for end in result.interval)
     chance = "less than 1 time in 1,000" if result.p_value < 0.001 else f"{percent(result.p_value)} of the time"
     winner = second if result.difference > 0 else first
-    verdict = f"{winner} is really better on this data." if result.p_value < 0.05 else "The difference may be luck."
+    verdict = "The difference may be luck." if result.is_noise else f"{winner} is really better on this data."
     return html(
         "<b>{}</b> On the {} texts that both have read, accuracy goes from {} to {}: {} points (95% interval {} "
         "to {}). Where they disagree, {} is right {} times, and {} is right {} times. Were they equally good, a split "

@@ -25,6 +25,7 @@ from promptlab.ui.framework.markup import (
 from promptlab.ui.framework.part import Part, choosing
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.playground.pins import pin_row
 from promptlab.ui.playground.text import open_row
 from promptlab.workbench.failures import cell_rows
 
@@ -82,13 +83,18 @@ def _listing(visit: Visit, result: Evaluation, truth: int, predicted: int) -> Ma
     page = min(max(visit.choices.page, 0), pages - 1)
     part = slice(page * _PAGE, (page + 1) * _PAGE)
     entries = [
-        [percent(sure), excerpt(texts[place], search), button("Open", "open-row", place, hint="In the Playground")]
+        [percent(sure), excerpt(texts[place], search), _buttons(place)]
         for place, sure in zip(rows[part].tolist(), confidence[part].tolist(), strict=True)
     ]
     steps = {"Previous": -1, "Next": 1} if pages > 1 else {}  # they wrap round, so neither moves under the focus
     turns = [button(name, "page", (page + step) % pages, kind="repeats") for name, step in steps.items()]
     summary = f"{counted(len(rows), result.data.task.noun)}, most confident first. Page {page + 1:,} of {pages:,}."
     return note(summary, "info", *turns) + (table(["Confidence", "Text", ""], entries) if entries else Markup())
+
+
+def _buttons(place: int) -> Markup:
+    pin = button("Pin", "pin-row", place, hint="Check it at every edit, in the Playground")
+    return row(button("Open", "open-row", place, hint="In the Playground"), pin)
 
 
 CELLS = Part(
@@ -103,6 +109,7 @@ CELLS = Part(
             "search": lambda visit, typed: visit.workspace.choose(search=typed, page=0),
             "fetch-texts": _fetch,
             "open-row": lambda visit, place: open_row(visit, visit.data(visit.choices.split), int(place)),
+            "pin-row": lambda visit, place: pin_row(visit, visit.data(visit.choices.split), int(place)),
         }
     },
 )

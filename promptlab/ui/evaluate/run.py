@@ -1,7 +1,5 @@
 """Choosing the rows, starting and stopping a run, and what can be done with its result."""
 
-from dataclasses import replace
-
 import gradio as gr
 from markupsafe import Markup
 
@@ -15,8 +13,9 @@ from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import list_labels
 from promptlab.reporting.export import write_table
-from promptlab.reporting.formatting import counted, duration, percent
+from promptlab.reporting.formatting import counted, duration
 from promptlab.serving.jobs import Status
+from promptlab.ui.compare.trials import save_trial
 from promptlab.ui.evaluate.figures import draw_figures
 from promptlab.ui.evaluate.shown import Shown, shown, shown_result
 from promptlab.ui.framework.components import (
@@ -37,7 +36,6 @@ from promptlab.ui.framework.part import Part, choosing, stopping
 from promptlab.ui.framework.remarks import accuracy_with_interval, earlier_prompt, obstacle
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
-from promptlab.workbench.trials import Trial, with_trials
 
 TRY_ROWS = 100
 
@@ -55,15 +53,6 @@ def _layout() -> None:
 def _start(visit: Visit, rows: str) -> Workspace:
     now = shown(visit, visit.read_prompt())
     return visit.start("evaluate", now.plan, min(now.limit, int(rows or now.limit)))
-
-
-def _save(visit: Visit, _value: str) -> Workspace:
-    new = Trial.of(shown_result(visit))
-    restored = [replace(trial, deleted=0) if trial.id == new.id else trial for trial in visit.workspace.trials]
-    trials = with_trials(restored, [new])
-    number = next(trial.number for trial in trials if trial.id == new.id)
-    visit.outbox.message = note(f"Saved as trial {number} ({percent(new.accuracy)}), in Compare.")
-    return replace(visit.workspace, trials=trials).choose(picked=None)
 
 
 def _download(visit: Visit, kind: str) -> Workspace:
@@ -187,6 +176,6 @@ RUN = Part(
             "stop": stopping("evaluate"),
             "download-predictions": _download,
         },
-        "saved": {"save-trial": _save},
+        "saved": {"save-trial": lambda visit, _: save_trial(visit, shown_result(visit))},
     },
 )

@@ -20,12 +20,10 @@ class Shown:
 def shown(visit: Visit, prompt: Prompt) -> Shown:
     plan, size = visit.plan(prompt, visit.choices.split), visit.choices.size
     limit = len(plan.data) if size == "all" else min(len(plan.data), int(size))
-    long = tuple(word.text for word in plan.words if len(word.ids) > 1)
-    short = [(word.text, word.label) for word in plan.words if len(word.ids) == 1]
-    if long and plan.done < limit and len({label for _, label in short}) == len(prompt.labels):
-        others = visit.plan(prompt.replace(words=short), visit.choices.split)
+    if plan.done < limit and (shorter := plan.with_short_words()):
+        others = visit.plan(shorter, visit.choices.split)
         if others.done >= limit or others.done > 2 * plan.done:  # the passes of one run drift apart a little
-            return Shown(plan, limit, others.evaluate(limit), long)
+            return Shown(plan, limit, others.evaluate(limit), plan.long_words)
     return Shown(plan, limit, plan.evaluate(limit))
 
 

@@ -36,8 +36,10 @@ promptlab.connection = (() => {
   async function whileSlow(slowTurn) {
     const isOn = () => turn === slowTurn && sent !== null && !root.dataset.offline;
     if (!isOn()) return;
-    const place = await askWaiting({ page, superseded: queue.length > sent }).catch(() => null);
+    const answer = await askWaiting({ page, superseded: queue.length > sent }).catch(() => null);
     if (!isOn()) return;
+    if (!answer) return failed(); // Gradio reports no failure for a request whose connection broke
+    const { place } = answer;
     const line = document.querySelector("[data-when=waiting]");
     line.textContent = place ? `The server is busy. You are number ${place} in the line.` : "The server is working on it.";
     root.toggleAttribute("data-waiting", true);

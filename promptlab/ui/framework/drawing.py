@@ -42,6 +42,7 @@ class Drawing:
     result: Evaluation | None = None  # Evaluate's, for the parts below its matrix
     left_out: dict[str, str] = field(default_factory=dict)  # label words that the figures leave out, and why
     waiting: bool = False  # something is under way, so draw again in a moment
+    follow_in: float = 0  # after so many seconds, draw again only the parts that follow unasked work
 
     def __setitem__(self, panel: str, markup: Markup | str) -> None:
         self.panels[panel] = markup

@@ -23,6 +23,7 @@ class Part:
     draw: Callable[[Visit, Drawing], None]
     actions: Mapping[str, Mapping[str, Handler]] = field(default_factory=dict)  # by the panel for their messages
     settle: Sequence[Callable[[Visit], Workspace]] = ()  # run at every request, whichever tab is open
+    follow: Sequence[Callable[[Visit, Drawing], None]] = ()  # small drawings that can be repeated alone, and often
 
 
 def choosing(*names: str) -> dict[str, Handler]:
@@ -56,7 +57,8 @@ def together(title: str, parts: Sequence[Part], layout: Callable[[], None] | Non
     for part in parts:
         for line, handlers in part.actions.items():
             actions.setdefault(line, {}).update(handlers)
-    return Part(title, layout or in_order, draw, actions, [step for part in parts for step in part.settle])
+    settle, follow = [one for part in parts for one in part.settle], [one for part in parts for one in part.follow]
+    return Part(title, layout or in_order, draw, actions, settle, follow)
 
 
 def tabbed(title: str, choice: str, parts: Mapping[str, Part]) -> Part:
@@ -75,4 +77,4 @@ def tabbed(title: str, choice: str, parts: Mapping[str, Part]) -> Part:
 
     every = together(title, list(parts.values()))
     line = {**every.actions.get("page-line", {}), **choosing(choice)}
-    return Part(title, layout, draw, {**every.actions, "page-line": line}, every.settle)
+    return Part(title, layout, draw, {**every.actions, "page-line": line}, every.settle, every.follow)

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +18,7 @@ from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import join, note
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.services import Services
-from promptlab.ui.framework.visit import Outbox, Visit
+from promptlab.ui.framework.visit import Activity, Outbox, Visit
 from promptlab.ui.framework.workspace import Workspace
 
 PAGE_LINE = "page-line"
@@ -51,7 +52,7 @@ class Reply:
     fields: dict[str, str] = field(default_factory=dict)
     panels: dict[str, str] = field(default_factory=dict)
     plots: dict[str, go.Figure | None] = field(default_factory=dict)
-    again: int = 0  # ask again after so many seconds
+    again: float = 0  # ask again after so many seconds
     outbox: Outbox = field(default_factory=Outbox)
 
 
@@ -61,6 +62,7 @@ class Session:
 
     workspace: Workspace
     stored: dict[str, str]
+    activity: Activity
     messages: dict[str, Markup] = field(default_factory=dict)  # by panel
     drawing: Drawing = field(default_factory=Drawing)
     shown: dict[tuple[str, str], int] = field(default_factory=dict)  # a hash for each field, panel and plot
@@ -88,8 +90,9 @@ class Responder:
             session = self._sessions.get(request.page)
         if session and request.actions:
             session.messages.clear()
+            session.activity.acted_at = time.monotonic()
         if request.stored is not None:
-            session = _restore(request.stored, session, reply)
+            session = _restore(request.page, request.stored, session, reply)
         if session is None:
             return Reply(needs_stored=True)
         with SCHEDULER.serving(request.visitor):
@@ -101,33 +104,40 @@ class Responder:
         stored = storage.dump(session.workspace)
         reply.store |= storage.changes(session.stored, stored)
         session.stored = stored
+        is_unchanged = not (request.actions or request.stored is not None or reply.store or session.drawing.waiting)
         with self._lock:
             self._sessions[request.page] = session
         try:
             with SCHEDULER.serving(request.visitor, request.page):
-                self._draw(session, request, reply)
+                self._draw(session, request, reply, follow_only=is_unchanged and session.drawing.follow_in > 0)
         except SupersededError:  # the page has a newer edit, and its next request draws that one
-            reply.again = _BUSY_SECONDS
+            reply.again, session.drawing.waiting = _BUSY_SECONDS, True
         return reply
 
     def _act(self, session: Session, request: Request, reply: Reply, action: Action) -> None:
         if action.name in self._actions:
             line, handler = self._actions[action.name]
-            visit = Visit(self.services, request.visitor, session.workspace, action.burst, reply.outbox)
+            visit = Visit(
+                self.services, request.visitor, session.workspace, session.activity, action.burst, reply.outbox
+            )
             _attempt(session, line, lambda: handler(visit, action.value))
             if reply.outbox.message:
                 session.messages[line], reply.outbox.message = reply.outbox.message, None
 
     def _settle(self, session: Session, request: Request, reply: Reply) -> None:
         for step in self._page.settle:
-            visit = Visit(self.services, request.visitor, session.workspace, outbox=reply.outbox)
+            visit = Visit(self.services, request.visitor, session.workspace, session.activity, outbox=reply.outbox)
             _attempt(session, PAGE_LINE, partial(step, visit))
 
-    def _draw(self, session: Session, request: Request, reply: Reply) -> None:
+    def _draw(self, session: Session, request: Request, reply: Reply, *, follow_only: bool) -> None:
         drawing = Drawing(session.drawing.answered, session.drawing.figures)
 
         def draw() -> Workspace:
-            self._page.draw(Visit(self.services, request.visitor, session.workspace), drawing)
+            visit = Visit(self.services, request.visitor, session.workspace, session.activity)
+            if not follow_only:
+                self._page.draw(visit, drawing)
+            for follow in self._page.follow:
+                follow(visit, drawing)
             return session.workspace
 
         _attempt(session, PAGE_LINE, draw)
@@ -146,13 +156,17 @@ class Responder:
             reply.again = _BUSY_SECONDS
         elif self.services.jobs.of(request.visitor):
             reply.again = _WATCH_SECONDS
-        session.drawing = Drawing(drawing.answered, drawing.figures)
+        if drawing.follow_in:
+            reply.again = min(drawing.follow_in, reply.again or drawing.follow_in)
+        session.drawing = Drawing(
+            drawing.answered, drawing.figures, waiting=drawing.waiting, follow_in=drawing.follow_in
+        )
 
 
-def _restore(stored: dict[str, str], earlier: Session | None, reply: Reply) -> Session:
+def _restore(page: str, stored: dict[str, str], earlier: Session | None, reply: Reply) -> Session:
     """The browser's entries replace the server's copy, and everything is drawn anew."""
     loaded = storage.load(stored)
-    session = replace(earlier, shown={}) if earlier else Session(loaded.workspace, {})
+    session = replace(earlier, shown={}) if earlier else Session(loaded.workspace, {}, Activity(page))
     session.workspace, session.stored = loaded.workspace, loaded.understood
     reply.store.update(loaded.set_aside)
     if loaded.problems:

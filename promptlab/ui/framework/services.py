@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from cachetools import LRUCache
@@ -15,24 +15,31 @@ from promptlab.prompt import Prompt
 from promptlab.serving.jobs import Jobs
 from promptlab.serving.limits import Limits
 from promptlab.serving.loader import Loader
+from promptlab.serving.unasked import UnaskedWork
 from promptlab.serving.uploads import Uploads
 from promptlab.serving.visitors import Visitors
 from promptlab.workbench.explain import Explanation
-from promptlab.workbench.trials import Trial
+from promptlab.workbench.standings import Standings
 
 _VISITORS = 2_000
 
 
 @dataclass(frozen=True)
-class StartedSweep:
-    """It names its model and does not hold it, so that a sweep that nobody collects keeps no model in memory."""
+class StartedRace:
+    """It does not hold the race itself, so that one that nobody collects keeps no model in memory."""
 
     id: str
     prompt: Prompt
-    templates: tuple[str, ...]
+    data_name: str
+    standings: Standings
+
+
+@dataclass(frozen=True)
+class AwaitedTrial:
+    """A prompt from the history, which becomes a trial once its exact pass has ended."""
+
+    prompt: Prompt
     data: Dataset
-    limit: int
-    results: tuple[Trial, ...] | None = None  # once it has ended
 
 
 @dataclass
@@ -40,7 +47,8 @@ class Runs:
     """A visitor's unfinished business on the server."""
 
     explanation: Explanation | None = None
-    sweep: StartedSweep | None = None
+    races: dict[str, StartedRace] = field(default_factory=dict)  # by the tool that started it
+    trial: AwaitedTrial | None = None
     unread_file: tuple[str, bytes] | None = None  # an upload that waits for its encoding to be chosen
 
 
@@ -48,11 +56,18 @@ class Services:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         models = ModelCache(limits.models_in_memory, strict=limits.public)
-        self.engine = Engine(None, models, cache_bytes=limits.cache_mb * 1_000_000, saves_own_data=not limits.public)
+        self.engine = Engine(
+            None,
+            models,
+            cache_bytes=limits.cache_mb * 1_000_000,
+            prepared_bytes=limits.preparations_mb * 1_000_000,
+            saves_own_data=not limits.public,
+        )
         self.loader = Loader(models)
         self.visitors = Visitors(limits)
         self.jobs = Jobs(limits, self.visitors)
-        self.uploads = Uploads(self.engine.store, shared=limits.public)
+        self.unasked = UnaskedWork()
+        self.uploads = Uploads(self.engine, shared=limits.public)
         self.shared_work: dict[str, Future[Any]] = {}
         self._runs: LRUCache[str, Runs] = LRUCache(_VISITORS)
         self._lock = threading.Lock()
@@ -68,6 +83,13 @@ class Services:
             if name not in self.shared_work:
                 self.shared_work[name] = ThreadPoolExecutor(1).submit(work)
             return self.shared_work[name]
+
+    def forget_failure(self, name: str) -> None:
+        """So that `once` tries that work again."""
+        with self._lock:
+            work = self.shared_work.get(name)
+            if work and work.done() and work.exception():
+                del self.shared_work[name]
 
     def _forget(self, visitor: str) -> None:
         with self._lock:

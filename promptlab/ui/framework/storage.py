@@ -13,18 +13,20 @@ from pydantic import TypeAdapter
 
 from promptlab.errors import PromptlabError
 from promptlab.ui.framework.migration import from_version_1
-from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.framework.workspace import Pin, Workspace
 from promptlab.workbench.trials import load_trials
 
 VERSION = 2
 WORKSPACE = f"promptlab-workspace-{VERSION}"  # a later version takes another entry
 SOLVED = "promptlab-solved"
+PINS = "promptlab-pins"
 TRIAL = "promptlab-trial-"
 SET_ASIDE = "promptlab-unreadable-workspace"
 PAGE_1, TRIALS_1 = "promptlab-page", "promptlab-trials"
 
-_OWN_ENTRIES = ("trials", "solved")
+_OWN_ENTRIES = ("trials", "solved", "pins")
 _READER = TypeAdapter(Workspace)
+_PINS_READER = TypeAdapter(tuple[Pin, ...])
 _UNREADABLE = (ValueError, KeyError, TypeError)
 
 
@@ -41,6 +43,8 @@ def dump(workspace: Workspace) -> dict[str, str]:
     entries = {WORKSPACE: json.dumps({"version": VERSION, "workspace": own}, default=vars, ensure_ascii=False)}
     if workspace.solved:
         entries[SOLVED] = json.dumps({"version": 1, "solved": workspace.solved})
+    if workspace.pins:
+        entries[PINS] = json.dumps({"version": 1, "pins": workspace.pins}, default=vars, ensure_ascii=False)
     return entries | {TRIAL + trial.id: trial.document for trial in workspace.trials}
 
 
@@ -65,6 +69,10 @@ def load(entries: Mapping[str, str]) -> Loaded:
     with suppress(*_UNREADABLE):
         loaded.workspace = replace(loaded.workspace, solved=tuple(json.loads(entries[SOLVED])["solved"]))
         loaded.understood[SOLVED] = entries[SOLVED]
+    with suppress(*_UNREADABLE):
+        pins = _PINS_READER.validate_python(json.loads(entries[PINS])["pins"])
+        loaded.workspace = replace(loaded.workspace, pins=pins)
+        loaded.understood[PINS] = entries[PINS]
     _load_trials(entries, loaded)
     return loaded
 

@@ -1,5 +1,6 @@
 """A Visit: one visitor's Workspace beside the server's services, and what follows from the two."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -38,6 +39,20 @@ class Outbox:
     focus: str = ""  # an element's id
 
 
+@dataclass
+class Activity:
+    """What one open page has done lately. It lasts until the page is reloaded, and is not stored."""
+
+    page: str
+    acted_at: float = field(default_factory=time.monotonic)
+    exact_for: Draft | None = None  # the visitor asked for this prompt's exact figure
+    prepare_for: Draft | None = None  # the template field had the focus while the editor held this
+
+    @property
+    def quiet_seconds(self) -> float:
+        return time.monotonic() - self.acted_at
+
+
 @dataclass(frozen=True)
 class Checked:
     """The editor's prompt if its model can take it now; else the reason, or what is being loaded."""
@@ -52,6 +67,7 @@ class Visit:
     services: Services
     visitor: str
     workspace: Workspace
+    activity: Activity
     burst: str = ""  # of the action that is being handled
     outbox: Outbox = field(default_factory=Outbox)
 
@@ -178,6 +194,6 @@ class Visit:
     def status(self, purpose: str) -> Status | None:
         return self.services.jobs.status(Subscriber(self.visitor, purpose))
 
-    def failure(self, purpose: str, work: Work) -> str | None:
-        """Why the last job ended early, if it was for this work."""
+    def failure(self, purpose: str, work: Work | None = None) -> str | None:
+        """Why the last job ended early. Given some work, only if it was for that."""
         return self.services.jobs.failure(Subscriber(self.visitor, purpose), work)

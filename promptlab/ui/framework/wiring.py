@@ -61,11 +61,11 @@ def connect(demo: gr.Blocks, responder: Responder, gpu: GpuHelper | None) -> Non
         link.click(advance, concurrency_limit=12, **_QUIET | {"trigger_mode": "once"})
 
 
-def waiting(asked: dict[str, Any]) -> int | None:
+def waiting(asked: dict[str, Any]) -> dict[str, int | None]:
     """For a page whose request is slow: its place in the line. A drawing that it no longer needs is dropped."""
     if asked["superseded"]:
         SCHEDULER.supersede(str(asked["page"]))
-    return SCHEDULER.place(str(asked["page"]))
+    return {"place": SCHEDULER.place(str(asked["page"]))}
 
 
 def _write_download(reply: Reply) -> tuple[tempfile.TemporaryDirectory[str], str] | None:

@@ -7,6 +7,7 @@ from promptlab.datasets.task import DEFAULT_TASK, default_task
 from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
 from promptlab.prompt.text import Text, parts_of
+from promptlab.workbench.tally import Tally
 from promptlab.workbench.trials import Trial
 
 OWN_DATA = "own"  # as a task: the visitor's file
@@ -75,6 +76,28 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Tried:
+    """A prompt in the history, with what the Scoreboard found for it."""
+
+    number: int
+    draft: Draft
+    data_id: str
+    burst: str = ""  # of the typing that led to it
+    exact: Tally | None = None
+    estimate: Tally | None = None
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A text with its right label, which is checked at every edit."""
+
+    task: str
+    text: str
+    second: str
+    label: str
+
+
+@dataclass(frozen=True)
 class Choices:
     """Settings of the tabs. A text that is None follows the task or the language."""
 
@@ -92,8 +115,8 @@ class Choices:
     tool: str = "words"
     use_labels: bool = True
     sweep_templates: str | None = None
-    sweep_rows: Literal["100", "200", "1000"] = "100"
-    collected_sweep: str = ""  # the last sweep whose results became trials
+    sweep_rows: Literal["100", "200", "1000"] = "200"  # on which a race's finalists are measured
+    collected_races: tuple[str, ...] = ()  # the last few whose finalists became trials
     picked: tuple[str, ...] | None = None  # the trials to compare; None is the last two
     sort_by: str = "number"
     descending: bool = False
@@ -116,6 +139,8 @@ class Workspace:
     burst: str = ""  # names the run of keystrokes that made the last edit
     offered: Step | None = None  # someone's prompt that waits for an answer about its model
     choices: Choices = Choices()
+    history: tuple[Tried, ...] = ()
+    pins: tuple[Pin, ...] = ()
     solved: tuple[str, ...] = ()
     trials: tuple[Trial, ...] = ()
 

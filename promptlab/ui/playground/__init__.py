@@ -2,6 +2,7 @@
 
 from promptlab.ui.framework.part import together
 from promptlab.ui.playground.answer import ANSWER
+from promptlab.ui.playground.pins import PINS
 from promptlab.ui.playground.text import TEXT
 
-PLAYGROUND = together("Playground", [TEXT, ANSWER])
+PLAYGROUND = together("Playground", [TEXT, ANSWER, PINS])

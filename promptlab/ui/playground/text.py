@@ -13,6 +13,7 @@ from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import (
     button,
     html,
+    join,
     row,
     toggle,
     when,
@@ -20,6 +21,8 @@ from promptlab.ui.framework.markup import (
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Sample, Workspace
+
+_PIN_MENU = '<select data-action="pin" aria-label="Pin this text as"><option value="">Pin as…</option>{}</select>'
 
 
 def _layout() -> None:
@@ -59,6 +62,9 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         chips.append(button(f"A random {task.name} {task.noun}", "random"))
     elif visit.own_data:
         chips.append(button("A random text of yours", "random"))
+    if visit.prompt and text:
+        labels = join(html('<option value="{0}">{0}</option>', label) for label in visit.prompt.labels)
+        chips.append(html(_PIN_MENU, labels))
     if truth := visit.workspace.sample.truth:
         chips.append(html('<span id="truth">True label: <b>{}</b></span>', truth))
     drawing["examples"] = row(*chips)

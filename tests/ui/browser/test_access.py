@@ -13,7 +13,17 @@ from .steps import open_tab, press, review, settle, template
 
 pytestmark = pytest.mark.usefixtures("real_imdb")
 AXE = Path(sys.prefix) / "node_modules" / "axe-core" / "axe.min.js"
-VIEWS = ["Playground", "Evaluate", "Scores", "Improve", "Sweep templates", "Compare", "Learn", "2 Vectors"]
+VIEWS = [
+    "Playground",
+    "Evaluate",
+    "Scores",
+    "Improve",
+    "Suggest templates",
+    "Sweep templates",
+    "Compare",
+    "Learn",
+    "2 Vectors",
+]
 VIEWS += ["4 One prediction", "5 Bias", "Exercises"]
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from promptlab import Prompt, PromptlabError
 from promptlab.prompt.link import to_fragment
-from promptlab.ui.compare import KEPT_DELETED
+from promptlab.ui.compare.trials import KEPT_DELETED
 from promptlab.ui.framework import storage
-from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.visit import Activity, Visit
 from promptlab.ui.framework.workspace import UNDO_STEPS, Workspace
 from promptlab.ui.page import PAGE
 
@@ -55,7 +55,8 @@ def test_random_runs_of_actions(evaluated, prompt):
             if name == "save-trial" and workspace.draft.model != prompt.model:
                 continue  # it would load a real model
             try:
-                workspace = HANDLERS[name](Visit(services, "someone", workspace, rng.choice(["", "a", "b"])), value)
+                visit = Visit(services, "someone", workspace, Activity("page"), rng.choice(["", "a", "b"]))
+                workspace = HANDLERS[name](visit, value)
             except PromptlabError:
                 continue
             deleted = {value} if name == "delete" else set()

@@ -1,0 +1,67 @@
+"""The estimate against the exact pass, on IMDB's first 200 tuning rows. They take turns, template by template."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import pearsonr
+
+from promptlab import Prompt
+from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
+from promptlab.states.prepared import FOLDER
+
+PRESETS = ("calibrated", "roberta")
+# The estimate was developed on other templates, and on other rows.
+TEMPLATES = (
+    "This movie is [MASK]. [X]",
+    "What a [MASK] film! [X]",
+    "Honestly, I found it [MASK]. [X]",
+    "Verdict: [MASK]. Review: [X]",
+    "The acting and the story were really [MASK]. [X]",
+    "[X] Overall, a [MASK] movie.",
+    "[X] I thought it was [MASK].",
+    "[X] All in all, this film is simply [MASK].",
+    "[X] My rating: [MASK]",
+    "A viewer wrote: [X] So the movie was [MASK].",
+)
+
+
+def measure(name: str, cache: Path) -> None:
+    engine, prompt = Engine(cache), Prompt.preset(name)
+    data = engine.dataset(default_task(), "tuning")
+    print(f"{name}: exact and estimated accuracy, same label, correlation of label scores, seconds")
+    exact_seconds, estimate_seconds, close = 0.0, 0.0, 0
+    for template in TEMPLATES:
+        exact = engine.plan(prompt.replace(template=template), data, packs=False)
+        estimate = engine.estimates.plan(exact)
+        assert estimate and estimate.preparation
+        rows = estimate.preparation.rows
+        if estimate.preparation.done < rows:
+            before, started = _size(cache), time.perf_counter()
+            list(estimate.preparation.run(rows))
+            print(f"  prepared {rows} rows: {time.perf_counter() - started:.0f} s, {_size(cache) - before:.2f} GB")
+        ours, truth = engine.complete(estimate, rows), engine.complete(exact, rows)
+        margins = [np.diff(result.label_scores)[:, 0] for result in (ours, truth)]
+        print(
+            f"  {truth.accuracy:.1%}  {ours.accuracy:.1%}  {np.mean(ours.predicted == truth.predicted):.1%}  "
+            f"{pearsonr(*margins).statistic:.3f}  {truth.encode_seconds:.1f}  {ours.encode_seconds:.1f}  "
+            f"{truth.encode_seconds / ours.encode_seconds:.1f}x  {template}",
+            flush=True,
+        )
+        exact_seconds += truth.encode_seconds
+        estimate_seconds += ours.encode_seconds
+        close += abs(int(ours.right.sum()) - int(truth.right.sum())) <= 0.03 * rows
+    print(f"  {exact_seconds / estimate_seconds:.1f}x as fast; within 3 points for {close} of {len(TEMPLATES)}")
+
+
+def _size(cache: Path) -> float:
+    return sum(file.stat().st_size for file in (cache / FOLDER).glob("*")) / 1e9
+
+
+if __name__ == "__main__":  # presets as arguments
+    for preset in sys.argv[1:] or PRESETS:
+        with tempfile.TemporaryDirectory() as folder:
+            measure(preset, Path(folder))

@@ -1,0 +1,46 @@
+"""promptlab suggest."""
+
+import json
+from argparse import Namespace
+
+from promptlab.cli.built_prompts import remember_origin
+from promptlab.cli.classify import check_writable
+from promptlab.cli.data import chosen_data
+from promptlab.cli.progress import announce_download, say
+from promptlab.cli.running import complete
+from promptlab.cli.templates import suggest_templates
+from promptlab.engine.engine import Engine
+from promptlab.errors import PromptlabError
+from promptlab.workbench.suggest import Suggester, rows_needed
+
+
+def suggest(options: Namespace) -> None:
+    if options.build:
+        check_writable(options.build)
+    if options.templates:
+        suggest_templates(options)
+    else:
+        _suggest_words(options)
+
+
+def _suggest_words(options: Namespace) -> None:
+    if options.no_task_templates:
+        raise PromptlabError("--no-task-templates goes with --templates.")
+    announce_download(options.prompt.model)
+    engine = Engine()
+    plan = engine.plan(options.prompt, chosen_data(engine, options, "tuning"))
+    complete(engine, plan, rows_needed(plan), set())
+    suggester = Suggester(plan, use_labels=not options.no_labels)
+    say(f"Ranked on {plan.data.name}, {'with' if suggester.used_labels else 'without'} its labels.")
+    ranking = {label: [one.word for one in pool[: options.count]] for label, pool in suggester.ranking.items()}
+    print(
+        json.dumps(ranking)
+        if options.json
+        else "\n".join(f"{label}: {', '.join(words)}" for label, words in ranking.items())
+    )
+    if options.build:
+        built = suggester.build(options.count)
+        built.save(options.build)
+        say(f"A prompt with the chosen words is in {options.build}.")
+        if not plan.data.task.is_public:
+            say(remember_origin(built, "words", plan.data, options))

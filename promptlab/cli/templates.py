@@ -1,0 +1,106 @@
+"""promptlab sweep, and promptlab suggest --templates."""
+
+import json
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+from promptlab.cli.built_prompts import remember_origin
+from promptlab.cli.data import chosen_data
+from promptlab.cli.progress import announce_download, bar, say
+from promptlab.cli.running import tell
+from promptlab.datasets.public import with_texts
+from promptlab.engine.engine import Engine
+from promptlab.engine.results import Evaluation
+from promptlab.errors import PromptlabError
+from promptlab.reporting.formatting import counted, duration, interval, percent
+from promptlab.workbench.race import Race
+from promptlab.workbench.standings import Entry
+from promptlab.workbench.sweep import Sweep
+
+
+def sweep(options: Namespace) -> None:
+    announce_download(options.prompt.model)
+    engine = Engine()
+    data = chosen_data(engine, options, "tuning")
+    work = Sweep(engine, options.prompt, options.templates, data, estimate=options.estimate)
+    limit = min(len(data), options.limit)
+    if work.done(limit) < limit * len(work.plans):
+        _tell_cost(work, limit, options)
+        with bar(data.name, limit * len(work.plans), work.done(limit)) as progress:
+            for _ in work.run(limit):
+                progress.update(work.done(limit) - progress.n)
+    tell(engine.problems, set())
+    ranking = work.ranking(limit)
+    if options.json:
+        print(json.dumps([_fields(result) for result in ranking]))
+        return
+    print(f"{data.name}, first {counted(limit, data.task.noun)}; accuracy and its 95% interval")
+    for result in ranking:
+        print(_line(result))
+
+
+def _tell_cost(work: Sweep, limit: int, options: Namespace) -> None:
+    exact, rows = sum(not plan.preparation for plan in work.plans), counted(limit, work.plans[0].data.task.noun)
+    if exact:
+        say(f"{counted(exact, 'template')} on {rows}: {duration(work.seconds_for(limit))} on this machine.")
+    if exact and options.estimate:
+        say("Note: Those are measured exactly, because the estimate does not suit them, the texts or the model.")
+    if any(plan.preparation and plan.preparation.done < limit for plan in work.plans):
+        say("The estimate first reads each text once for each side of the blank, and keeps what it needs.")
+
+
+def suggest_templates(options: Namespace) -> None:
+    if options.no_labels:
+        raise PromptlabError("Templates are ranked by true labels, so --templates does not go with --no-labels.")
+    announce_download(options.prompt.model)
+    engine = Engine()
+    data = with_texts(chosen_data(engine, options, "tuning"))
+    race = Race.search(engine, options.prompt, data, task_list=not options.no_task_templates)
+    say(f"About {race.size} templates on {data.name}: {duration(race.seconds())} on this machine.")
+    stage, told = race.standings.stage, set[str]()
+    for _ in race.run():
+        tell(engine.problems, told)
+        if race.standings.stage != stage:
+            stage = race.standings.stage
+            say(f"{stage}.")
+    ranking = race.standings.ranking()
+    print(json.dumps(list(map(_entry_fields, ranking))) if options.json else _describe(ranking[: options.count], race))
+    if ranking[0].is_flattered:
+        say("Note: The best template did over 5 points worse on the unused rows, so the race flattered it.")
+    if options.build:
+        ranking[0].prompt.save(options.build)
+        say(f"The prompt with the best template is in {options.build}.")
+        if not data.task.is_public:
+            say(remember_origin(ranking[0].prompt, "template", data, options))
+
+
+def _describe(ranking: list[Entry], race: Race) -> str:
+    lines = [f"Exact, on {counted(len(race.unused_rows), 'tuning row')} that the race did not use"]
+    for entry in ranking:
+        if entry.final and entry.raced:
+            lines.append(f"{_line(entry.final)}  (in the race: {percent(entry.raced.right.mean())})")
+    others = [f"{_line(entry.raced)}  (n = {entry.raced.n})" for entry in ranking if entry.raced and not entry.final]
+    return "\n".join([*lines, "", "Out of the race", *others] if others else lines)
+
+
+def _line(result: Evaluation) -> str:
+    assert result.metrics
+    mark = "  (estimate)" if result.estimated else ""
+    return (
+        f"{percent(result.metrics.accuracy):>6}  ({interval(result.metrics.interval)})  {result.prompt.template}{mark}"
+    )
+
+
+def _fields(result: Evaluation) -> dict[str, Any]:
+    return {"template": str(result.prompt.template), **result.to_dict(), "estimated": result.estimated}
+
+
+def _entry_fields(entry: Entry) -> dict[str, Any]:
+    assert entry.raced
+    result = replace(entry.final or entry.raced, encoded=entry.encoded, encode_seconds=entry.seconds)
+    return _fields(result) | {
+        "origin": entry.origin,
+        "finalist": bool(entry.final),
+        "race_accuracy": entry.raced.accuracy,
+    }

@@ -1,0 +1,113 @@
+"""Estimating a mask state without reading the text again.
+
+A text's tokens barely depend on the template. So each text is read once, in a reference template, and its tokens' keys
+and values are kept for every layer. For a new template only the template's tokens and a few beside them are run. They
+attend to each other and to what was kept.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from promptlab.model.fast import FastPath
+from promptlab.model.plain import Pause
+from promptlab.model.tokens import Tokens
+from promptlab.scoring import Floats, Ints
+
+SEAM = 4  # so many of the text's tokens are run again on each side where it meets the template
+
+
+@dataclass(frozen=True)
+class KeysAndValues:
+    """Of a text's t tokens. A token's key and value stand side by side, as `steps` times `scales`."""
+
+    ids: Ints  # (t,)
+    steps: NDArray[np.int8]  # (layers, t, 2d)
+    scales: Floats  # (layers, 2d)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.ids.nbytes + self.steps.nbytes + self.scales.nbytes
+
+
+def size_of(path: FastPath, tokens: int) -> int:
+    """The bytes that a text of so many tokens will take."""
+    numbers = len(path.blocks) * 2 * path.output_weight.shape[1]
+    return 4 * tokens + numbers * tokens + 4 * numbers
+
+
+@torch.inference_mode()
+def keys_and_values(path: FastPath, tokens: Tokens, pause: Pause = None) -> KeysAndValues:
+    """An exact pass over a filled reference template, which keeps the text's share of every layer's attention."""
+    text = slice(tokens.text.start, tokens.text.stop)
+    rows, steps, scales = [path.embed(tokens.ids)], [], []
+    for layer in path.blocks:
+        if pause:
+            pause()
+        keys, values = layer.project(rows)
+        both = torch.cat([keys[0], values[0]], dim=1)
+        scale = both.abs().amax(dim=0).clamp(min=1e-6) / 127
+        steps.append((both[text] / scale).round().to(torch.int8))
+        scales.append(scale)
+        if layer is not path.blocks[-1]:
+            rows = layer(rows, keys, values)
+    return KeysAndValues(np.array(tokens.ids[text], np.int32), torch.stack(steps).numpy(), torch.stack(scales).numpy())
+
+
+@torch.inference_mode()
+def estimate_hidden(path: FastPath, batch: Sequence[tuple[Tokens, KeysAndValues]], pause: Pause = None) -> list[Tensor]:
+    """As `FastPath.hidden`, for filled templates whose texts have been read before."""
+    rows, blanks, reused = [], [], []
+    for tokens, kept in batch:
+        sources = reusable(tokens, kept.ids.tolist())
+        fresh = [position for position in range(len(tokens.ids)) if position not in sources]
+        rows.append(path.embed(tokens.ids)[fresh])
+        blanks.append([fresh.index(position) for position in tokens.blank])
+        reused.append(torch.tensor(list(sources.values()), dtype=torch.long))
+    for depth, layer in enumerate(path.blocks):
+        if pause:
+            pause()
+        keys, values = layer.project(rows)
+        if layer is path.blocks[-1]:
+            rows = [own[blank] for own, blank in zip(rows, blanks, strict=True)]
+        # A generator, so that one text's keys and values are unpacked at a time and stay in the processor's cache.
+        attended = (
+            _joined(kept, depth, places, own_keys, own_values)
+            for (_, kept), places, own_keys, own_values in zip(batch, reused, keys, values, strict=True)
+        )
+        rows = layer.advance(rows, attended)
+    return [path.head(own) for own in rows]
+
+
+def reusable(tokens: Tokens, kept_ids: list[int]) -> dict[int, int]:
+    """For each position of the text that need not be run again, its place among the kept tokens.
+
+    The two can differ: another template cuts a long text elsewhere, and may change the tokens at its ends.
+    """
+    start, stop = tokens.text.start, tokens.text.stop
+    if start > 1:  # more than the model's own opening token stands before the text
+        start += SEAM
+    if stop < len(tokens.ids) - 1:
+        stop -= SEAM
+    matcher = SequenceMatcher(None, tokens.ids[start : max(start, stop)], kept_ids)
+    return {
+        start + ours + step: theirs + step
+        for ours, theirs, size in matcher.get_matching_blocks()
+        for step in range(size)
+    }
+
+
+def _joined(kept: KeysAndValues, depth: int, places: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    """The kept tokens' keys and values at one layer, then those of the tokens that are run."""
+    count, width = len(places), keys.shape[1]
+    both = torch.empty(count + len(keys), 2 * width)
+    both[:count] = torch.from_numpy(kept.steps[depth]).index_select(0, places)
+    both[:count] *= torch.from_numpy(kept.scales[depth])
+    both[count:, :width], both[count:, width:] = keys, values
+    return both[:, :width], both[:, width:]

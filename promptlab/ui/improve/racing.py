@@ -1,0 +1,115 @@
+"""A race of templates as a background job, whose finalists become trials. Two tools start one."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.public import with_texts
+from promptlab.errors import PromptlabError
+from promptlab.reporting.formatting import counted, duration, percent
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, details, html, join, note, progress_bar, radios, row, table, when
+from promptlab.ui.framework.remarks import NO_PROMPT, accuracy_with_interval, earlier_prompt, obstacle
+from promptlab.ui.framework.services import StartedRace
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.scoreboard.board import tuning_rows
+from promptlab.ui.scoreboard.figures import ESTIMATE
+from promptlab.workbench.race import Race
+from promptlab.workbench.standings import Entry
+from promptlab.workbench.trials import Trial, with_trials
+
+MakeRace = Callable[[Visit, Dataset], Race]
+
+_ROWS = [("100", "100"), ("200", "200"), ("1,000", "1000")]
+_ORIGINS = {"yours": "yours", "task": "from the task's list", "moved": "parts moved", "model": "written by the model"}
+_IN_VIEW = 8
+_REMEMBERED = 10
+
+
+def start(visit: Visit, tool: str, make: MakeRace) -> Workspace:
+    if not visit.status(tool):
+        data = with_texts(visit.data("tuning"))
+        race = make(visit, data)
+        visit.start(tool, race, 1)
+        visit.runs.races[tool] = StartedRace(secrets.token_hex(8), race.prompt, data.name, race.standings)
+    return visit.workspace
+
+
+def collect(visit: Visit) -> Workspace:
+    """Once a race has ended, its finalists become trials, as they were measured."""
+    workspace = visit.workspace
+    for tool, started in list(visit.runs.races.items()):
+        collected = workspace.choices.collected_races
+        if started.id not in collected and not visit.status(tool):
+            finals = [Trial.of(entry.final) for entry in started.standings.ranking() if entry.final]
+            workspace = replace(workspace, trials=with_trials(workspace.trials, finals))
+            workspace = workspace.choose(collected_races=(*collected[-_REMEMBERED:], started.id), picked=None)
+    return workspace
+
+
+def drawn(visit: Visit, drawing: Drawing, tool: str, make: MakeRace, title: str) -> Markup:
+    """`title` is the text of the button that starts it."""
+    started, status = visit.runs.races.get(tool), visit.status(tool)
+    if started is None or status is None:
+        return _offer(visit, tool, make, title) + (_outcome(visit, tool, started) if started else Markup())
+    drawing.waiting = True
+    whose = f"On {started.data_name}, with {started.prompt.model} and the words that it started with."
+    turns = when(status.others, f" · place {status.place} of {status.others + 1} runs that take turns")
+    return (
+        note(whose, "info", button("Stop", f"stop-{tool}"))
+        + progress_bar(*started.standings.progress, started.standings.stage + turns)
+        + _ranking(started.standings.ranking(), can_drop=tool == "sweep")
+    )
+
+
+def _offer(visit: Visit, tool: str, make: MakeRace, title: str) -> Markup:
+    if visit.prompt is None:
+        return NO_PROMPT
+    try:
+        data = tuning_rows(visit)
+        cost = f"This first downloads {data.task.name}."
+        if data.texts is not None:
+            race = make(visit, data)
+            size = when(race.writes, "About ") + counted(race.size, "template")
+            cost = f"{size} on {data.name}: {duration(race.seconds())} on this machine."
+    except PromptlabError as error:
+        return obstacle(error)
+    rows = radios("Rows for the exact figures", "sweep_rows", _ROWS, visit.choices.sweep_rows)
+    return row(rows) + note(cost, "info", button(title, f"start-{tool}", kind="main"))
+
+
+def _outcome(visit: Visit, tool: str, started: StartedRace) -> Markup:
+    ranking, lines = started.standings.ranking(), []
+    if not started.standings.is_final:
+        lines.append(note(visit.failure(tool) or "The race was stopped. This is how it stood.", "caution"))
+    if any(entry.final for entry in ranking):
+        lines.append(note(f"On {started.data_name}. The exact results are in Compare."))
+    current = visit.prompt and visit.prompt.replace(template=started.prompt.template)
+    if current and not current.same_as(started.prompt):
+        lines.append(note(f"These figures belong to {earlier_prompt(started.prompt, current)}.", "caution"))
+    if ranking and ranking[0].is_flattered:
+        lines.append(note("The best did over 5 points worse on the unused rows. The race flattered it.", "caution"))
+    return join(lines) + _ranking(ranking, can_drop=False)
+
+
+def _ranking(entries: list[Entry], *, can_drop: bool) -> Markup:
+    head = ["Template", "Exact, on unused rows", "In the race", ""]
+    rows = [_row(entry, can_drop=can_drop and len(entries) > 1) for entry in entries]
+    rest = details(f"{len(rows) - _IN_VIEW} more", table(head, rows[_IN_VIEW:]))
+    return table(head, rows[:_IN_VIEW]) + when(len(rows) > _IN_VIEW, rest) if rows else Markup()
+
+
+def _row(entry: Entry, *, can_drop: bool) -> list[object]:
+    assert entry.raced
+    two_lines, raced, final = '{} <span class="caption">{}</span>', entry.raced, entry.final and entry.final.metrics
+    in_race = html("{} {}", percent(raced.right.mean()), when(raced.estimated, ESTIMATE))
+    return [
+        html(two_lines, html("<code>{}</code>", entry.template), _ORIGINS[entry.origin]),
+        html(two_lines, accuracy_with_interval(final), f"n = {final.n:,}") if final else "–",
+        html(two_lines, in_race, f"n = {raced.rows}"),
+        row(button("Use", "use-template", entry.template), when(can_drop, button("Drop", "drop", entry.template))),
+    ]

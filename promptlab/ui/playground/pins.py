@@ -1,0 +1,155 @@
+"""Pinned examples: texts with their right labels, which pass or fail at each edit."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from markupsafe import Markup
+from pydantic import TypeAdapter
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset, text_hash
+from promptlab.datasets.public import texts_of
+from promptlab.engine.plan import Plan
+from promptlab.errors import PromptlabError
+from promptlab.prompt import Prompt
+from promptlab.prompt.labels import match_labels
+from promptlab.prompt.text import Pair, Text, check_texts, parts_of
+from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, excerpt, html, note, row, table, when
+from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import Pin, Sample, Workspace
+
+MOST_PINS = 20  # for each task
+LONGEST_PIN = 20_000  # characters
+_PIN = TypeAdapter(Pin)
+
+
+def _pins(visit: Visit) -> list[Pin]:
+    return [pin for pin in visit.workspace.pins if pin.task == visit.draft.task]
+
+
+def _text(visit: Visit, pin: Pin) -> Text:
+    return Pair(pin.text, pin.second) if pin.second and visit.takes_pairs else pin.text
+
+
+def _id(pin: Pin) -> str:
+    return text_hash(Pair(pin.text, pin.second)).hex()
+
+
+def _with_pin(visit: Visit, text: Text, label: str) -> Workspace:
+    """A text that is pinned already gets the new label."""
+    if sum(map(len, parts_of(check_texts(text)))) > LONGEST_PIN:
+        raise PromptlabError(f"A pinned example may have {LONGEST_PIN:,} characters. Shorten this one.")
+    sample = Sample.of(text)
+    new = Pin(visit.draft.task, sample.text or "", sample.second, label)
+    others = [pin for pin in visit.workspace.pins if replace(pin, label=label) != new]
+    if sum(pin.task == new.task for pin in others) >= MOST_PINS:
+        raise PromptlabError(f"The limit is {MOST_PINS} pinned examples for a task. Unpin one in the Playground.")
+    return replace(visit.workspace, pins=(*others, new))
+
+
+def pin_row(visit: Visit, data: Dataset, place: int) -> Workspace:
+    workspace = _with_pin(visit, texts_of(data)[place], data.labels[data.truth[place]])
+    advice = when(not data.is_tuning, " It is a test row, so fitting the prompt to it flatters the test figure.")
+    visit.outbox.message = note(f"Pinned, in the Playground.{advice}")
+    return workspace
+
+
+def _pin_again(visit: Visit, written: str) -> Workspace:
+    pin = _PIN.validate_json(written)
+    return _with_pin(visit, Pair(pin.text, pin.second) if pin.second else pin.text, pin.label)
+
+
+def _unpin(visit: Visit, id_: str) -> Workspace:
+    gone = [pin for pin in _pins(visit) if _id(pin) == id_]
+    for pin in gone:
+        visit.outbox.message = note("Unpinned.", "info", button("Pin it again", "pin-again", json.dumps(vars(pin))))
+    return replace(visit.workspace, pins=tuple(pin for pin in visit.workspace.pins if pin not in gone))
+
+
+def _open(visit: Visit, id_: str) -> Workspace:
+    for pin in _pins(visit):
+        if _id(pin) == id_:
+            return replace(visit.workspace, sample=Sample(text=pin.text, second=pin.second, truth=pin.label))
+    return visit.workspace
+
+
+def pin_plans(visit: Visit) -> list[Plan]:
+    """While the pins are in view: one for the single texts, and one for the pairs."""
+    if visit.prompt is None or visit.choices.tab != "playground":
+        return []
+    texts, plans = [_text(visit, pin) for pin in _pins(visit)], []
+    for kind in (str, Pair):
+        if own := [text for text in texts if isinstance(text, kind)]:
+            data = Dataset.from_rows("Pinned examples", own, np.full(len(own), NO_LABEL), ())
+            with suppress(PromptlabError):  # such as a second [Y], which the Playground's answer reports
+                plans.append(_plan(visit, visit.prompt, data))
+    return plans
+
+
+def _plan(visit: Visit, prompt: Prompt, data: Dataset) -> Plan:
+    """As in the Playground, a calibration sample is the task's, and counts only once it has been read."""
+    if prompt.calibration != "sample":
+        return visit.engine.plan(prompt, data)
+    plan = visit.engine.plan(prompt.replace(calibration="none"), data)
+    calibration = visit.engine.calibration(prompt, visit.sample_data)
+    return replace(plan, prompt=prompt, calibration=calibration) if calibration.ready else plan
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    pins = _pins(visit)
+    if not pins:
+        drawing.clear("pins")
+        return
+    answers: dict[Text, str] = {}
+    plans = pin_plans(visit)
+    for plan in plans:
+        if result := plan.evaluate():
+            answers |= {
+                text: result.labels[label] for text, label in zip(texts_of(plan.data), result.predicted, strict=False)
+            }
+    marks = [_mark(visit, pin, answers.get(_text(visit, pin))) for pin in pins]
+    rows = [
+        [mark, pin.label, excerpt(_text(visit, pin), length=120), _buttons(pin)]
+        for pin, (_, mark) in zip(pins, marks, strict=True)
+    ]
+    passed = [outcome for outcome, _ in marks]
+    summary = when(None not in passed, f": {passed.count(True)} of {len(pins)} pass")
+    state = when(any(plan.prompt != visit.prompt for plan in plans), " (not yet calibrated)")
+    drawing["pins"] = html(
+        "<h2>Pinned examples{}{}</h2>{}", summary, state, table(["Result", "Truly", "Text", ""], rows)
+    )
+
+
+def _mark(visit: Visit, pin: Pin, answer: str | None) -> tuple[bool | None, Markup]:
+    """Whether the pin passes, if that is known yet, and its cell."""
+    if answer is None or visit.prompt is None:
+        return None, html('<span class="caption">…</span>')
+    try:
+        (place,) = match_labels(visit.prompt.labels, [pin.label], "")
+    except PromptlabError:
+        return False, html('<span class="change down">✗ fail</span> No word has this label.')
+    if visit.prompt.labels[place] == answer:
+        return True, html('<span class="change up">✓ pass</span>')
+    return False, html('<span class="change down">✗ fail:</span> {}', answer)
+
+
+def _buttons(pin: Pin) -> Markup:
+    return row(button("Open", "open-pin", _id(pin)), button("Unpin", "unpin", _id(pin)))
+
+
+PINS = Part(
+    "Pinned examples",
+    lambda: panel("pins", "pins-line"),
+    lambda _visit, _drawing: None,
+    {
+        "playground-line": {
+            "pin": lambda visit, label: _with_pin(visit, visit.text, label) if label else visit.workspace
+        },
+        "pins-line": {"unpin": _unpin, "pin-again": _pin_again, "open-pin": _open},
+    },
+    follow=[_draw],
+)

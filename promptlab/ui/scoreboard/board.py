@@ -1,0 +1,93 @@
+"""What the Scoreboard knows about the editor's prompt now. Nothing here starts the encoder on the data."""
+
+from concurrent.futures import wait
+from dataclasses import dataclass
+from functools import cached_property
+
+from promptlab.datasets import public
+from promptlab.datasets.dataset import Dataset
+from promptlab.engine.results import Evaluation
+from promptlab.errors import PromptlabError
+from promptlab.ui.framework.visit import Visit
+from promptlab.workbench.measurement import Measurement
+from promptlab.workbench.trials import data_id
+
+_PATIENCE = 0.2  # seconds; a split that is on disk is mostly read by then
+
+
+class NotHereYetError(PromptlabError):
+    """The tuning rows are being downloaded or read."""
+
+
+def loading_name(visit: Visit) -> str:
+    return f"{visit.task.id} tuning set"
+
+
+def is_loading(visit: Visit) -> bool:
+    loading = visit.services.shared_work.get(loading_name(visit))
+    return loading is not None and not loading.done()
+
+
+def tuning_rows(visit: Visit, *, with_texts: bool = False) -> Dataset:
+    """A public task's are loaded in the background, so that a download never holds up the page."""
+    task = visit.task
+    if not task.is_public:
+        return visit.data("tuning")
+    is_on_disk = public.on_disk(task, "tuning")
+    packed = None if with_texts else visit.engine.without_texts(task, "tuning")
+    if packed and not is_on_disk:
+        return packed
+    loading = visit.services.once(loading_name(visit), lambda: public.load_split(task, "tuning"))
+    if not wait([loading], _PATIENCE).done:
+        raise NotHereYetError(f"{'Reading' if is_on_disk else 'Downloading'} {task.name}.")
+    return packed if packed and loading.exception() else loading.result()
+
+
+@dataclass(frozen=True)
+class Board:
+    visit: Visit
+    exact: Measurement
+
+    @classmethod
+    def of(cls, visit: Visit) -> "Board | None":
+        """None while the editor holds no usable prompt."""
+        if visit.prompt is None:
+            return None
+        board = cls(visit, Measurement.exact(visit.engine, visit.prompt, tuning_rows(visit)))
+        if board.data.texts is None and not (board.exact.is_complete or board.template_is_read):
+            return cls(visit, Measurement.exact(visit.engine, visit.prompt, tuning_rows(visit, with_texts=True)))
+        return board
+
+    @property
+    def data(self) -> Dataset:
+        return self.exact.plan.data
+
+    @cached_property
+    def data_id(self) -> str:
+        return data_id(self.data)
+
+    @cached_property
+    def template_is_read(self) -> bool:
+        """Then only a word of several tokens can keep the exact figure waiting."""
+        return self.visit.engine.one_pass(self.exact.plan.prompt, self.data, 1).done >= self.exact.rows
+
+    @cached_property
+    def estimate(self) -> Measurement | None:
+        return None if self.data.texts is None else self.exact.estimate(self.visit.engine)
+
+    @cached_property
+    def first_to_finish(self) -> Measurement | None:
+        """The quickest way to a figure. None if that needs a click: a word alone starts no preparation or download."""
+        if self.exact.is_complete:
+            return self.exact
+        if self.template_is_read and (self.data.texts is None or (self.estimate and not self.estimate.is_prepared)):
+            return None
+        return self.estimate or self.exact
+
+    @cached_property
+    def result(self) -> Evaluation | None:
+        """The figure to show, so far. While a word of several tokens waits for its click, it is left out."""
+        if self.first_to_finish:
+            return self.first_to_finish.result()
+        shorter = self.exact.plan.with_short_words()
+        return Measurement.exact(self.visit.engine, shorter, self.data).result() if shorter else None

@@ -1,0 +1,36 @@
+"""Which rows a prompt got right: enough for its accuracy and for a comparison, and small enough to store."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from promptlab.engine.results import Evaluation
+from promptlab.metrics import wilson
+
+
+@dataclass(frozen=True)
+class Tally:
+    n: int
+    outcomes: str  # a bit for each labelled row in the fixed order, set where it was right; base64
+
+    def __post_init__(self) -> None:
+        if not 0 < self.n <= 8 * len(base64.b64decode(self.outcomes)):
+            raise ValueError("A tally needs a bit for each of its rows.")
+
+    @classmethod
+    def of(cls, result: Evaluation) -> "Tally":
+        return cls(len(result.right), base64.b64encode(np.packbits(result.right).tobytes()).decode())
+
+    @property
+    def right(self) -> Any:
+        return np.unpackbits(np.frombuffer(base64.b64decode(self.outcomes), np.uint8), count=self.n).astype(bool)
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.right.mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson(self.accuracy, self.n)
