@@ -23,14 +23,33 @@ from benchmarks.rescoring import NEW_WORDS
 from promptlab import Prompt
 
 EDIT_SECONDS = 5
-ROUNDS = ((1, 60), (30, 600), (100, 90))  # visitors, and for how many seconds; the first is the peer
+ROUNDS = ((1, 30), (30, 120))  # visitors, and for how many seconds; the first is the peer
 
 
 @dataclass
 class Tally:
     seconds: list[float] = field(default_factory=list)
+    waits: list[float] = field(default_factory=list)  # from a new template to its first figure on the Scoreboard
+    rows: list[int] = field(default_factory=list)  # that a template's figure had when the next replaced it
     errors: list[str] = field(default_factory=list)
     mixed_up: int = 0
+
+
+def rows_scored(visitor: Visitor) -> int:
+    found = re.search(r"On (\d+) tuning row", visitor["scoreboard"])
+    return int(found[1]) if found else 0
+
+
+def follow(visitor: Visitor, until: float) -> float | None:
+    """Asks again whenever the page would. Returns when the Scoreboard was first seen to have a figure."""
+    seen = None
+    while (again := visitor["connection"]["again"]) and time.monotonic() + again < until:
+        time.sleep(again)
+        visitor.draw()
+        if seen is None and rows_scored(visitor):
+            seen = time.monotonic()
+    time.sleep(max(0, until - time.monotonic()))
+    return seen
 
 
 def student(visitor: Visitor, number: int, ends: float, tally: Tally) -> None:
@@ -39,20 +58,24 @@ def student(visitor: Visitor, number: int, ends: float, tally: Tally) -> None:
     others = Prompt.preset("baseline").words.pairs[1:]
     first = [("text", f"{REVIEW} Seat {number}."), ("template", f"Take {number} 0: it was [MASK]. [X]")]
     due, edit, take, word = time.monotonic() + rng.uniform(0, EDIT_SECONDS), rng.randrange(5), 0, "good"
+    unscored_since = None
     while due < ends:
-        time.sleep(max(0, due - time.monotonic()))
+        if (seen := follow(visitor, due)) and unscored_since:
+            tally.waits.append(seen - unscored_since)
+            unscored_since = None
         edit += 1
         if edit % 5:
             word = words[(number + edit) % len(words)]
             change = "words", json.dumps([(word, "positive"), *others])
         else:
-            take += 1
+            if take:
+                tally.rows.append(rows_scored(visitor))
+            take, unscored_since = take + 1, due
             change = "template", f"Take {number} {take}: it was [MASK]. [X]"
         actions, first = [{"name": name, "value": value} for name, value in [*first, change]], []
-        started = time.monotonic()
         try:
             visitor.draw(*actions)
-            tally.seconds.append(time.monotonic() - started)
+            tally.seconds.append(time.monotonic() - due)
             own = f"take {number} {take} :" in visitor["reading"] and f"seat {number}." in visitor["reading"]
             tally.mixed_up += not (own and f'"{word}"' in visitor["bars"]["plot"])
         except (RefusedError, httpx.HTTPError) as error:
@@ -95,7 +118,20 @@ def one_round(app: App, teacher: Visitor, count: int, seconds: int) -> Tally:
         f"worst {worst:.2f} s; {len(tally.errors)} errors {tally.errors[:1]}, {tally.mixed_up} wrong answers\n"
         f"  the run read {rate:.1f} reviews a second; memory at each fifth: {', '.join(sizes)} GB"
     )
+    if tally.waits and tally.rows:
+        middle, most = np.percentile(tally.waits, [50, 95])
+        print(
+            f"  a template's first figure: median {middle:.1f} s, 95% within {most:.1f} s; at the next template it had "
+            f"a median of {np.median(tally.rows):.0f} rows, and {tally.rows.count(0)} of {len(tally.rows)} had none"
+        )
     return tally
+
+
+def prepare(visitor: Visitor) -> None:
+    visitor.act("prepare")
+    while again := visitor["connection"]["again"]:
+        time.sleep(again)
+        visitor.draw()
 
 
 def template_edits(visitor: Visitor, name: str) -> float:
@@ -151,6 +187,7 @@ def beside_a_heavy_visitor(app: App) -> None:
 def main(rounds: list[tuple[int, int]]) -> None:
     with tempfile.TemporaryDirectory() as cache, App(Path(cache), PROMPTLAB_PUBLIC="1") as app:
         beside_a_heavy_visitor(app)
+        prepare(ready_visitor(app.url))
         memory, teacher, stop = PeakMemory(app.process.pid), ready_visitor(app.url), threading.Event()
         for action, value in (("tab", "evaluate"), ("recompute", "true"), ("start", "")):
             teacher.act(action, value)

@@ -28,11 +28,38 @@ _TIME_EDIT = """([field, value, watched]) => new Promise((resolve, reject) => {
   const look = () => shown() && shown() !== before ? resolve(performance.now() - started) : requestAnimationFrame(look);
   look();
 })"""
+# Makes the edit, and gives the milliseconds until the Scoreboard has matched each pattern in turn.
+_TIME_SCOREBOARD = """async ([field, value, patterns]) => {
+  const input = document.querySelector(field), board = document.querySelector("#scoreboard");
+  const started = performance.now(), times = [];
+  input.value = value;
+  input.dispatchEvent(new Event("input", { bubbles: true }));
+  for (const pattern of patterns) {
+    while (!board.textContent.match(pattern)) await new Promise((go) => setTimeout(go, 25));
+    times.push(performance.now() - started);
+  }
+  return times;
+}"""
 
 
-def timed(page: Any, field: str, values: list[str], watched: str) -> list[float]:
+def scoreboard_times(page: Any, words: list[str]) -> dict[str, list[float]]:
+    page.locator(TEMPLATE).focus()
+    started = time.perf_counter()
+    page.wait_for_selector("#scoreboard .busy")
+    page.wait_for_selector("#scoreboard .busy", state="detached", timeout=600_000)
+    print(f"the preparation: {time.perf_counter() - started:.0f} s")
+    patterns = ["No figure yet", r"On \d+ tuning", "On 200 tuning"]
+    times = []
+    for word in words[:5]:
+        times.append(page.evaluate(_TIME_SCOREBOARD, [TEMPLATE, f"Well, {word}, it was [MASK]. [X]", patterns]))
+        page.wait_for_selector("#scoreboard .busy", state="detached")
+    return {"first estimate": [one[1] / 1000 for one in times], "all 200 estimated": [one[2] / 1000 for one in times]}
+
+
+def timed(page: Any, field: str, values: list[str], watched: str, after: str = "body") -> list[float]:
     times = []
     for value in values:
+        page.wait_for_selector(after, timeout=120_000)
         page.wait_for_timeout(700)
         times.append(page.evaluate(_TIME_EDIT, [field, value, watched]) / 1000)
     return times
@@ -49,12 +76,18 @@ def main() -> None:
         page.locator("#review textarea").fill(REVIEW)
         page.wait_for_timeout(4_000)
         unfinished = [f"It was {word}" if turn % 2 else "[MASK] [MASK]" for turn, word in enumerate(words)]
-        results = {
-            "no model, no chart": timed(page, TEMPLATE, unfinished, "#template-note"),
-            "template": timed(page, TEMPLATE, [f"Truly {word}, it was [MASK]. [X]" for word in words], "#bars text"),
-            "word": timed(page, WORD, words, "#bars text"),
-        }
-        page.get_by_label("Preset", exact=True).select_option("calibrated")  # then every word moves the matrix
+        results = {"no model, no chart": timed(page, TEMPLATE, unfinished, "#template-note")}
+        preset = page.get_by_label("Preset", exact=True)
+        preset.select_option("calibrated")  # then every word moves the figures
+        results["word"] = timed(page, WORD, words, "#bars text")
+        results["word, the Scoreboard"] = timed(page, WORD, words, "#scoreboard .score")
+        preset.select_option("baseline")
+        results |= scoreboard_times(page, words)
+        templates = [f"Truly {word}, it was [MASK]. [X]" for word in words]
+        results["template, during an estimate"] = timed(page, TEMPLATE, templates, "#bars text")
+        templates = [f"Really {word}, it was [MASK]. [X]" for word in words[:6]]
+        results["template"] = timed(page, TEMPLATE, templates, "#bars text", after="#scoreboard :text('not yet exact')")
+        preset.select_option("calibrated")
         page.get_by_role("tab", name="Evaluate").click()
         page.wait_for_selector("#matrix button")
         results["word, 25,000 reviews"] = timed(page, WORD, words, "#matrix button")
@@ -68,7 +101,7 @@ def main() -> None:
         )
         floor = median(results["no model, no chart"])
         for name, times in results.items():
-            print(f"{name:<24} median {median(times):.2f} s ({median(times) / floor:.1f}x), worst {max(times):.2f} s")
+            print(f"{name:<30} median {median(times):.2f} s ({median(times) / floor:.1f}x), worst {max(times):.2f} s")
         print(f"the app's peak memory: {memory.gigabytes:.2f} GB")
 
 

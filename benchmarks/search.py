@@ -28,9 +28,8 @@ def search(engine: Engine, task: str, *, task_list: bool) -> tuple[Prompt, float
     print(f"{task}, {'with' if task_list else 'without'} the task's list: {len(ranking)} templates, {written} written")
     for entry in ranking:
         if entry.final and entry.raced:
-            print(
-                f"  race {entry.raced.accuracy:.1%}, unused {entry.final.accuracy:.1%}  {entry.template}  ({entry.origin})"
-            )
+            figures = f"race {entry.raced.accuracy:.1%}, unused {entry.final.accuracy:.1%}"
+            print(f"  {figures}  {entry.template}  ({entry.origin})")
     return ranking[0].prompt, seconds
 
 

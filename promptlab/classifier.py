@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset, fixed_order
+from promptlab.engine.correction import Standardiser, fit_correction
+from promptlab.engine.engine import Engine
 from promptlab.engine.plan import SAMPLE_SIZE
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder
-from promptlab.lab import Lab
 from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.prompt.checks import MAX_TEXT, check_text
 from promptlab.prompt.class_names import ClassNames, name_classes
@@ -27,9 +28,9 @@ from promptlab.scoring import Floats, softmax
 
 
 @cache
-def _lab(folder: Path) -> Lab:
+def _engine(folder: Path) -> Engine:
     """Shared by all estimators, so that clones reuse states and none has to pickle a model."""
-    return Lab(cache=folder)
+    return Engine(folder)
 
 
 class PromptClassifier(ClassifierMixin, BaseEstimator):
@@ -37,9 +38,10 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     Nothing is trained, so it predicts without `fit`. Fitting only notes how `y` spells the labels and,
     for sample calibration, keeps the first 200 texts in the fixed order. An X of two columns holds pairs.
+    With `adapt`, fitting also learns a correction to the prompt's scores from `y`.
     """
 
-    as_clause = False  # for pickles from before this argument
+    as_clause = adapt = False  # for pickles from before these arguments
 
     def __init__(
         self,
@@ -53,6 +55,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         keep: str = "start",
         strip_markup: bool = False,
         as_clause: bool = False,
+        adapt: bool = False,
     ) -> None:
         self.template = template
         self.words = words
@@ -63,6 +66,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         self.keep = keep
         self.strip_markup = strip_markup
         self.as_clause = as_clause
+        self.adapt = adapt
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803 - scikit-learn's name
         texts = _texts(X)
@@ -70,7 +74,16 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
             [texts[row] for row in fixed_order(texts)[:SAMPLE_SIZE]] if self.calibration == "sample" else None
         )
         self.seen_labels_ = None if y is None else np.unique(y).tolist()
-        self._announced(self.seen_labels_ or [])
+        places = self._announced(self.seen_labels_ or []).places
+        self.correction_: tuple[Floats, Floats] | None = None  # weights and a bias, as plain arrays for pickles
+        if self.adapt and y is not None:
+            truth = np.array(places)[np.unique(np.ravel(y), return_inverse=True)[1]]
+            if len(truth) != len(texts):
+                raise PromptlabError(f"X has {len(texts):,} rows and y has {len(truth):,}. Give a label a row.", "data")
+            scores, h = self._scores_and_vectors(X)
+            standardised = Standardiser.of(h)
+            weights = fit_correction(scores, standardised(h), truth) / standardised.spread[:, None]
+            self.correction_ = weights, -standardised.centre @ weights
         return self
 
     @property
@@ -105,9 +118,8 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     def _prompt(self) -> Prompt:
         baseline = preset("baseline").prompt
-        settings = {
-            name: getattr(baseline, name) if value is None else value for name, value in self.get_params().items()
-        }
+        given = {name: value for name, value in self.get_params().items() if name != "adapt"}
+        settings = {name: getattr(baseline, name) if value is None else value for name, value in given.items()}
         return Prompt(**settings)
 
     def _classes(self) -> NDArray[Any]:
@@ -132,14 +144,23 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return names
 
     def _label_scores(self, texts: Any) -> Floats:
+        scores, h = self._scores_and_vectors(texts)
+        correction = getattr(self, "correction_", None) if self.adapt else None
+        return scores if correction is None else scores + h @ correction[0] + correction[1]
+
+    def _scores_and_vectors(self, texts: Any) -> tuple[Floats, Floats]:
+        """The prompt's own, in the order of the texts."""
         sample = getattr(self, "sample_", None)
         if self.calibration == "sample" and not sample:
             raise PromptlabError("Sample calibration needs texts: call fit first. Labels are not needed.")
         data = _unlabelled(_texts(texts), sample)
-        result = _lab(cache_folder()).evaluate(self._prompt(), data)
+        engine = _engine(cache_folder())
+        plan = engine.plan(self._prompt(), data)
+        result = engine.complete(plan, None)
         for message in result.warnings:
-            warnings.warn(message, stacklevel=3)
-        return result.label_scores[np.argsort(data.rows)]
+            warnings.warn(message, stacklevel=4)
+        order = np.argsort(data.rows)
+        return result.label_scores[order], plan.vectors(len(data))[order]
 
 
 def _texts(given: Any) -> list[Text]:

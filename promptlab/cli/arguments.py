@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from promptlab.cli.data_options import add_data_options
-from promptlab.cli.option_types import pairs, positive
+from promptlab.cli.option_types import counts, pairs, positive
 from promptlab.errors import PromptlabError
 from promptlab.host.version import __version__
 from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt
@@ -38,6 +38,7 @@ def build_parser() -> ArgumentParser:
     evaluate.add_argument("--limit", type=positive, metavar="N", help="the first N rows in the fixed order")
     evaluate.add_argument("--fresh", action="store_true", help="read neither the cache nor packs")
     evaluate.add_argument("--predictions", type=Path, metavar="OUT.csv", help="write each row's prediction; also .xlsx")
+    evaluate.add_argument("--report", type=Path, metavar="OUT.html", help="write a report as one HTML file")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     add_data_options(evaluate)
     _add_prompt_options(evaluate)
@@ -54,7 +55,12 @@ def build_parser() -> ArgumentParser:
     sweep.add_argument("templates", metavar="TEMPLATE", nargs="+")
     sweep.add_argument("--limit", type=positive, default=200, metavar="N", help="tuning rows to read (default: 200)")
     sweep.add_argument("--estimate", action="store_true", help="estimate long texts, about ten times as fast")
-    for tool in (suggest, sweep):
+    sweep.add_argument("--ensemble", action="store_true", help="add a row for the templates' average")
+    curve = _command(commands, "curve", "curve:curve", "accuracy against the number of labels that correct the prompt")
+    curve.add_argument("--shots", type=counts, metavar="N,N", help="labelled rows a class (default: 0 to 64)")
+    curve.add_argument("--split", choices=["tuning", "test"], default="tuning", help="to score (default: tuning)")
+    curve.add_argument("--limit", type=positive, metavar="N", help="score the first N rows")
+    for tool in (suggest, sweep, curve):
         tool.add_argument("--json", action="store_true", help="print JSON")
         add_data_options(tool)
         _add_prompt_options(tool)

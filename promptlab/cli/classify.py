@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from promptlab.cli.built_prompts import noting_overlap
-from promptlab.cli.data import chosen_data
+from promptlab.cli.data import chosen_data, file_options
 from promptlab.cli.progress import announce_download, say
 from promptlab.cli.running import calibrate, complete, tell
 from promptlab.datasets.published import published_result
@@ -16,6 +16,7 @@ from promptlab.errors import PromptlabError
 from promptlab.prompt.text import Pair, check_texts
 from promptlab.reporting.export import check_fits, own_cells, write_table
 from promptlab.reporting.formatting import percent
+from promptlab.workbench.report import report, write_report
 
 
 def score(options: Namespace) -> None:
@@ -30,17 +31,19 @@ def score(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
-    if options.predictions:
-        check_writable(options.predictions)
-        if options.data and options.predictions.resolve() == Path(options.data).resolve():
-            raise PromptlabError("--predictions names the data file itself. Choose another name.")
+    for name in ("predictions", "report"):
+        if path := getattr(options, name):
+            check_writable(path)
+            if options.data and path.resolve() == Path(options.data).resolve():
+                raise PromptlabError(f"--{name} names the data file itself. Choose another name.")
     announce_download(options.prompt.model)
     engine = Engine()
     data = noting_overlap(chosen_data(engine, options, options.split), options.prompt)
     if options.predictions:
         check_fits(own_cells(data, options.limit or len(data)), options.predictions)
     told: set[str] = set()
-    result = complete(engine, engine.plan(options.prompt, data, fresh=options.fresh), options.limit, told)
+    plan = engine.plan(options.prompt, data, fresh=options.fresh)
+    result = complete(engine, plan, options.limit, told)
     say(result.source)
     tell(result.warnings, told)
     try:
@@ -48,6 +51,8 @@ def evaluate(options: Namespace) -> None:
     finally:  # even if nothing reads the figures any more
         if options.predictions:
             write_table(result.to_frame(), options.predictions)
+        if options.report:
+            write_report(report(plan, result, file_options(options)), options.report)
 
 
 def check_writable(path: Path) -> None:

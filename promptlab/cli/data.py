@@ -47,6 +47,14 @@ def chosen_data(engine: Engine, options: Namespace, split: str) -> Dataset:
     return data.tuning if split == "tuning" and data.tuning else data
 
 
+def file_options(options: Namespace) -> dict[str, object]:
+    """Those that name a file and say how to read it, as they were typed. A task has none."""
+    if chosen_task(options):
+        return {}
+    mapping = options.map_labels and ",".join(map("=".join, options.map_labels))
+    return {name: getattr(options, name) for name in ("data", *_FOR_FILES)} | {"map_labels": mapping}
+
+
 def _from_file(options: Namespace) -> Dataset:
     try:
         data = own_dataset(

@@ -17,3 +17,10 @@ def pairs(value: str) -> list[list[str]]:
         if len(row) != 2:
             raise ArgumentTypeError(f'{quoted(row[0])} has no label; write "good=positive,bad=negative"')
     return rows
+
+
+def counts(value: str) -> list[int]:
+    numbers = [number.strip() for number in value.split(",")]
+    if not all(number.isdecimal() and len(number) < 10 for number in numbers):
+        raise ArgumentTypeError(f'{quoted(value)} is not a list of whole numbers, such as "0,4,16"')
+    return [int(number) for number in numbers]

@@ -42,5 +42,7 @@ def _suggest_words(options: Namespace) -> None:
         built = suggester.build(options.count)
         built.save(options.build)
         say(f"A prompt with the chosen words is in {options.build}.")
+        if check := suggester.check(options.count):
+            say(f"Note: {check}" if check.is_flattered else str(check))
         if not plan.data.task.is_public:
             say(remember_origin(built, "words", plan.data, options))

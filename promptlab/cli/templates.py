@@ -14,6 +14,7 @@ from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.reporting.formatting import counted, duration, interval, percent
+from promptlab.workbench.ensemble import describe_spread, ensemble
 from promptlab.workbench.race import Race
 from promptlab.workbench.standings import Entry
 from promptlab.workbench.sweep import Sweep
@@ -32,12 +33,22 @@ def sweep(options: Namespace) -> None:
                 progress.update(work.done(limit) - progress.n)
     tell(engine.problems, set())
     ranking = work.ranking(limit)
+    if not ranking:
+        raise PromptlabError(f"None of the first {counted(limit, 'row')} has a true label. Raise --limit.", "data")
+    average, title = ensemble(ranking), f"the average of {counted(len(ranking), 'template')}"
     if options.json:
-        print(json.dumps([_fields(result) for result in ranking]))
+        entries = [_fields(result) | {"ensemble": False} for result in ranking]
+        if options.ensemble:
+            entries.append(_fields(average) | {"template": title, "ensemble": True})
+        print(json.dumps(entries))
         return
     print(f"{data.name}, first {counted(limit, data.task.noun)}; accuracy and its 95% interval")
     for result in ranking:
         print(_line(result))
+    if options.ensemble:
+        print(_line(average, title))
+    if len(ranking) > 1:
+        print(describe_spread(ranking))
 
 
 def _tell_cost(work: Sweep, limit: int, options: Namespace) -> None:
@@ -84,12 +95,10 @@ def _describe(ranking: list[Entry], race: Race) -> str:
     return "\n".join([*lines, "", "Out of the race", *others] if others else lines)
 
 
-def _line(result: Evaluation) -> str:
+def _line(result: Evaluation, title: str = "") -> str:
     assert result.metrics
-    mark = "  (estimate)" if result.estimated else ""
-    return (
-        f"{percent(result.metrics.accuracy):>6}  ({interval(result.metrics.interval)})  {result.prompt.template}{mark}"
-    )
+    figures = f"{percent(result.metrics.accuracy):>6}  ({interval(result.metrics.interval)})"
+    return f"{figures}  {title or result.prompt.template}{'  (estimate)' if result.estimated else ''}"
 
 
 def _fields(result: Evaluation) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from promptlab.model.loading import Model
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import match_labels
-from promptlab.scoring import Ints, MaskStates
+from promptlab.scoring import Floats, Ints, MaskStates
 from promptlab.states.estimates import Preparation
 from promptlab.states.passes import Pass
 
@@ -119,6 +119,10 @@ class Plan:
     def run(self, limit: int) -> Generator[None, None, None]:
         yield from self.calibration.run()
         yield from advance(list(self.passes.values()), limit)
+
+    def vectors(self, rows: int) -> Floats:
+        """(rows, d): the first rows' vectors at the blank; with several masks, their mean."""
+        return np.concatenate([part.h.mean(axis=1) for part in self.passes[min(self.passes)].states(rows)])
 
     def truth(self, rows: int) -> Ints:
         """The true labels, as indexes into the prompt's."""

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from promptlab.datasets.task import default_task
 from promptlab.engine.engine import Engine
-from promptlab.prompt import Prompt
+from promptlab.errors import quoted
+from promptlab.prompt import Prompt, describe
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import counted, percent
+
+_MOST_TO_PUT_BACK = 2  # settings; beyond that, starting from the preset is easier
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,16 @@ class Exercise:
     judge: Callable[[Engine, Prompt], Outcome]
 
     def check(self, engine: Engine, prompt: Prompt) -> Outcome | None:
-        """None unless the prompt is the preset in everything but the free setting."""
+        """The prompt must be the preset in all but the free setting. None if it is far from that."""
         allowed = preset(self.start).prompt.replace(**{self.free: getattr(prompt, self.free)})
-        return self.judge(engine, prompt) if prompt.same_as(allowed) else None
+        wrong = [name for name in vars(prompt) if not allowed.same_as(allowed.replace(**{name: getattr(prompt, name)}))]
+        if not wrong:
+            return self.judge(engine, prompt)
+        if len(wrong) > _MOST_TO_PUT_BACK:
+            return None
+        settings = describe(allowed)
+        repairs = " and ".join(f"the {name.replace('_', ' ')} back to {quoted(settings[name], 200)}" for name in wrong)
+        return Outcome(False, f"Put {repairs} to have it checked.")
 
 
 def _empty_is_negative(engine: Engine, prompt: Prompt) -> Outcome:

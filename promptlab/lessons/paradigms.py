@@ -39,7 +39,7 @@ def fit_curves(engine: Engine) -> tuple[list[Curve], str | None]:
     """The curves, and why two are missing, if they are: they need the reviews' texts, and only [CLS] vectors ship."""
     train, test = (_cls_vectors(split) for split in SPLITS)
     vectors = train.states.h[:, 0], test.states.h[:, 0]
-    frozen = _curve("Fine-tuning", "a linear head on BERT's frozen [CLS]", _dense, vectors, train.truth, test.truth)
+    frozen = _curve("Linear probe", "a linear head on BERT's frozen [CLS]", _dense, vectors, train.truth, test.truth)
     try:
         texts = [
             _texts(load_split(default_task(), split), shard) for split, shard in zip(SPLITS, (train, test), strict=True)

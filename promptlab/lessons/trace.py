@@ -11,28 +11,33 @@ from promptlab.prompt.text import Text
 @dataclass(frozen=True)
 class Trace:
     score: Score
-    tokens: list[str]  # with one mask
-    blank: int
+    tokens: list[str]  # of the pass that scored the top word
+    blank: range  # its masks: one for each of that word's tokens
     width: int  # of the vector at the blank
     vocabulary: int
-    normaliser: float  # Z, with one mask
-    logits: list[float]  # by word; a word of several tokens has the sum of theirs
+    logits: list[list[float]]  # by word, then by mask
+    normalisers: list[list[float]]  # Z at the same masks, in the pass that scored the word
     priors: list[float] | None
 
 
 def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
     score = engine.score(prompt, text)
     model, words = engine.resolve(prompt)
-    tokens, states = engine.read(model, prompt, text, 1)
-    normalisers = [float(engine.read(model, prompt, text, len(word.ids))[1].z.sum()) for word in words]
+    top = max(score.words, key=lambda word: word.probability)
+    tokens, head = engine.read(model, prompt, text, len(top.pieces))[0], model.encoder.head
+    passes = [engine.read(model, prompt, text, len(word.ids))[1] for word in words]
+    logits = [
+        [float(head.weight[id_] @ states.h[0, mask] + head.bias[id_]) for mask, id_ in enumerate(word.ids)]
+        for word, states in zip(words, passes, strict=True)
+    ]
     return Trace(
         score=score,
         tokens=[model.tokenizer.piece(id_).strip() or "␣" for id_ in tokens.ids],
-        blank=tokens.blank.start,
-        width=states.h.shape[-1],
-        vocabulary=len(model.encoder.head.bias),
-        normaliser=float(states.z[0, 0]),
-        logits=[word.log_probability + z for word, z in zip(score.words, normalisers, strict=True)],
+        blank=tokens.blank,
+        width=head.weight.shape[1],
+        vocabulary=len(head.bias),
+        logits=logits,
+        normalisers=[states.z[0].tolist() for states in passes],
         priors=None
         if prompt.calibration == "none"
         else engine.calibration(prompt, like=text).scorer(words).prior.tolist(),

@@ -22,6 +22,7 @@ from promptlab.scoring import Floats, Head, MaskStates
 
 _GPU_SLICE = 512
 _MIXED_SLICE = 5
+_CPU_BATCH_TOKENS = 128
 _NO_MEMORY = "The GPU has too little free memory for even one text. Free some, or set PROMPTLAB_DEVICE=cpu."
 
 Item = TypeVar("Item")
@@ -32,6 +33,18 @@ def slices(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
     items = iter(items)
     while part := list(islice(items, size)):
         yield part
+
+
+def _small_batches(texts: Iterable[Tokens]) -> Iterator[list[Tokens]]:
+    """Short texts share the cost of fetching the weights. A long one gains nothing by that, and Stop would wait."""
+    batch: list[Tokens] = []
+    for tokens in texts:
+        batch.append(tokens)
+        if sum(len(one.ids) for one in batch) >= _CPU_BATCH_TOKENS:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def _fast_path(network: Any, plain: PlainPath, probe: Tokens) -> FastPath | None:
@@ -119,8 +132,9 @@ class Encoder:
             self.pace.record(batch, watch.seconds / SCHEDULER.cores)  # each core reads a text of its own
             return states
 
-        # Exact products are as fast for one text as for several, and one at a time keeps Stop prompt.
-        return SCHEDULER.map(work, slices(texts, _MIXED_SLICE if mixed else 1))
+        if mixed:
+            return SCHEDULER.map(work, slices(texts, _MIXED_SLICE))
+        return SCHEDULER.map(work, _small_batches(texts) if isinstance(self.path, FastPath) else slices(texts, 1))
 
     def batched(self, texts: Iterable[Tokens]) -> Iterator[MaskStates]:
         """For a GPU. Texts are sorted by length only within a slice, so a prefix stays a fair sample."""

@@ -113,6 +113,12 @@ def to_document(prompt: Prompt) -> dict[str, Any]:
     return document_of(vars(prompt) | {"template": str(prompt.template), "words": words})
 
 
+def describe(prompt: Prompt) -> dict[str, Any]:
+    """Its settings, for people to read."""
+    settings = {name: value for name, value in vars(prompt).items() if name != "task"}
+    return settings | {"template": str(prompt.template), "words": ", ".join(map("=".join, prompt.words.pairs))}
+
+
 def from_document(document: object) -> Prompt:
     return Prompt(**settings_in(document, [field.name for field in fields(Prompt)]))
 

@@ -19,6 +19,7 @@ FONTS = ["-apple-system", "BlinkMacSystemFont", "Segoe UI", "Roboto", "Noto Sans
 
 # Okabe and Ito's palette for colour-blind readers, with a blue that also shows on a dark page.
 _PALETTE = ("#D55E00", "#1F83C6", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8C8C8C", "#B8A900")
+_SYMBOLS = ("circle", "square", "diamond")
 
 
 def colours(labels: Sequence[str]) -> dict[str, str]:
@@ -113,19 +114,38 @@ def score_histogram(scores: Floats, truth: Ints, labels: Sequence[str], title: s
 
 def learning_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[float]], prompt: float | None) -> go.Figure:
     """Accuracy against the number of labels. A prompt uses none, so its line is level."""
-    places, symbols = list(range(len(sizes))), ("circle", "square", "diamond")
+    places = list(range(len(sizes)))
     lines = [
         go.Scatter(
             x=places, y=list(accuracy), name=name, mode="lines+markers", line={"color": colour, "width": 2},
             marker={"symbol": symbol, "size": 8}, hovertemplate="%{y:.1%}<extra></extra>",
         )
-        for (name, accuracy), colour, symbol in zip(curves.items(), _PALETTE[2:], symbols, strict=False)
+        for (name, accuracy), colour, symbol in zip(curves.items(), _PALETTE[2:], _SYMBOLS, strict=False)
     ]  # fmt: skip
     if prompt is not None:
         style = {"color": "#6366f1", "width": 3, "dash": "dash"}
         level = [prompt] * len(sizes)
         lines.append(go.Scatter(x=places, y=level, name="Your prompt", mode="lines", line=style, hoverinfo="skip"))
-    labels = _categories([f"{size:,}" for size in sizes]) | {"title": {"text": "Labelled reviews used for training"}}
+    return _accuracy_chart(lines, sizes, "Labelled reviews used for training")
+
+
+def few_label_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[tuple[float, float] | None]]) -> go.Figure:
+    """Each curve's mean ± SD at each number of labels a class, where it has one."""
+    lines = []
+    for (name, spreads), colour, symbol in zip(curves.items(), ("#6366f1", *_PALETTE[2:4]), _SYMBOLS, strict=True):
+        known = {place: spread for place, spread in enumerate(spreads) if spread}
+        lines.append(
+            go.Scatter(
+                x=list(known), y=[mean for mean, _ in known.values()], name=name, mode="lines+markers",
+                error_y={"array": [sd for _, sd in known.values()], "thickness": 1.5}, line={"color": colour},
+                marker={"symbol": symbol, "size": 8}, hovertemplate="%{y:.1%}<extra></extra>",
+            )
+        )  # fmt: skip
+    return _accuracy_chart(lines, sizes, "Labelled rows a class")
+
+
+def _accuracy_chart(lines: Sequence[go.Scatter], sizes: Sequence[int], title: str) -> go.Figure:
+    labels = _categories([f"{size:,}" for size in sizes]) | {"title": {"text": title}}
     shares = {
         "tickformat": ".0%",
         "showgrid": True,

@@ -34,3 +34,15 @@ def counted(count: int, noun: str) -> str:
 
 def interval(ends: tuple[float, float]) -> str:
     return f"{ends[0] * 100:.1f} to {ends[1]:.1%}"
+
+
+def plus_minus(mean: float, sd: float) -> str:
+    """
+    >>> plus_minus(0.8391, 0.012)
+    '83.9% ± 1.2'
+    """
+    return f"{percent(mean)} ± {100 * sd:.1f}"
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -1,12 +1,16 @@
 """Code that gives the answer for a prompt and a text."""
 
+import json
 import shlex
+from collections.abc import Mapping
 
 from promptlab.datasets.task import DEFAULT_TASK
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, to_document
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
 from promptlab.prompt.text import Pair, Text
+
+_PROMPT_FILE = "report-prompt.json"
 
 
 def _settings(prompt: Prompt, start: str = "baseline") -> dict[str, object]:
@@ -41,6 +45,18 @@ def shell_command(prompt: Prompt, text: Text) -> str:
         options.append(_option("second", text.second))
         text = text.first
     return " \\\n  ".join(["promptlab score", *options, f"-- {shlex.quote(text)}"])
+
+
+def evaluation_command(prompt: Prompt, data_options: Mapping[str, object]) -> str:
+    """For a POSIX shell. Where options cannot spell the prompt, the command first writes it to a file."""
+    options, first = _options(prompt.replace(task=None)), ""
+    if options is None:
+        options = [f"--prompt={_PROMPT_FILE}"]
+        first = f"printf %s {shlex.quote(json.dumps(to_document(prompt), ensure_ascii=False))} > {_PROMPT_FILE} &&\n"
+    for name, given in data_options.items():
+        if given is not None:
+            options.append(_option(name, given))
+    return first + " \\\n  ".join(["promptlab evaluate", *options])
 
 
 def _options(prompt: Prompt) -> list[str] | None:

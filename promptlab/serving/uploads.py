@@ -45,6 +45,7 @@ class Upload:
     content: bytes  # kept, so that it can be read again with another encoding or header
     table: Table
     encoding: str | None
+    header: bool | None
     text_columns: tuple[str, ...]  # several are joined
     label_column: str | None  # None until it is chosen
     second_column: str | None = None
@@ -58,7 +59,22 @@ class Upload:
         table = read_file(name, content, encoding=encoding, header=header)
         texts, labels = guess_columns(table.cells)
         label = None if len(labels) > 1 else next(iter(labels), NO_COLUMN)
-        return cls(name, content, table, encoding, tuple(texts) if len(texts) == 1 else (), label)
+        return cls(name, content, table, encoding, header, tuple(texts) if len(texts) == 1 else (), label)
+
+    @property
+    def file_options(self) -> dict[str, object]:
+        """What makes the command line read the file the same way."""
+        return {
+            "data": self.name,
+            "encoding": self.encoding,
+            "header": self.header,
+            "text_column": ",".join(self.text_columns),
+            "second_column": self.second_column,
+            "label_column": self.label_column,
+            "map_labels": ",".join(map("=".join, self.label_map.items())) or None,
+            "split_column": self.split_column,
+            "tuning_share": None if self.split_column else self.tuning_percent or None,
+        }
 
     @cached_property
     def own_labels(self) -> tuple[str, ...]:

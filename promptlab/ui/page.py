@@ -9,7 +9,7 @@ from promptlab.ui.evaluate import EVALUATE
 from promptlab.ui.framework.components import fixed, panel, read_asset
 from promptlab.ui.framework.part import tabbed, together
 from promptlab.ui.improve import IMPROVE
-from promptlab.ui.learn import LEARN
+from promptlab.ui.learn import LEARN, glossary
 from promptlab.ui.playground import PLAYGROUND
 from promptlab.ui.scoreboard import SCOREBOARD
 
@@ -36,6 +36,7 @@ def _layout() -> None:
         with gr.Column(scale=1, min_width=0, elem_id="main"):
             LADDER.layout()
             TABS.layout()
+    glossary.cards()
 
 
 PAGE = together("promptlab", [TABS, LADDER, EDITOR, SCOREBOARD], _layout)  # the editor needs the tabs' remarks

@@ -6,10 +6,10 @@ import numpy as np
 
 from promptlab.errors import PromptlabError
 from promptlab.metrics import mcnemar, paired_interval
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, describe
 from promptlab.scoring import Ints
 from promptlab.workbench.tally import Tally
-from promptlab.workbench.trials import Trial, describe
+from promptlab.workbench.trials import Trial
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Label words from the whole vocabulary, ranked on a tuning set's mask states."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +13,15 @@ from promptlab.engine.scorer import Scorer
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.words import Word, whole_word
 from promptlab.prompt import Prompt
+from promptlab.reporting.formatting import percent
 from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
 from promptlab.workbench.failures import lead
+from promptlab.workbench.standings import is_flattered
 
 MOST_ROWS = 1_000
 FEWEST_ROWS = 4
 POOL = 50
+_FOLDS = 5
 # Rare tokens can separate the classes by accident, and make a verbalizer that nobody can read.
 _LIKELY_TOKENS = 3_000
 # Angry reviews pull these to the top, and the page is often on a classroom's wall. Anyone may still type them.
@@ -30,6 +35,23 @@ class Suggestion:
     word: str
     id: int
     strength: float  # a correlation, from -1 to 1
+
+
+@dataclass(frozen=True)
+class Check:
+    where_chosen: float
+    cross_validated: float
+
+    @property
+    def is_flattered(self) -> bool:
+        return is_flattered(self.where_chosen, self.cross_validated)
+
+    def __str__(self) -> str:
+        figures = (
+            f"These words get {percent(self.where_chosen)} on the tuning rows that chose them, and "
+            f"{percent(self.cross_validated)} on tuning rows that did not ({_FOLDS}-fold cross-validation)."
+        )
+        return f"{figures} The first figure flatters them: expect the second." if self.is_flattered else figures
 
 
 class Suggester:
@@ -58,21 +80,27 @@ class Suggester:
             scores = result.label_scores - result.label_scores.mean(axis=0)
             self._truth = scores.argmax(axis=1)
             targets = [lead(scores, np.full(rows, label)) for label in places]
-        self.ranking = self._rank(np.stack(targets, axis=1).astype(np.float32))
+        self._targets = np.stack(targets, axis=1).astype(np.float32)  # (n, c)
+        self._words = self._likely_words()
+        self.ranking = self._rank(np.arange(len(kept)))
 
-    def _rank(self, targets: Floats) -> dict[str, list[Suggestion]]:
-        """By the correlation of a word's log-probability with each label's target. targets is (n, c)."""
+    def _likely_words(self) -> dict[int, str]:
+        """By token id. Labels play no part in it."""
         tokenizer, prompt = self._plan.model.tokenizer, self._plan.prompt
         likely = np.argsort(-self._head.logits(self._states.h[:, 0].mean(axis=0)), kind="stable")
         spelled = ((id_, whole_word(tokenizer, prompt, id_)) for id_ in likely.tolist())
-        words = dict(
+        return dict(
             islice(
                 ((id_, word) for id_, word in spelled if word and is_fit_to_offer(word)),
                 _LIKELY_TOKENS,
             )
         )
-        ids = np.array(list(words))
-        correlation = _standard(self._log_p(ids)).T @ _standard(targets) / len(targets)  # (words, c)
+
+    def _rank(self, rows: Ints) -> dict[str, list[Suggestion]]:
+        """By the correlation, over these rows, of a word's log-probability with each label's target."""
+        words, prompt, ids = self._words, self._plan.prompt, np.array(list(self._words))
+        log_probabilities = word_log_probabilities(self._states[rows], self._head, ids[:, None])
+        correlation = _standard(log_probabilities).T @ _standard(self._targets[rows]) / len(rows)  # (words, c)
         ranking = {}
         for place, label in enumerate(prompt.labels):
             own = np.flatnonzero((correlation.argmax(axis=1) == place) & (correlation[:, place] > 0))
@@ -82,23 +110,36 @@ class Suggester:
             ]
         return ranking
 
-    def _log_p(self, ids: Ints) -> Floats:
-        return word_log_probabilities(self._states, self._head, ids[:, None])
-
     def build(self, size: int = 10) -> Prompt:
         """A calibrated prompt under the mean rule, with up to `size` words a label.
 
         The best-ranked words alone make a lopsided table. So each label in turn takes the word from its
         pool that most lowers the cross-entropy on the tuning rows.
         """
-        prompt, pools = self._plan.prompt, [list(pool) for pool in self.ranking.values()]
-        for name, pool in self.ranking.items():
+        return self._build(self.ranking, np.arange(len(self._truth)), size)[0]
+
+    def check(self, size: int = 10) -> "Check | None":
+        """How `build` does on the rows that chose its words, and on rows that did not. None without true labels."""
+        if not self.used_labels:
+            return None
+        every = np.arange(len(self._truth))
+        folds, right = np.argsort(np.argsort(self._truth, kind="stable")) % _FOLDS, 0  # each fold gets every label
+        for fold in np.unique(folds):
+            choosing, left_out = every[folds != fold], every[folds == fold]
+            with suppress(PromptlabError):  # where no verbalizer can be built, the rows count as wrong
+                right += int(self._build(self._rank(choosing), choosing, size)[1][left_out].sum())
+        return Check(float(self._build(self.ranking, every, size)[1].mean()), right / len(every))
+
+    def _build(self, ranking: dict[str, list[Suggestion]], rows: Ints, size: int) -> tuple[Prompt, Any]:
+        """The prompt that these rows choose, and for every row whether it is then right."""
+        prompt, pools = self._plan.prompt, [list(pool) for pool in ranking.values()]
+        for name, pool in ranking.items():
             if not pool:
                 raise PromptlabError(f"No word in the tuning set speaks for {quoted(name)}. It needs more such rows.")
         calibrated = prompt.replace(
             rule="mean", calibration="sample" if prompt.calibration == "sample" else "content-free"
         )
-        candidates = [Word(one.word, label, (one.id,), ()) for label, pool in self.ranking.items() for one in pool]
+        candidates = [Word(one.word, label, (one.id,), ()) for label, pool in ranking.items() for one in pool]
         scorer = Scorer(calibrated, self._head, candidates, self._plan.calibration.states)
         word_scores = scorer.score(lambda _masks: [self._states]).words
         s = dict(zip((one for pool in pools for one in pool), word_scores.T, strict=True))
@@ -109,11 +150,12 @@ class Suggester:
                 if pool:
                     means = (scores[:, label] * len(words) + np.stack([s[one] for one in pool])) / (len(words) + 1)
                     rivals = logsumexp(np.delete(scores, label, axis=1))
-                    best = int((np.logaddexp(means, rivals) - means * (self._truth == label)).mean(axis=1).argmin())
+                    losses = np.logaddexp(means, rivals) - means * (self._truth == label)
+                    best = int(losses[:, rows].mean(axis=1).argmin())
                     words.append(pool.pop(best))
                     scores[:, label] = means[best]
-        rows = [(one.word, label) for label, words in zip(prompt.labels, chosen, strict=True) for one in words]
-        return calibrated.replace(words=rows)
+        table = [(one.word, label) for label, words in zip(prompt.labels, chosen, strict=True) for one in words]
+        return calibrated.replace(words=table), scores.argmax(axis=1) == self._truth
 
 
 def is_fit_to_offer(word: str) -> bool:

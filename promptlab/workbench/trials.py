@@ -15,7 +15,7 @@ from promptlab.datasets.task import DEFAULT_TASK, SPLITS, default_task
 from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.metrics import wilson
-from promptlab.prompt import Prompt, from_document, to_document
+from promptlab.prompt import Prompt, describe, from_document, to_document
 from promptlab.workbench.tally import Tally
 
 FORMAT = "promptlab-trials"
@@ -111,11 +111,6 @@ def _trial_from(entry: dict[str, Any]) -> Trial:
     on_default_task = entry["data"] in [split_name(default_task(), split) for split in SPLITS]
     task = DEFAULT_TASK if on_default_task else ""
     return Trial(**{"task": task, **entry, "prompt": from_document(entry["prompt"])})
-
-
-def describe(prompt: Prompt) -> dict[str, Any]:
-    settings = {name: value for name, value in vars(prompt).items() if name != "task"}
-    return settings | {"template": str(prompt.template), "words": ", ".join(map("=".join, prompt.words.pairs))}
 
 
 def trials_table(trials: Sequence[Trial]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from promptlab import Prompt, PromptlabError
 from promptlab.datasets.task import default_task
 from promptlab.lessons import paradigms
-from promptlab.lessons.exercises import EXERCISES
+from promptlab.lessons.exercises import EXERCISES, Outcome
 from promptlab.lessons.hiding import guess, hideable
 from promptlab.lessons.trace import trace
 from promptlab.lessons.vectors import compare_contexts
@@ -72,12 +72,25 @@ def test_the_vector_lesson_says_what_is_wrong(tiny_model, word, lines, message):
 def test_the_steps_show_the_models_own_logits_and_add_up(engine, prompt):
     network, tokenizer = reference(prompt.model)
     found = trace(engine, prompt.replace(calibration="content-free"), "The film")
-    assert (found.tokens, found.blank) == (["[CLS]", "it", "was", "[MASK]", ".", "the", "film", "[SEP]"], 3)
+    assert (found.tokens, found.blank) == (["[CLS]", "it", "was", "[MASK]", ".", "the", "film", "[SEP]"], range(3, 4))
     logits = network(torch.tensor([tokenizer.encode("It was [MASK]. The film")])).logits[0, 3].detach()
-    assert found.logits == pytest.approx(logits[tokenizer.convert_tokens_to_ids(["good", "bad"])].tolist(), abs=1e-3)
-    assert found.normaliser == pytest.approx(logits.logsumexp(0).item(), abs=1e-3)
-    shares = np.exp(np.array(found.logits) - found.normaliser - found.priors)
+    assert np.ravel(found.logits) == pytest.approx(
+        logits[tokenizer.convert_tokens_to_ids(["good", "bad"])].tolist(), abs=1e-3
+    )
+    assert np.ravel(found.normalisers) == pytest.approx(logits.logsumexp(0).item(), abs=1e-3)
+    shares = np.exp(np.ravel(found.logits) - np.ravel(found.normalisers) - found.priors)
     assert [word.probability for word in found.score.words] == pytest.approx(shares / shares.sum(), abs=1e-4)
+
+
+def test_the_steps_of_a_word_of_several_tokens_are_those_of_its_own_pass(engine, prompt):
+    found = trace(engine, prompt.replace(words={"unwatchable": 0, "xy": 1}), "The film")
+    assert (
+        found.tokens.count("[MASK]")
+        == len(found.blank)
+        == len(max(found.score.words, key=lambda w: w.probability).pieces)
+    )
+    by_hand = [sum(logits) - sum(zs) for logits, zs in zip(found.logits, found.normalisers, strict=True)]
+    assert by_hand == pytest.approx([word.log_probability for word in found.score.words], abs=1e-3)
 
 
 @pytest.mark.parametrize("split", paradigms.SPLITS)
@@ -102,7 +115,7 @@ def test_the_curves_start_at_chance_and_rise_with_labels(engine, real_model, rea
 def test_without_imdb_one_curve_remains(engine, tmp_path, monkeypatch):
     monkeypatch.setenv("PROMPTLAB_IMDB", str(tmp_path))
     curves, lack = paradigms.fit_curves(engine)
-    assert ([curve.paradigm for curve in curves], "Set PROMPTLAB_IMDB" in lack) == (["Fine-tuning"], True)
+    assert ([curve.paradigm for curve in curves], "Set PROMPTLAB_IMDB" in lack) == (["Linear probe"], True)
 
 
 def test_each_exercise_starts_unsolved_can_be_solved_and_allows_no_other_change(engine, real_model, real_imdb):
@@ -113,4 +126,5 @@ def test_each_exercise_starts_unsolved_can_be_solved_and_allows_no_other_change(
         start = Prompt.preset(exercise.start)
         solved = start.replace(**{exercise.free: solution})
         assert [exercise.check(engine, prompt).solved for prompt in (start, solved)] == [False, True]
-        assert exercise.check(engine, solved.replace(rule="sum")) is None
+        back = f"Put the rule back to “{start.rule}” to have it checked."
+        assert exercise.check(engine, solved.replace(rule="sum")) == Outcome(False, back)

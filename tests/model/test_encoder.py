@@ -73,7 +73,7 @@ def test_the_pace_follows_real_runs(filled, prompt, monkeypatch):
     monkeypatch.setattr(encoder, "pace", Pace())
     monkeypatch.setitem(vars(model), "_probed_pace", 1000.0)
     assert model.seconds_per_token == 1000
-    list(encoder.stream(texts[:10]))
+    list(encoder.stream(texts[:10] * 10))
     assert 0 < model.seconds_per_token == encoder.pace.seconds_per_token
     for _ in range(100):
         encoder.pace.record(texts[:1], 3.0 * work_in(texts[:1]))

@@ -27,7 +27,8 @@ def test_for_the_reference_template_itself_only_rounding_is_left(prompt, tiny_mo
 
 
 def test_a_new_template_is_estimated_and_not_taken_for_the_reference(prompt):
-    model, new = load_model(prompt.model), prompt.replace(template="The film was not [MASK] at all. [X]")
+    prompt, new = prompt.replace(template="[X] It was [MASK]."), prompt.replace(template="[X] Not a [MASK] film")
+    model = load_model(prompt.model)
     estimate, exact = both_ways(model, prompt, new, masks=2)
     of_reference = both_ways(model, prompt, prompt, masks=2)[1]
     assert np.abs(estimate.h - exact.h).mean() < np.abs(of_reference.h - exact.h).mean() / 2

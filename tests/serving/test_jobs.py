@@ -60,9 +60,8 @@ def test_the_same_work_is_done_once_and_one_stop_ends_one_subscription():
     assert (work.done, twin.done) == (10, 0)
 
 
-def test_jobs_take_turns(monkeypatch):
-    monkeypatch.setattr(jobs, "TURN_SECONDS", 0.01)
-    queue, stuck, quick = new_queue(), Counting("stuck"), Counting("quick", permits=5)
+def test_jobs_take_turns():
+    queue, stuck, quick = jobs.Jobs(Limits(), Visitors(Limits()), 0.01), Counting("stuck"), Counting("quick", permits=5)
     queue.start(A, stuck, 5)
     queue.start(B, quick, 5)
     assert until(lambda: quick.done == 5)

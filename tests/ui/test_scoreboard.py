@@ -20,7 +20,7 @@ def no_pause(monkeypatch):
 
 def scored(window):
     window.until(lambda: "tuning row" in window["scoreboard"] and "busy" not in window.panels["scoreboard"])
-    return window["scoreboard"]
+    return window["scoreboard"].removeprefix("Scoreboard")
 
 
 def exactly(window):

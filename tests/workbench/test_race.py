@@ -115,8 +115,8 @@ def test_moves_and_holes_by_hand(prompt):
         "It [MASK] _.",
     ]
     assert [(hole.filled("_"), hole.words) for hole in rewriting.lead_ins(template, " ")] == [
-        ("[X] [SEP] So, _ [MASK].", 2),
-        ("[X] [SEP] So, _ [MASK].", 3),
+        ("[X] [SEP] _ [MASK].", 2),
+        ("[X] [SEP] _ [MASK].", 3),
     ]
 
 

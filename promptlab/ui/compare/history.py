@@ -5,12 +5,12 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from promptlab.errors import PromptlabError
-from promptlab.reporting.formatting import counted
+from promptlab.reporting.formatting import counted, shortened
 from promptlab.ui.compare.trials import save_trial
 from promptlab.ui.editor.presets import put
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, details, html, join, note, row, shortened, table, when
+from promptlab.ui.framework.markup import button, details, html, join, note, row, table, when
 from promptlab.ui.framework.part import Part, stopping
 from promptlab.ui.framework.services import AwaitedTrial
 from promptlab.ui.framework.visit import Visit
@@ -133,7 +133,7 @@ def _what_changed(before: Tried | None, entry: Tried) -> Markup:
             changes += [f"{verb} {shortened(words, 60)}" for verb, words in (("added", new), ("removed", old)) if words]
         else:
             changes.append(f"{name.replace('_', ' ')}: {shortened(new, 40)}")
-    return join(changes, "; ")
+    return join(changes or ["nothing"], "; ")
 
 
 HISTORY = Part(

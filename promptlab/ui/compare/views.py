@@ -6,20 +6,8 @@ from markupsafe import Markup
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import PromptlabError, quoted
-from promptlab.reporting.formatting import interval, percent
-from promptlab.ui.framework.markup import (
-    button,
-    details,
-    excerpt,
-    html,
-    join,
-    note,
-    row,
-    shortened,
-    table,
-    toggle,
-    when,
-)
+from promptlab.reporting.formatting import interval, percent, shortened
+from promptlab.ui.framework.markup import button, details, excerpt, html, join, note, row, table, toggle, when
 from promptlab.workbench.compare import Comparison, compare, differences
 from promptlab.workbench.trials import Trial
 
@@ -82,7 +70,8 @@ def all_trials(trials: list[Trial], picked: list[Trial], column: str, descending
     ]
     in_order = sorted(trials, key=lambda trial: getattr(trial, column), reverse=descending)
     rows = [_row(trial, picked=trial in picked) for trial in in_order]
-    advice = note("Tick any two to compare them.", "info", button("Download as CSV", "download-trials"))
+    report = button("Report", "download-report", hint="Evaluate's result and these trials, as one HTML file")
+    advice = note("Tick any two to compare them.", "info", button("Download as CSV", "download-trials"), report)
     flattery = note(_FLATTERY) if sum(not trial.tuning for trial in trials) > 2 else Markup()
     return table([head[0], "Prompt", *head[1:], ""], rows) + advice + flattery
 

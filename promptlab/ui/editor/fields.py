@@ -15,7 +15,7 @@ from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
 from promptlab.prompt.slots import SECOND, TEXT, foreign_slots
 from promptlab.prompt.template import MAX_TEMPLATE
-from promptlab.ui.editor.presets import load_preset, presets_of, put
+from promptlab.ui.editor.presets import load_preset, load_preset_with_task, presets_of, put
 from promptlab.ui.framework.components import fixed, panel, read_asset, text_field
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, join, note, row, select, toggle
@@ -135,6 +135,7 @@ FIELDS = Part(
         "editor-line": {
             "task": _choose_task,
             "preset": load_preset,
+            "lesson-preset": load_preset_with_task,
             "model": lambda visit, name: visit.workspace.edit(model=name),
             "template": lambda visit, typed: visit.workspace.edit(template=typed, burst=visit.burst),
             "use-template": lambda visit, template: visit.workspace.edit(template=template),

@@ -5,10 +5,11 @@ from markupsafe import Markup
 
 from promptlab.errors import PromptlabError
 from promptlab.prompt.pasted_words import Paste, understand_paste
+from promptlab.reporting.formatting import shortened
 from promptlab.ui.editor.words import add_rows
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, note, row, shortened, table
+from promptlab.ui.framework.markup import button, note, row, table
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace

@@ -12,8 +12,13 @@ def load_preset(visit: Visit, name: str) -> Workspace:
     """A preset brings its task, unless the visitor is working on their own data."""
     if not name:  # the menu's entry for a prompt from elsewhere
         return visit.workspace
-    task = task_of_preset(name).id if visit.task.is_public else OWN_DATA
-    return put(visit, Draft.of(preset(name).prompt, task, name))
+    if visit.task.is_public:
+        return load_preset_with_task(visit, name)
+    return put(visit, Draft.of(preset(name).prompt, OWN_DATA, name))
+
+
+def load_preset_with_task(visit: Visit, name: str) -> Workspace:
+    return put(visit, Draft.of(preset(name).prompt, task_of_preset(name).id, name))
 
 
 def presets_of(task: Task | None) -> list[str]:

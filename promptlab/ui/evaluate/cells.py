@@ -9,19 +9,9 @@ from markupsafe import Markup
 from promptlab.datasets.public import load_split, texts_of
 from promptlab.engine.results import Evaluation
 from promptlab.reporting.formatting import counted, percent
-from promptlab.ui.framework.components import (
-    panel,
-    text_field,
-)
+from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    button,
-    excerpt,
-    note,
-    row,
-    select,
-    table,
-)
+from promptlab.ui.framework.markup import button, excerpt, note, row, select, table
 from promptlab.ui.framework.part import Part, choosing
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace

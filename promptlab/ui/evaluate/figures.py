@@ -9,17 +9,10 @@ from promptlab.datasets.published import published_result
 from promptlab.engine.plan import Plan
 from promptlab.errors import quoted
 from promptlab.metrics import Metrics
-from promptlab.reporting.formatting import interval, percent
+from promptlab.reporting.formatting import interval, percent, shortened
 from promptlab.serving.jobs import Status
 from promptlab.ui.framework.drawing import Drawing, Figures
-from promptlab.ui.framework.markup import (
-    details,
-    html,
-    join,
-    note,
-    shortened,
-    table,
-)
+from promptlab.ui.framework.markup import details, html, join, note, table
 from promptlab.ui.framework.remarks import earlier_prompt
 from promptlab.ui.framework.visit import Visit
 from promptlab.workbench.trials import data_id

@@ -9,8 +9,9 @@ from promptlab.datasets.files import ENCODINGS
 from promptlab.datasets.headers import cell_text
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.labels import match_labels
+from promptlab.reporting.formatting import shortened
 from promptlab.serving.uploads import Upload
-from promptlab.ui.framework.markup import button, checkbox, html, row, select, shortened, table
+from promptlab.ui.framework.markup import button, checkbox, html, row, select, table
 
 _SHARES = (0, 10, 20, 30, 40, 50)
 _MOST_OFFERS = 3

@@ -18,24 +18,14 @@ from promptlab.serving.jobs import Status
 from promptlab.ui.compare.trials import save_trial
 from promptlab.ui.evaluate.figures import draw_figures
 from promptlab.ui.evaluate.shown import Shown, shown, shown_result
-from promptlab.ui.framework.components import (
-    panel,
-)
+from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    button,
-    details,
-    join,
-    note,
-    progress_bar,
-    radios,
-    row,
-    when,
-)
+from promptlab.ui.framework.markup import button, details, join, note, progress_bar, radios, row, when
 from promptlab.ui.framework.part import Part, choosing, stopping
 from promptlab.ui.framework.remarks import accuracy_with_interval, earlier_prompt, obstacle
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
+from promptlab.workbench.report import report, write_report
 
 TRY_ROWS = 100
 
@@ -59,6 +49,15 @@ def _download(visit: Visit, kind: str) -> Workspace:
     frame = shown_result(visit).to_frame()
     name = "predictions.xlsx" if kind == "xlsx" else "predictions.csv"
     visit.outbox.download = name, lambda path: write_table(frame, path)
+    return visit.workspace
+
+
+def _download_report(visit: Visit, _value: str) -> Workspace:
+    result, upload = shown_result(visit), visit.upload
+    trials = [trial for trial in visit.workspace.trials if not trial.deleted]
+    plan = visit.plan(result.prompt, visit.choices.split)
+    content = report(plan, result, upload.file_options if upload else {}, trials)
+    visit.outbox.download = "report.html", lambda path: write_report(content, path)
     return visit.workspace
 
 
@@ -147,7 +146,11 @@ def _offers(result: Evaluation) -> Markup:
     rows = result.rows + len(result.data.empty_rows)
     kinds = [button(f"Predictions as {kind.upper()}", "download-predictions", kind) for kind in ("csv", "xlsx")]
     part = when(rows < whole, f"for {rows:,} of the {whole:,} rows")
-    return row(save, details("Download", row(*kinds, part), kind="menu"))
+    return row(
+        save,
+        button("Report", "download-report", hint="One HTML file"),
+        details("Download", row(*kinds, part), kind="menu"),
+    )
 
 
 def _source(visit: Visit, result: Evaluation | None) -> Markup:
@@ -176,6 +179,7 @@ RUN = Part(
             "stop": stopping("evaluate"),
             "download-predictions": _download,
         },
+        "page-line": {"download-report": _download_report},
         "saved": {"save-trial": lambda visit, _: save_trial(visit, shown_result(visit))},
     },
 )

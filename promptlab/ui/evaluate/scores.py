@@ -3,14 +3,9 @@
 from promptlab.errors import quoted
 from promptlab.reporting import charts
 from promptlab.ui.evaluate.cells import NEEDS_RESULT
-from promptlab.ui.framework.components import (
-    panel,
-    plot,
-)
+from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    table,
-)
+from promptlab.ui.framework.markup import table
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.remarks import accuracy_with_interval
 from promptlab.ui.framework.visit import Visit

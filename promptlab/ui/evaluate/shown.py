@@ -31,5 +31,5 @@ def shown_result(visit: Visit) -> Evaluation:
     """For a handler."""
     result = shown(visit, visit.read_prompt()).result
     if result is None:
-        raise PromptlabError("This prompt has no result yet. Press Start.")
+        raise PromptlabError("This prompt has no result yet. Press Start in Evaluate.")
     return result

@@ -23,6 +23,7 @@
 
   document.addEventListener("change", ({ target }) => {
     if (target.dataset.action) act(target.dataset.action, target.type === "checkbox" ? target.checked : target.value);
+    if (target.matches("select.commands")) target.selectedIndex = 0; // its first entry is only its title
   });
 
   // Gradio patches markup in place, and a control that has been used no longer follows its attributes.

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from markupsafe import Markup
 
 from promptlab.prompt.text import Text, parts_of
+from promptlab.reporting.formatting import shortened
 
 _BUTTON = '<button type="button" class="chip {}" data-action="{}" data-value="{}" title="{}" aria-{}="{}">{}</button>'
 
@@ -31,6 +32,11 @@ def button(text: object, action: str, value: object = "", *, kind: str = "", hin
 
 def toggle(text: object, action: str, value: object, *, pressed: bool, hint: str = "") -> Markup:
     return html(_BUTTON, "", action, value, hint, "pressed", _spelled(pressed), text)
+
+
+def term(text: str, id_: str, kind: str = "") -> Markup:
+    """A word that opens its entry in the glossary."""
+    return html('<button type="button" class="term {}" popovertarget="term-{}">{}</button>', kind, id_, text)
 
 
 def select(title: str, action: str, options: Iterable[tuple[object, object]], chosen: object) -> Markup:
@@ -70,10 +76,6 @@ def when(condition: object, content: str) -> str:
 
 def _spelled(flag: bool) -> str:
     return "true" if flag else "false"
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def label_tag(label: str, colour: str) -> Markup:

@@ -5,11 +5,10 @@ from markupsafe import Markup
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
 from promptlab.errors import PromptlabError, quoted
 from promptlab.metrics import Metrics
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, describe
 from promptlab.reporting.formatting import interval, percent
 from promptlab.ui.framework.markup import button, note
 from promptlab.ui.framework.visit import NoTuningShareError
-from promptlab.workbench.trials import describe
 
 NO_PROMPT = note("This waits until the editor's prompt and its model are ready.")
 

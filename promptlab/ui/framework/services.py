@@ -18,6 +18,7 @@ from promptlab.serving.loader import Loader
 from promptlab.serving.unasked import UnaskedWork
 from promptlab.serving.uploads import Uploads
 from promptlab.serving.visitors import Visitors
+from promptlab.workbench.curve import Point
 from promptlab.workbench.explain import Explanation
 from promptlab.workbench.standings import Standings
 
@@ -35,6 +36,14 @@ class StartedRace:
 
 
 @dataclass(frozen=True)
+class StartedCurve:
+    prompt: Prompt
+    data_name: str
+    data_id: str
+    points: list[Point]  # the job adds to them
+
+
+@dataclass(frozen=True)
 class AwaitedTrial:
     """A prompt from the history, which becomes a trial once its exact pass has ended."""
 
@@ -48,6 +57,7 @@ class Runs:
 
     explanation: Explanation | None = None
     races: dict[str, StartedRace] = field(default_factory=dict)  # by the tool that started it
+    curve: StartedCurve | None = None
     trial: AwaitedTrial | None = None
     unread_file: tuple[str, bytes] | None = None  # an upload that waits for its encoding to be chosen
 

@@ -117,6 +117,7 @@ class Choices:
     sweep_templates: str | None = None
     sweep_rows: Literal["100", "200", "1000"] = "200"  # on which a race's finalists are measured
     collected_races: tuple[str, ...] = ()  # the last few whose finalists became trials
+    curve_split: Literal["tuning", "test"] = "tuning"
     picked: tuple[str, ...] | None = None  # the trials to compare; None is the last two
     sort_by: str = "number"
     descending: bool = False

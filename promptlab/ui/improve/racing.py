@@ -18,6 +18,7 @@ from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.scoreboard.board import tuning_rows
 from promptlab.ui.scoreboard.figures import ESTIMATE
+from promptlab.workbench.ensemble import describe_spread, ensemble, on_common_rows
 from promptlab.workbench.race import Race
 from promptlab.workbench.standings import Entry
 from promptlab.workbench.trials import Trial, with_trials
@@ -93,7 +94,18 @@ def _outcome(visit: Visit, tool: str, started: StartedRace) -> Markup:
         lines.append(note(f"These figures belong to {earlier_prompt(started.prompt, current)}.", "caution"))
     if ranking and ranking[0].is_flattered:
         lines.append(note("The best did over 5 points worse on the unused rows. The race flattered it.", "caution"))
-    return join(lines) + _ranking(ranking, can_drop=False)
+    return join(lines) + _ranking(ranking, can_drop=False) + when(tool == "sweep", _together(ranking))
+
+
+def _together(entries: list[Entry]) -> Markup:
+    """On the rows that all the templates have read."""
+    if len(entries) < 2:
+        return Markup()
+    results = on_common_rows([entry.raced for entry in entries if entry.raced])
+    average = ensemble(results)
+    figure = html("<b>{}</b> {}", percent(average.right.mean()), when(average.estimated, ESTIMATE))
+    heading = html("<h2>All together, on the race's first {}</h2>", counted(average.rows, "row"))
+    return heading + note(describe_spread(results)) + note(html("The average of their scores gets {}", figure))
 
 
 def _ranking(entries: list[Entry], *, can_drop: bool) -> Markup:

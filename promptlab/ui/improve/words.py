@@ -8,21 +8,9 @@ from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import counted, duration, percent
-from promptlab.ui.framework.components import (
-    panel,
-)
+from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    add_word,
-    button,
-    checkbox,
-    html,
-    join,
-    label_tag,
-    note,
-    row,
-    table,
-)
+from promptlab.ui.framework.markup import add_word, button, checkbox, html, join, label_tag, note, row, table
 from promptlab.ui.framework.part import Part, choosing, stopping
 from promptlab.ui.framework.remarks import NO_PROMPT, earlier_prompt, obstacle
 from promptlab.ui.framework.visit import Visit
@@ -48,7 +36,10 @@ def _read(visit: Visit, _value: str) -> Workspace:
 
 
 def _build(visit: Visit, _value: str) -> Workspace:
-    built = Suggester(visit.plan(visit.read_prompt(), "tuning"), use_labels=visit.choices.use_labels).build()
+    suggester = Suggester(visit.plan(visit.read_prompt(), "tuning"), use_labels=visit.choices.use_labels)
+    built = suggester.build()
+    if check := suggester.check():
+        visit.outbox.message = note(check, "caution" if check.is_flattered else "info")
     return visit.workspace.edit(words=built.words.pairs, rule=built.rule, calibration=built.calibration)
 
 

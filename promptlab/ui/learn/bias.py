@@ -9,22 +9,12 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import percent
-from promptlab.ui.framework.components import (
-    panel,
-)
+from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    excerpt,
-    html,
-    join,
-    label_tag,
-    note,
-    row,
-    toggle,
-)
+from promptlab.ui.framework.markup import excerpt, html, join, label_tag, note, row, toggle
 from promptlab.ui.framework.part import Part, choosing
 from promptlab.ui.framework.visit import Visit
-from promptlab.ui.learn.lesson import drawn_in, prose, word_bars
+from promptlab.ui.learn.lesson import drawn_in, prose, word_bars, written_for
 
 _EMPTY = "No text"
 _FEWEST_ROWS = 100
@@ -45,7 +35,9 @@ def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
         for title, calibration in (("As the model gives them", "none"), ("Calibrated", "content-free"))
     ]
     read = "The model reads only the template." if chosen == _EMPTY else quoted(excerpt(texts[chosen]), 240)
-    return html('{}{}<div class="sides">{}</div>', row(*chips), note(read), join(sides))
+    return written_for(visit, "baseline") + html(
+        '{}{}<div class="sides">{}</div>', row(*chips), note(read), join(sides)
+    )
 
 
 def _side(visit: Visit, title: str, prompt: Prompt, text: Text) -> Markup:

@@ -7,16 +7,9 @@ from markupsafe import Markup
 from promptlab.errors import PromptlabError
 from promptlab.lessons.exercises import EXERCISES, Exercise, Outcome
 from promptlab.prompt import Prompt
-from promptlab.ui.framework.components import (
-    panel,
-)
+from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    button,
-    html,
-    join,
-    note,
-)
+from promptlab.ui.framework.markup import button, html, join, note
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
@@ -51,7 +44,7 @@ def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
         badge = Markup(' <span class="badge">Solved</span>') if exercise.id in visit.workspace.solved else ""
         rule = f"Change only the {exercise.free} of the {exercise.start} preset. {exercise.hint}"
         now = note(f"Now: {outcome.finding}") if outcome else ""
-        begin = note(rule, "info", button("Start from it", "preset", exercise.start))
+        begin = note(rule, "info", button("Start from it", "lesson-preset", exercise.start))
         items.append(html("<li><b>{}</b>{}{}{}</li>", exercise.task, badge, begin, now))
     return html('<ol class="steps exercises">{}</ol>', join(items))
 

@@ -1,41 +1,39 @@
 """What the lessons share."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 
 from markupsafe import Markup
 
+from promptlab.datasets.task import DEFAULT_TASK
 from promptlab.engine.results import Score
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import DATA
+from promptlab.model.loading import Model
 from promptlab.prompt import Prompt
+from promptlab.prompt.presets import preset
 from promptlab.reporting.charts import MOST_BARS, colours
 from promptlab.reporting.formatting import percent
-from promptlab.ui.framework.components import (
-    fixed,
-    read_asset,
-)
+from promptlab.ui.framework.components import fixed, read_asset
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    html,
-    join,
-    note,
-)
+from promptlab.ui.framework.markup import button, html, join, note, term
 from promptlab.ui.framework.remarks import NO_PROMPT
 from promptlab.ui.framework.visit import Visit
 
-_TEXTS = json.loads((DATA / "lessons.json").read_bytes())["texts"]
+LESSONS = json.loads((DATA / "lessons.json").read_bytes())
+_TERM = re.compile(r"\[\[(.+?)\|(.+?)]]")  # in the prose: [[the glossary's id|the words]]
 
 
 def prose(name: str) -> None:
-    text = read_asset(__file__, f"prose/{name}.html")
+    text = _TERM.sub(lambda found: term(found[2], found[1]), read_asset(__file__, f"prose/{name}.html"))
     fixed(f'<div class="lesson">{text}</div>')
 
 
 def lesson_text(visit: Visit, name: str) -> str:
     """What the visitor typed into a lesson's field, or else our text in the prompt's language."""
     typed: str | None = getattr(visit.choices, name)
-    return _TEXTS[visit.language][name] if typed is None else typed
+    return LESSONS["texts"][visit.language][name] if typed is None else typed
 
 
 def drawn_in(
@@ -51,6 +49,34 @@ def drawn_in(
             drawing[view] = note(error, "error")
 
     return draw
+
+
+def drawn_for_model(
+    view: str, result: Callable[[Visit, Model], Markup], *fields: str
+) -> Callable[[Visit, Drawing], None]:
+    """The same for a lesson that needs only the editor's model, whatever state the prompt is in."""
+
+    def draw(visit: Visit, drawing: Drawing) -> None:
+        drawing.fields.update({name: lesson_text(visit, name) for name in fields})
+        try:
+            visit.services.limits.check_model(visit.draft.model)
+            if loading := visit.services.loader.pending(visit.draft.model):
+                drawing[view], drawing.waiting = note(loading, "busy"), True
+            else:
+                drawing[view] = result(visit, visit.engine.models.load(visit.draft.model))
+        except PromptlabError as error:
+            drawing[view] = note(error, "error")
+
+    return draw
+
+
+def written_for(visit: Visit, name: str) -> Markup:
+    """Offers the preset that a lesson's text is about, if the editor has another task, model or template."""
+    draft, prompt = visit.draft, preset(name).prompt
+    if (draft.task, draft.model, draft.template) == (DEFAULT_TASK, prompt.model, str(prompt.template)):
+        return Markup()
+    message = f"The text above is about the {name} preset. The numbers below are your own prompt's."
+    return note(message, "caution", button(f"Use {name}", "lesson-preset", name))
 
 
 def bars(rows: Iterable[tuple[str, float, str]]) -> Markup:

@@ -6,24 +6,18 @@ from promptlab.datasets.task import default_task
 from promptlab.engine.plan import Plan
 from promptlab.errors import PromptlabError
 from promptlab.lessons.paradigms import ROWS, SIZES, Curve, fit_curves
-from promptlab.prompt import Prompt
+from promptlab.model.checkpoint import short_name
+from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.reporting import charts
 from promptlab.reporting.formatting import duration, percent
-from promptlab.ui.framework.components import (
-    panel,
-    plot,
-)
+from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    button,
-    html,
-    note,
-    table,
-)
+from promptlab.ui.framework.markup import button, html, note, table
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.learn.lesson import drawn_in, prose
+from promptlab.workbench.curve import labels_behind
 
 
 def _layout() -> None:
@@ -69,12 +63,15 @@ def _result(visit: Visit, drawing: Drawing, prompt: Prompt) -> Markup:
 
 
 def _own_accuracy(visit: Visit, drawing: Drawing, prompt: Prompt, curves: list[Curve]) -> tuple[float | None, Markup]:
+    if short_name(prompt.model) != DEFAULT_MODEL:
+        unfair = f"These classifiers are built on BERT, so a prompt on {prompt.model} would not meet them fairly."
+        return None, note(unfair, "caution", button("Use calibrated", "lesson-preset", "calibrated"))
     try:
         plan = _plan(visit, prompt)
     except PromptlabError as error:
         return None, note(error, "caution")
     if plan.done >= ROWS and (result := plan.evaluate(ROWS)) and result.accuracy is not None:
-        return result.accuracy, _worth(result.accuracy, curves)
+        return result.accuracy, _worth(result.accuracy, curves) + note(labels_behind(prompt))
     if (status := visit.status("evaluate")) and status.work.name == plan.name:
         return None, drawing.progress(status, "review") + button("Stop", "stop")
     cost = f"Your prompt joins the chart once it has read these reviews: {duration(plan.seconds_for(ROWS))}."
@@ -88,7 +85,7 @@ def _worth(accuracy: float, curves: list[Curve]) -> Markup:
         if passed
         else f"No classifier here passes it, even with {ROWS:,}."
     )
-    return html('<p class="finding">With no labels, your prompt gets <b>{}</b>. {}</p>', percent(accuracy), rival)
+    return html('<p class="finding">With no training, your prompt gets <b>{}</b>. {}</p>', percent(accuracy), rival)
 
 
 PARADIGMS = Part(

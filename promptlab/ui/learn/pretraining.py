@@ -7,24 +7,15 @@ from markupsafe import Markup
 
 from promptlab.errors import quoted
 from promptlab.lessons.hiding import Guesses, Span, guess, hideable
-from promptlab.prompt import Prompt
+from promptlab.model.loading import Model
 from promptlab.prompt.template import MASK
 from promptlab.reporting.formatting import percent
-from promptlab.ui.framework.components import (
-    panel,
-    text_field,
-)
-from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    button,
-    html,
-    note,
-    row,
-)
+from promptlab.ui.framework.components import panel, text_field
+from promptlab.ui.framework.markup import button, html, note, row
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
-from promptlab.ui.learn.lesson import bars, drawn_in, lesson_text, prose
+from promptlab.ui.learn.lesson import bars, drawn_for_model, lesson_text, prose
 
 _guess = cached(LRUCache(128), key=lambda model, *asked: (model.fingerprint, *asked), lock=threading.Lock())(guess)
 
@@ -55,8 +46,8 @@ def _chosen(visit: Visit, sentence: str, spans: list[Span]) -> Span:
     return min(same, key=lambda span: abs(span[0] - start)) if same else (typed or spans)[-1]
 
 
-def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
-    model, sentence = visit.engine.resolve(prompt)[0], lesson_text(visit, "sentence")
+def _result(visit: Visit, model: Model) -> Markup:
+    sentence = lesson_text(visit, "sentence")
     spans = hideable(sentence)
     hidden = _chosen(visit, sentence, spans)
     found, word = _guess(model, sentence, hidden), sentence[slice(*hidden)]
@@ -84,6 +75,6 @@ def _outcome(word: str, found: Guesses) -> Markup:
 PRETRAINING = Part(
     "1 Pre-training",
     _layout,
-    drawn_in("hiding", _result, "sentence"),
+    drawn_for_model("hiding", _result, "sentence"),
     {"hiding-line": {"sentence": _type, "hide": _hide}},
 )

@@ -9,19 +9,9 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
 from promptlab.reporting import charts
 from promptlab.reporting.formatting import percent
-from promptlab.ui.framework.components import (
-    panel,
-    text_field,
-)
+from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    html,
-    join,
-    label_tag,
-    note,
-    table,
-    when,
-)
+from promptlab.ui.framework.markup import html, join, label_tag, note, table, when
 from promptlab.ui.framework.part import Part, choosing
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.learn.lesson import drawn_in, lesson_text, prose
@@ -54,24 +44,31 @@ def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
 
 def _steps(found: Trace, prompt: Prompt) -> Iterator[Markup]:
     score, palette = found.score, charts.colours(prompt.labels)
-    yield html("<b>Tokens.</b> The filled template becomes {} tokens.{}", len(found.tokens), _tokens(found))
+    top = max(score.words, key=lambda word: word.probability)
+    has_long_words = any(len(word.pieces) > 1 for word in score.words)
+    passes = f" A word gets one mask for each of its tokens; this is the pass that scored “{top.word}”."
+    yield html(
+        "<b>Tokens.</b> The filled template becomes {} tokens.{}{}",
+        len(found.tokens),
+        when(has_long_words, passes),
+        _tokens(found),
+    )
     yield html(
         "<b>The blank</b> is at position {}. The encoder gives every token {} numbers, and only the blank's are kept.",
-        found.blank,
+        " and ".join(map(str, found.blank)),
         found.width,
     )
     yield html(
         "<b>Logits.</b> From those, the last layer scores all {:,} tokens that could fill the blank. Subtracting "
-        "Z = {:.2f}, the log of the sum of their exponentials, turns a logit into a log-probability.",
+        "Z, the log of the sum of their exponentials, turns a logit into a log-probability.{}",
         found.vocabulary,
-        found.normaliser,
+        when(has_long_words, " Each mask has its own Z, and a word's log-probabilities are added."),
     )
     yield html(
         "<b>Softmax</b> over the label words alone{}: take each one's exponential, and divide by their sum.{}",
         "" if found.priors is None else ", after subtracting each one's prior",
         _numbers(found, palette),
     )
-    top = max(score.words, key=lambda word: word.probability)
     yield html("<b>The top word</b> is “{}”, at {}.", top.word, percent(top.probability))
     yield html(
         "<b>The label</b> is {}. {}. A softmax over the labels' scores gives it {}.",
@@ -83,10 +80,10 @@ def _steps(found: Trace, prompt: Prompt) -> Iterator[Markup]:
 
 def _tokens(found: Trace) -> Markup:
     """All of a short text; of a long one, the stretch around the blank."""
-    first = max(0, min(found.blank - _MOST_TOKENS // 2, len(found.tokens) - _MOST_TOKENS))
+    first = max(0, min(found.blank.start - _MOST_TOKENS // 2, len(found.tokens) - _MOST_TOKENS))
     shown = list(enumerate(found.tokens))[first : first + _MOST_TOKENS]
     pattern = '<span class="{}"><i>{}</i>{}</span>'
-    pieces = join(html(pattern, when(place == found.blank, "blank"), place, piece) for place, piece in shown)
+    pieces = join(html(pattern, when(place in found.blank, "blank"), place, piece) for place, piece in shown)
     return html(
         '<div class="tokens">{}{}{}</div>',
         when(first, "…"),
@@ -98,14 +95,13 @@ def _tokens(found: Trace) -> Markup:
 def _numbers(found: Trace, palette: dict[str, str]) -> Markup:
     rows = []
     for place, word in enumerate(found.score.words[: charts.MOST_BARS]):
-        name = word.word + when(len(word.pieces) > 1, f" ({len(word.pieces)} masks, summed)")
-        values = [found.logits[place], word.log_probability]
+        values = [found.logits[place], found.normalisers[place], [word.log_probability]]
         if found.priors is not None:
-            values += [found.priors[place], word.log_probability - found.priors[place]]
-        signed = [f"{value:.2f}".replace("-", "−") for value in values]
-        rows.append([label_tag(name, palette[word.label]), *signed, percent(word.probability)])
+            values += [[found.priors[place]], [word.log_probability - found.priors[place]]]
+        sums = [" + ".join(f"{value:.2f}" for value in terms).replace("-", "−") for terms in values]
+        rows.append([label_tag(word.word, palette[word.label]), *sums, percent(word.probability)])
     middle = [] if found.priors is None else ["Prior", "Less the prior"]
-    return table(["Word", "Logit", "Log-probability", *middle, "Softmax"], rows)
+    return table(["Word", "Logit", "Z", "Log-probability", *middle, "Softmax"], rows)
 
 
 STEPS = Part("4 One prediction", _layout, drawn_in("steps", _result, "step_text"), {"page-line": choosing("step_text")})

@@ -6,24 +6,15 @@ import gradio as gr
 from cachetools import LRUCache, cached
 from markupsafe import Markup
 
+from promptlab.errors import quoted
 from promptlab.lessons.vectors import Likeness, compare_contexts
 from promptlab.model.loading import Model
-from promptlab.prompt import Prompt
-from promptlab.ui.framework.components import (
-    panel,
-    read_asset,
-    text_field,
-)
-from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    html,
-    join,
-    note,
-    when,
-)
+from promptlab.ui.framework.components import panel, read_asset, text_field
+from promptlab.ui.framework.markup import html, join, note, when
 from promptlab.ui.framework.part import Part, choosing
 from promptlab.ui.framework.visit import Visit
-from promptlab.ui.learn.lesson import drawn_in, lesson_text, prose
+from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.learn.lesson import LESSONS, drawn_for_model, lesson_text, prose
 
 _FIELDS = ("vector_word", "vector_sentences")
 
@@ -36,9 +27,21 @@ def _layout() -> None:
     panel("vectors", script=read_asset(__file__, "layers.js"))
 
 
-def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
+def _type_word(visit: Visit, word: str) -> Workspace:
+    """While the sentences are still ours, they follow a word that we have sentences for."""
+    first = LESSONS["texts"][visit.language]
+    ours = {first["vector_word"]: first["vector_sentences"], **LESSONS["other_vector_words"][visit.language]}
+    workspace, sentences = visit.workspace.choose(vector_word=word), ours.get(word.strip().lower())
+    if sentences and lesson_text(visit, "vector_sentences") in ours.values():
+        return workspace.choose(vector_sentences=sentences)
+    return workspace
+
+
+def _result(visit: Visit, model: Model) -> Markup:
     word, lines = (lesson_text(visit, name) for name in _FIELDS)
-    return _layers(visit.engine.resolve(prompt)[0], word, lines)
+    if word.strip().lower() not in lines.lower():
+        return note(f"Now write two or more sentences with {quoted(word.strip())}, in different meanings if you can.")
+    return _layers(model, word, lines)
 
 
 @cached(LRUCache(64), key=lambda model, *asked: (model.fingerprint, *asked), lock=threading.Lock())
@@ -74,4 +77,9 @@ def _heatmap(found: Likeness, layer: int) -> Markup:
     )  # fmt: skip
 
 
-VECTORS = Part("2 Vectors", _layout, drawn_in("vectors", _result, *_FIELDS), {"page-line": choosing(*_FIELDS)})
+VECTORS = Part(
+    "2 Vectors",
+    _layout,
+    drawn_for_model("vectors", _result, *_FIELDS),
+    {"page-line": {"vector_word": _type_word, **choosing("vector_sentences")}},
+)

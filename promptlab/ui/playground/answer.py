@@ -12,17 +12,9 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.text import parts_of
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import duration, percent
-from promptlab.ui.framework.components import (
-    panel,
-    plot,
-)
+from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    button,
-    join,
-    note,
-    when,
-)
+from promptlab.ui.framework.markup import button, join, note, when
 from promptlab.ui.framework.part import Part, stopping
 from promptlab.ui.framework.remarks import earlier_prompt
 from promptlab.ui.framework.visit import Visit

@@ -5,24 +5,17 @@ from dataclasses import replace
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
-from promptlab.ui.framework.components import (
-    panel,
-    text_field,
-)
+from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import (
-    button,
-    html,
-    join,
-    row,
-    toggle,
-    when,
-)
+from promptlab.ui.framework.markup import button, html, join, row, toggle, when
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Sample, Workspace
 
-_PIN_MENU = '<select data-action="pin" aria-label="Pin this text as"><option value="">Pin as…</option>{}</select>'
+_PIN_MENU = (
+    '<select class="commands" data-action="pin" aria-label="Pin this text as"><option value="">Pin as…</option>{}'
+    "</select>"
+)
 
 
 def _layout() -> None:

@@ -9,6 +9,6 @@ SCOREBOARD = Part(
     lambda: panel("scoreboard", script=read_asset(__file__, "focus.js")),
     lambda _visit, _drawing: None,
     {"editor-line": {"prepare": work.prepare, "measure": work.measure_exactly, "try-again": work.try_again}},
-    settle=[history.record, work.keep_going],
+    settle=[work.keep_going, history.record],
     follow=[views.draw],
 )

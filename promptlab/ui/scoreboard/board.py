@@ -1,6 +1,5 @@
 """What the Scoreboard knows about the editor's prompt now. Nothing here starts the encoder on the data."""
 
-from concurrent.futures import wait
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +10,6 @@ from promptlab.errors import PromptlabError
 from promptlab.ui.framework.visit import Visit
 from promptlab.workbench.measurement import Measurement
 from promptlab.workbench.trials import data_id
-
-_PATIENCE = 0.2  # seconds; a split that is on disk is mostly read by then
 
 
 class NotHereYetError(PromptlabError):
@@ -38,7 +35,7 @@ def tuning_rows(visit: Visit, *, with_texts: bool = False) -> Dataset:
     if packed and not is_on_disk:
         return packed
     loading = visit.services.once(loading_name(visit), lambda: public.load_split(task, "tuning"))
-    if not wait([loading], _PATIENCE).done:
+    if not loading.done():
         raise NotHereYetError(f"{'Reading' if is_on_disk else 'Downloading'} {task.name}.")
     return packed if packed and loading.exception() else loading.result()
 

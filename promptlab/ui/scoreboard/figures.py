@@ -3,13 +3,13 @@
 from markupsafe import Markup
 
 from promptlab.reporting.formatting import interval, percent
-from promptlab.ui.framework.markup import html, join, when
+from promptlab.ui.framework.markup import html, join, term, when
 from promptlab.ui.framework.workspace import Tried
 from promptlab.ui.scoreboard.history import Change
 from promptlab.workbench.tally import Tally
 
 FEWEST_FOR_PERCENT = 30  # rows; below that a percentage looks surer than it is
-ESTIMATE = html('<span class="estimate">estimate</span>')
+ESTIMATE = term("estimate", "estimate", "estimate")
 _MARGIN = 5  # pixels round a chart's dots
 _LEAST_SPAN = 0.1  # of accuracy from a chart's foot to its top, so that noise does not look like a cliff
 
@@ -37,7 +37,9 @@ def difference(change: Change) -> Markup:
     kind = "noise" if comparison.is_noise else "up" if rows > 0 else "down"
     hint = f"From the previous prompt, between two {'estimates' if change.estimated else 'exact figures'}"
     pattern = '<span class="change {}" title="{}">{}{}</span>'
-    return html(pattern, kind, hint, amount.replace("-", "−"), when(comparison.is_noise, ", within noise"))
+    return html(
+        pattern, kind, hint, amount.replace("-", "−"), when(comparison.is_noise, ", " + term("within noise", "noise"))
+    )
 
 
 def chart(entries: list[Tried], width: int, height: int) -> Markup:

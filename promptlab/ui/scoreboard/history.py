@@ -48,15 +48,10 @@ def current_and_previous(board: Board) -> tuple[Tried, Tried | None]:
     entries = entries_on(workspace, board.data_id)
     number = max((entry.number for entry in workspace.history), default=0) + 1
     current = Tried(number, workspace.draft, board.data_id, workspace.burst)
-    if (
-        entries
-        and workspace.burst
-        and entries[-1].burst == workspace.burst
-        and not _is_same(entries[-1].draft, current.draft)
-    ):
-        current = replace(current, number=entries.pop().number)  # that one was half typed, and this takes its place
     if entries and _is_same(entries[-1].draft, current.draft):
         current = entries.pop()
+    elif entries and workspace.burst and entries[-1].burst == workspace.burst:
+        current = replace(current, number=entries.pop().number)  # that one was half typed, and this takes its place
     return current, entries[-1] if entries else None
 
 

@@ -8,9 +8,9 @@ from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
 from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.prompt.labels import list_labels
-from promptlab.reporting.formatting import counted, percent
+from promptlab.reporting.formatting import counted, percent, shortened
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, join, note, shortened, when
+from promptlab.ui.framework.markup import button, html, join, note, when
 from promptlab.ui.framework.visit import NoTuningShareError, Visit
 from promptlab.ui.scoreboard import figures
 from promptlab.ui.scoreboard.board import Board, NotHereYetError, is_loading
@@ -25,25 +25,23 @@ _MOST_SHARES = 4
 
 def draw(visit: Visit, drawing: Drawing) -> None:
     board, status = None, Markup()
+    if is_loading(visit) or visit.activity.has_work:  # work that ends during this request is recorded at the next
+        drawing.follow_in = _POLL_SECONDS
     try:
         board = Board.of(visit)
         body = _figure(board) if board else _earlier_figure(visit)
+    except NotHereYetError as error:
+        body, drawing.waiting, drawing.follow_in = note(error, "busy"), True, _POLL_SECONDS
     except PromptlabError as error:
         body = _obstacle(visit, error)
-        if isinstance(error, NotHereYetError):
-            drawing.follow_in = _POLL_SECONDS
     if next_work := wanted(visit, board):
         status = _progress(visit, drawing, next_work)
-    elif is_loading(visit):
-        drawing.follow_in = _POLL_SECONDS
     if board and not status:
         status = _offer(board)
-    drawing["scoreboard"] = html('<section aria-label="Scoreboard">{}{}</section>', body, status)
+    drawing["scoreboard"] = html('<section aria-label="Scoreboard"><h2>Scoreboard</h2>{}{}</section>', body, status)
 
 
 def _obstacle(visit: Visit, error: PromptlabError) -> Markup:
-    if isinstance(error, NotHereYetError):
-        return note(error, "busy")
     if isinstance(error, NoTuningShareError):
         hint = "These rows leave the test figures, so earlier trials no longer compare with new ones."
         offer = button(f"Set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, hint=hint)
@@ -97,6 +95,7 @@ def _progress(visit: Visit, drawing: Drawing, next_work: Wanted) -> Markup:
     """Empty while the work waits for a long pause."""
     unasked, page = visit.services.unasked, visit.activity.page
     if failure := unasked.failure(page, next_work.work):
+        drawing.follow_in = 0
         return note(failure, "error", button("Try again", "try-again"))
     status, pause = unasked.status(page), next_work.quiet_seconds - visit.activity.quiet_seconds
     if pause > _POLL_SECONDS:

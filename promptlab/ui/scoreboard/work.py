@@ -70,6 +70,7 @@ def keep_going(visit: Visit) -> Workspace:
     with suppress(PromptlabError):  # the Scoreboard says what is in the way
         board = Board.of(visit)
     next_work, unasked, page = wanted(visit, board), visit.services.unasked, visit.activity.page
+    visit.activity.has_work = next_work is not None
     if next_work and visit.activity.quiet_seconds >= next_work.quiet_seconds:
         unasked.want(page, next_work.work, next_work.rows)
     else:

@@ -1,4 +1,5 @@
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,7 @@ from benchmarks.harness import App
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import percent
 
-from .steps import accuracy, add_row, bar, cell, choose, expect_dimmed, open_tab, press, template
+from .steps import accuracy, add_row, bar, cell, choose, download, expect_dimmed, open_tab, press, template
 
 BASELINE = preset("baseline").prompt
 pytestmark = pytest.mark.usefixtures("real_imdb")
@@ -98,3 +99,18 @@ def test_without_imdb_the_pack_still_answers_and_a_run_says_what_to_do(visit, tm
         press(page, "Recompute on this machine")
         press(page, "Start")
         expect(page.locator("#run-status .error")).to_contain_text("Set PROMPTLAB_IMDB")
+
+
+def test_the_report_opens_with_the_network_off(page, browser, tmp_path):
+    open_tab(page, "Evaluate")
+    press(page, "Save as a trial")
+    file = shutil.copy(download(page, "Report"), tmp_path / "report.html")
+    with browser.new_context(offline=True) as context:
+        report, asked = context.new_page(), []
+        report.on("request", lambda request: asked.append(request.url))
+        report.goto(file.as_uri())
+        expect(report.get_by_role("heading", level=1)).to_have_text("60.8% on IMDB test set")
+        expect(report.locator("svg")).to_have_count(2)
+        report.get_by_text("Copy as Markdown").first.click()
+        expect(report.locator("details[open] pre")).to_contain_text("| Accuracy | 60.8%")
+        assert asked == [file.as_uri()]

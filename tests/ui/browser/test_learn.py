@@ -69,6 +69,14 @@ def test_the_lessons_from_first_to_last(page, lab):
     )
     expect(page.locator("#bias")).to_contain_text("Of 25,000 IMDB test reviews, 50.0% are positive")
 
+    page.locator(".lesson:visible").get_by_role("button", name="Calibration").click()
+    expect(page.get_by_role("link", name="Calibrate Before Use")).to_be_visible()
+    page.keyboard.press("Escape")
+
+    open_tab(page, "6 A few labels")
+    press(page, "Draw the curve")
+    expect(page.locator("#few-labels .scatterlayer .trace")).to_have_count(3)
+
     open_tab(page, "Exercises")
     expect(page.locator("#exercises li")).to_have_count(4)
     expect(page.locator(".badge")).to_have_count(0)

@@ -1,0 +1,38 @@
+"""promptlab curve."""
+
+import json
+from argparse import Namespace
+
+from promptlab.cli.data import chosen_data
+from promptlab.cli.progress import announce_download, say
+from promptlab.cli.running import complete
+from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
+from promptlab.engine.engine import Engine
+from promptlab.reporting.formatting import counted, plus_minus
+from promptlab.workbench.curve import DRAWS, METHODS, Curve, labels_behind
+
+
+def curve(options: Namespace) -> None:
+    announce_download(options.prompt.model)
+    engine, test = Engine(), None
+    tuning = engine.plan(options.prompt, chosen_data(engine, options, "tuning"))
+    if options.split == "test":
+        data = chosen_data(engine, options, "test")
+        if not (data.task.is_public or data.tuning):
+            data = data.set_aside(DEFAULT_TUNING_PERCENT)
+        test = engine.plan(options.prompt, data)
+    work, told = Curve(tuning, test, limit=options.limit, shots=options.shots), set[str]()
+    for plan, rows in work.reading():
+        complete(engine, plan, rows, told)
+    list(work.run())
+    say(labels_behind(options.prompt))
+    if options.json:
+        print(json.dumps([point.to_dict() for point in work.points]))
+        return
+    rows_scored = counted(work.points[0].n, "row")
+    print(f"{work.scored_plan.data.name}, {rows_scored}; mean ± SD over {DRAWS} draws of the labels")
+    print("A label  " + "  ".join(f"{title:<14}" for title in METHODS.values()))
+    for point in work.points:
+        cells = (plus_minus(*point.accuracy[name]) if name in point.accuracy else "–" for name in METHODS)
+        padded = (f"{cell:<{max(14, len(title))}}" for cell, title in zip(cells, METHODS.values(), strict=True))
+        print(f"{point.shots:>7}  {'  '.join(padded)}".rstrip())

@@ -1,0 +1,30 @@
+"""The glossary: as a page of Learn, and as cards that a term opens from any tab."""
+
+from markupsafe import Markup
+
+from promptlab.ui.framework.components import fixed
+from promptlab.ui.framework.markup import html, join
+from promptlab.ui.framework.part import Part
+from promptlab.ui.learn.lesson import LESSONS
+
+
+def _meaning(entry: dict[str, str]) -> Markup:
+    if "paper" not in entry:
+        return html("{}", entry["meaning"])
+    return html(
+        '{} <a href="{}" target="_blank" rel="noreferrer">{}</a>', entry["meaning"], entry["url"], entry["paper"]
+    )
+
+
+def cards() -> None:
+    """They stand outside the tabs, because a card inside a closed tab cannot open."""
+    card = '<div popover id="term-{}"><b>{}.</b> {}</div>'
+    fixed(join(html(card, id_, one["name"], _meaning(one)) for id_, one in LESSONS["glossary"].items()), "terms")
+
+
+def _layout() -> None:
+    entries = join(html("<dt>{}</dt><dd>{}</dd>", one["name"], _meaning(one)) for one in LESSONS["glossary"].values())
+    fixed(html("<dl>{}</dl>", entries), "glossary")
+
+
+GLOSSARY = Part("Glossary", _layout, lambda _visit, _drawing: None)

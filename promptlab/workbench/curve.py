@@ -1,0 +1,159 @@
+"""Accuracy against the number of labels: the prompt with a correction, beside two classifiers with no prompt."""
+
+import warnings
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from promptlab.datasets.dataset import NO_LABEL
+from promptlab.datasets.public import texts_of
+from promptlab.engine.cautions import CHINESE
+from promptlab.engine.correction import Standardiser, fit_correction
+from promptlab.engine.plan import Plan
+from promptlab.errors import PromptlabError, quoted
+from promptlab.prompt import Prompt
+from promptlab.prompt.file import preset_names
+from promptlab.prompt.presets import preset
+from promptlab.prompt.text import parts_of
+from promptlab.scoring import Floats, Ints
+from promptlab.states.passes import Pass
+
+SHOTS = (0, 1, 2, 4, 8, 16, 32, 64)
+DRAWS = 5
+MOST_ROWS = 1_000  # of a tuning set
+METHODS = {"corrected": "Prompt and labels", "plain": "Same states, no prompt scores", "tfidf": "TF-IDF"}
+_WORD = rf"{CHINESE.pattern}|\b\w\w+\b"
+
+
+class Spread(NamedTuple):
+    mean: float
+    sd: float
+
+    @classmethod
+    def of(cls, values: Sequence[float]) -> "Spread":
+        return cls(float(np.mean(values)), float(np.std(values, ddof=1)) if np.ptp(values) else 0.0)
+
+
+@dataclass(frozen=True)
+class Point:
+    shots: int  # labelled rows a class
+    n: int  # rows scored
+    accuracy: dict[str, Spread]  # by method; with no labels there is only the prompt
+
+    def to_dict(self) -> dict[str, Any]:
+        others = {name: self.accuracy[name]._asdict() if name in self.accuracy else None for name in ("plain", "tfidf")}
+        return {"shots": self.shots, **self.accuracy["corrected"]._asdict(), "draws": DRAWS, "n": self.n, **others}
+
+
+class _Rows(NamedTuple):
+    scores: Floats
+    z: Floats
+    words: Any  # a sparse matrix of TF-IDF weights
+    truth: Ints
+
+    def take(self, rows: Ints) -> "_Rows":
+        return _Rows(self.scores[rows], self.z[rows], self.words[rows], self.truth[rows])
+
+
+class Curve:
+    """Work that reads the states it lacks, and then adds to `points` one at a time."""
+
+    def __init__(
+        self, tuning: Plan, test: Plan | None = None, *, limit: int | None = None, shots: Sequence[int] | None = None
+    ) -> None:
+        """Without `test`, the first tuning rows are scored, half of them by default, and the others are drawn from."""
+        size = min(MOST_ROWS, len(tuning.data))
+        self._tuning, self._size, self.scored_plan = tuning, size, test or tuning
+        if test:
+            self._scored_rows, first_drawn = min(len(test.data), limit or len(test.data)), 0
+        else:
+            self._scored_rows = first_drawn = limit if limit and limit < size else size // 2
+        self._scored = np.flatnonzero(self.scored_plan.truth(self._scored_rows) != NO_LABEL)
+        if not tuning.data.is_tuning or not len(self._scored):
+            raise PromptlabError("The curve needs tuning rows and rows to score, both with true labels.", "data")
+        scored_texts = {self.scored_plan.data.hashes[row] for row in self._scored.tolist()}
+        free = np.array([row for row in range(first_drawn, size) if tuning.data.hashes[row] not in scored_texts], int)
+        truth = tuning.truth(size)[free]
+        self._pools = [free[truth == place] for place in range(len(tuning.labels))]
+        self.shots = self._possible(shots)
+        self.points: list[Point] = []
+
+    @property
+    def name(self) -> int:
+        return id(self)
+
+    @property
+    def done(self) -> int:
+        return len(self.points)
+
+    def reading(self) -> list[tuple[Plan, int]]:
+        """The plans that it needs, each with its rows."""
+        return list(({self.scored_plan: self._scored_rows} | {self._tuning: self._size}).items())
+
+    def needs(self, _limit: int) -> list[tuple[Pass, int]]:
+        return [need for plan, rows in self.reading() for need in plan.needs(rows)]
+
+    def run(self, _limit: int = 0) -> Generator[None, None, None]:
+        for plan, rows in self.reading():
+            yield from plan.run(rows)
+        standardised = Standardiser.of(self._tuning.vectors(self._size))
+        vectoriser = TfidfVectorizer(sublinear_tf=True, token_pattern=_WORD)
+        vectoriser.fit([*_joined(self._tuning, self._size), "none"])  # so that texts without a word are no error
+
+        def rows_of(plan: Plan, count: int) -> _Rows:
+            result = plan.evaluate(count)
+            assert result
+            words = vectoriser.transform(_joined(plan, count))
+            return _Rows(result.label_scores, standardised(plan.vectors(count)), words, result.truth)
+
+        known = rows_of(self._tuning, self._size)
+        scored = rows_of(self.scored_plan, self._scored_rows).take(self._scored)
+        for shots in self.shots[self.done :]:
+            draws = [_accuracies(known.take(rows), scored) for rows in self.draws(shots)]
+            accuracy = {name: Spread.of([draw[name] for draw in draws]) for name in draws[0]}
+            self.points.append(Point(shots, len(self._scored), accuracy))
+            yield
+
+    def draws(self, shots: int) -> list[Ints]:
+        """Each seed's tuning rows. A larger draw holds the smaller ones."""
+        generators = map(np.random.default_rng, range(DRAWS))
+        return [np.concatenate([rng.permutation(pool)[:shots] for pool in self._pools]) for rng in generators]
+
+    def _possible(self, asked: Sequence[int] | None) -> list[int]:
+        fewest, label = min(zip(map(len, self._pools), self._tuning.labels, strict=True))
+        needed = max(asked or [1])
+        if needed > fewest:
+            raise PromptlabError(
+                f"Drawing {needed:,} a label needs as many tuning rows of {quoted(label)} that are not scored, "
+                f"and there are {fewest:,}. Draw fewer, or set more rows aside.",
+                "data",
+            )
+        return sorted(set(asked)) if asked else [shots for shots in SHOTS if shots <= fewest]
+
+
+def _accuracies(drawn: _Rows, scored: _Rows) -> dict[str, float]:
+    if not len(drawn.truth):
+        return {"corrected": float(np.mean(scored.scores.argmax(axis=1) == scored.truth))}
+    with warnings.catch_warnings():  # one row a label looks like a regression to scikit-learn
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        on_words = LogisticRegression(C=10).fit(drawn.words, drawn.truth)
+    corrected = scored.scores + scored.z @ fit_correction(drawn.scores, drawn.z, drawn.truth)
+    plain = scored.z @ fit_correction(np.zeros_like(drawn.scores), drawn.z, drawn.truth)
+    answers = corrected.argmax(axis=1), plain.argmax(axis=1), on_words.predict(scored.words)
+    return {name: float(np.mean(own == scored.truth)) for name, own in zip(METHODS, answers, strict=True)}
+
+
+def _joined(plan: Plan, rows: int) -> list[str]:
+    return [" ".join(parts_of(text)) for text in texts_of(plan.data)[:rows]]
+
+
+def labels_behind(prompt: Prompt) -> str:
+    """Whether the prompt alone is really free of labels."""
+    for name in preset_names():
+        if prompt.same_as(preset(name).prompt):
+            return f"The prompt is the {name} preset. {preset(name).description}"
+    return "If this prompt was chosen by its figures on tuning rows, it has used their labels already."

@@ -1,0 +1,71 @@
+import re
+from pathlib import Path
+
+import promptlab.ui
+from promptlab.ui.learn.lesson import LESSONS
+from tests import tiny
+from tests.workbench.test_report import figures_of_its_command
+
+
+def lesson(window, name):
+    window.act("tab", "learn")
+    window.act("lesson", name)
+
+
+def test_the_first_two_lessons_need_only_the_model(window):
+    lesson(window, "pretraining")
+    window.act("template", "No blank")
+    window.act("hide", "0")
+    window.act("sentence", "She was [MASK] all.")
+    assert 'title="Hidden: [MASK]"' in window.panels["hiding"]
+    lesson(window, "vectors")
+    window.act("vector_word", "bank")
+    assert "<b>bank</b>" in window.panels["vectors"]
+    window.act("vector_word", "film")
+    assert ("Now write two or more" in window["vectors"], "error" in window.panels["vectors"]) == (True, False)
+
+
+def test_a_lesson_offers_the_prompt_that_its_text_is_about(window):
+    lesson(window, "bias")
+    assert 'data-action="lesson-preset" data-value="baseline"' in window.panels["bias"]
+
+
+def test_the_picture_follows_the_prompt(window, lab, prompt):
+    window.act("text", "The <film>.")
+    lesson(window, "glossary")
+    assert "It was [MASK]. The <film>." in window["picture"]
+    assert f"They vote for a label{lab.score(prompt, 'The <film>.').label}" in window["picture"]
+
+
+def test_every_term_has_its_entry():
+    ui = Path(promptlab.ui.__file__).parent
+    sources = "".join(path.read_text(encoding="utf-8") for path in [*ui.rglob("*.html"), *ui.rglob("*.py")])
+    used = re.findall(r"\[\[([a-z-]+)\|", sources) + re.findall(r'term\("[^"]+", "([a-z-]+)"', sources)
+    assert set(used) == set(LESSONS["glossary"])
+
+
+def test_the_curve_is_drawn_on_request_and_says_whose_it_is(window):
+    window.act("tab", "improve")
+    window.act("tool", "curve")
+    window.press("curve-status", "Draw the curve")
+    window.until(lambda: "Drawing" not in window["curve-status"])
+    assert "On 120 rows of IMDB tuning set, none of them drawn" in window["curve-figures"]
+    assert [len(line.x) for line in window.plots["curve"].data] == [7, 6, 6]
+    window.act("rule", "mean")
+    lesson(window, "few-labels")
+    assert "which differs in its rule" in window["few-labels-status"]
+
+
+def test_the_pages_report_holds_the_trials_and_a_command_for_the_file(window, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    tiny.reviews(30).to_csv("mine.csv", index=False)
+    window.act("task", "own")
+    window.upload("upload", "mine.csv", (tmp_path / "mine.csv").read_bytes())
+    window.act("share", "20")
+    window.act("start")
+    window.until(lambda: "n = 24" in window["tiles"])
+    window.act("save-trial")
+    window.act("download-report").outbox.download[1](tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Trial 1" in report
+    assert figures_of_its_command(report, capsys)["accuracy"] == window.workspace.trials[0].accuracy

@@ -1,0 +1,74 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from promptlab import PromptlabError
+from promptlab.cli import main
+from promptlab.datasets.sources import own_dataset
+from promptlab.datasets.task import default_task
+from promptlab.engine.correction import fit_correction
+from promptlab.workbench.curve import Curve
+from promptlab.workbench.suggest import Check, Suggester
+from tests import tiny
+
+
+def printed(capsys, prompt, *arguments):
+    assert main([*arguments, "--model", prompt.model, "--words", "good=1,bad=0", "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_with_no_prompt_scores_the_correction_is_scikit_learns_logistic_regression():
+    rng = np.random.default_rng(0)
+    z, truth = rng.normal(size=(30, 8)), np.arange(30) % 3
+    reference = LogisticRegression(C=1 / 5, fit_intercept=False, tol=1e-8).fit(z, truth)
+    assert fit_correction(np.zeros((30, 3)), z, truth, penalty=5) == pytest.approx(reference.coef_.T, abs=1e-3)
+
+
+def test_drawn_rows_are_never_scored_and_each_label_gets_its_share(engine, prompt):
+    texts = tiny.reviews(60)
+    tuning = own_dataset(texts.iloc[[*range(60), *range(60)]]).set_aside(60).tuning  # every text twice
+    curve = Curve(engine.plan(prompt, tuning), limit=10, shots=[4])
+    draws = curve.draws(4)
+    assert len({tuple(rows) for rows in draws}) == 5
+    for rows in draws:
+        assert np.bincount(tuning.truth[rows]).tolist() == [4, 4]
+        assert not {tuning.hashes[row] for row in rows} & set(tuning.hashes[:10])
+
+
+def test_the_curve_starts_at_the_prompt_and_reads_test_rows_only_when_asked(prompt, small_imdb, capsys, encoded):
+    points = printed(capsys, prompt, "curve", "--shots", "0,4,32")
+    assert [(one["shots"], one["draws"], one["n"]) for one in points] == [(0, 5, 120), (4, 5, 120), (32, 5, 120)]
+    assert len(encoded) == 240
+    alone = printed(capsys, prompt, "evaluate", "--split", "tuning", "--limit", "120")["accuracy"]
+    assert (points[0]["mean"], points[0]["sd"], points[0]["tfidf"]) == (pytest.approx(alone), 0, None)
+    assert points[2]["tfidf"]["mean"] > 0.9
+    (point,) = printed(capsys, prompt, "curve", "--shots", "0", "--split", "test", "--limit", "50")
+    assert point["mean"] == pytest.approx(printed(capsys, prompt, "evaluate", "--limit", "50")["accuracy"])
+
+
+def test_too_many_labels_are_refused_before_any_work(engine, prompt, small_imdb, encoded):
+    with pytest.raises(PromptlabError, match="Drawing 500 a label needs"):
+        Curve(engine.plan(prompt, engine.dataset(default_task(), "tuning")), shots=[500])
+    assert encoded == []
+
+
+def test_words_that_fit_a_small_file_by_luck_are_called_flattered(engine, lab, prompt):
+    noise = tiny.reviews(40).assign(label=np.random.default_rng(1).permutation(40) % 2)
+    tuning = own_dataset(noise).set_aside(50).tuning
+    result = lab.evaluate(prompt, tuning)
+    suggester = Suggester(engine.plan(result.prompt, tuning))
+    check = suggester.check()
+    assert check.where_chosen == lab.evaluate(suggester.build(), tuning).accuracy
+    assert (check.is_flattered, "flatters them" in str(check)) == (True, True)
+    assert "flatters" not in str(Check(0.8, 0.78))
+
+
+def test_a_sweeps_ensemble_is_the_mean_of_the_label_scores(lab, prompt, small_imdb, capsys):
+    templates = ["It was [MASK]. [X]", "[X] [MASK]", "[X] All [MASK]."]
+    *singles, average = printed(capsys, prompt, "sweep", *templates, "--ensemble", "--limit", "40")
+    results = [lab.evaluate(prompt.replace(template=one), "imdb-tuning", limit=40) for one in templates]
+    right = sum(result.label_scores for result in results).argmax(axis=1) == results[0].truth
+    assert ([one["ensemble"] for one in singles], average["ensemble"]) == ([False] * 3, True)
+    assert average["accuracy"] == pytest.approx(right.mean())
