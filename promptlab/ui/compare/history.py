@@ -86,9 +86,11 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     rows = [_row(before, entry) for before, entry in zip([None, *entries], entries, strict=False)][::-1]
     if len(entries) > 1:
         parts.append(html('<div class="overview">{}{}</div>', figures.chart(entries, 300, 56), _best(entries)))
-    parts.append(table(_HEAD, rows[:_IN_VIEW]) if rows else note("Each prompt that gets a figure is kept here."))
+    parts.append(
+        table(_HEAD, rows[:_IN_VIEW], "cards") if rows else note("Each prompt that gets a figure is kept here.")
+    )
     if earlier := rows[_IN_VIEW:]:
-        parts.append(details(counted(len(earlier), "earlier prompt"), table(_HEAD, earlier)))
+        parts.append(details(counted(len(earlier), "earlier prompt"), table(_HEAD, earlier, "cards")))
     drawing["prompt-history"] = join(parts)
 
 

@@ -73,7 +73,7 @@ def all_trials(trials: list[Trial], picked: list[Trial], column: str, descending
     report = button("Report", "download-report", hint="Evaluate's result and these trials, as one HTML file")
     advice = note("Tick any two to compare them.", "info", button("Download as CSV", "download-trials"), report)
     flattery = note(_FLATTERY) if sum(not trial.tuning for trial in trials) > 2 else Markup()
-    return table([head[0], "Prompt", *head[1:], ""], rows) + advice + flattery
+    return table([head[0], "Prompt", *head[1:], ""], rows, "cards") + advice + flattery
 
 
 def _row(trial: Trial, *, picked: bool) -> list[Any]:

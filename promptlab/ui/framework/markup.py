@@ -98,10 +98,10 @@ def excerpt(text: Text, around: str = "", length: int = 240) -> str:
     return when(start > 0, "…") + shortened(whole[start:], length)
 
 
-def table(head: Sequence[object], rows: Iterable[Sequence[object]]) -> Markup:
+def table(head: Sequence[object], rows: Iterable[Sequence[object]], kind: str = "") -> Markup:
     titles = join(html("<th>{}</th>", title) if title else Markup("<td></td>") for title in head)
     body = join(html("<tr>{}</tr>", join(html("<td>{}</td>", cell) for cell in cells)) for cells in rows)
-    whole = html('<table class="plain"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>', titles, body)
+    whole = html('<table class="plain {}"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>', kind, titles, body)
     return html('<div class="scroll" tabindex="0">{}</div>', whole)
 
 

@@ -90,7 +90,9 @@ def test_a_lost_server_dims_the_answer_and_the_page_recovers_by_itself(visit, tm
     review(page).fill("Typed before logging in.")
     app.settings["PROMPTLAB_PASSWORD"] = "open"
     with app:
-        page.get_by_role("link", name="Log in again").click()
+        link = page.get_by_role("link", name="Log in again")
+        expect(link.or_(page.get_by_label("username"))).to_be_visible()  # Gradio may have reloaded the page already
+        page.reload()
         page.get_by_label("username").fill("anyone")
         page.get_by_label("password").fill("open")
         page.keyboard.press("Enter")

@@ -4,14 +4,14 @@ import re
 
 from playwright.sync_api import expect
 
-from .steps import cell, choose, open_tab, press, template
+from .steps import cell, choose, open_tab, template
 
 
 def test_words_and_templates_move_the_scoreboard_and_the_history_leads_back(page, real_imdb):
     scoreboard = page.get_by_role("region", name="Scoreboard")
     expect(scoreboard).to_contain_text("On 200 tuning rows")
     expect(scoreboard).to_be_in_viewport(ratio=1)
-    press(page, "Next: Calibrate 71.9%")
+    page.locator(".step.next").click()
     expect(scoreboard.locator(".change")).to_contain_text("+")
     calibrated = scoreboard.locator("b").inner_text()
     cell(page, 0, 0).fill("the")
