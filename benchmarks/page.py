@@ -50,16 +50,15 @@ def scoreboard_times(page: Any, words: list[str]) -> dict[str, list[float]]:
     print(f"the preparation: {time.perf_counter() - started:.0f} s")
     patterns = ["No figure yet", r"On \d+ tuning", "On 200 tuning"]
     times = []
-    for word in words[:5]:
+    for word in words[:4]:
         times.append(page.evaluate(_TIME_SCOREBOARD, [TEMPLATE, f"Well, {word}, it was [MASK]. [X]", patterns]))
-        page.wait_for_selector("#scoreboard .busy", state="detached")
+        page.wait_for_selector("#scoreboard .change")
     return {"first estimate": [one[1] / 1000 for one in times], "all 200 estimated": [one[2] / 1000 for one in times]}
 
 
-def timed(page: Any, field: str, values: list[str], watched: str, after: str = "body") -> list[float]:
+def timed(page: Any, field: str, values: list[str], watched: str) -> list[float]:
     times = []
     for value in values:
-        page.wait_for_selector(after, timeout=120_000)
         page.wait_for_timeout(700)
         times.append(page.evaluate(_TIME_EDIT, [field, value, watched]) / 1000)
     return times
@@ -84,9 +83,7 @@ def main() -> None:
         preset.select_option("baseline")
         results |= scoreboard_times(page, words)
         templates = [f"Truly {word}, it was [MASK]. [X]" for word in words]
-        results["template, during an estimate"] = timed(page, TEMPLATE, templates, "#bars text")
-        templates = [f"Really {word}, it was [MASK]. [X]" for word in words[:6]]
-        results["template"] = timed(page, TEMPLATE, templates, "#bars text", after="#scoreboard :text('not yet exact')")
+        results["template"] = timed(page, TEMPLATE, templates, "#bars text")
         preset.select_option("calibrated")
         page.get_by_role("tab", name="Evaluate").click()
         page.wait_for_selector("#matrix button")

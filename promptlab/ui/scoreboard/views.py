@@ -19,6 +19,7 @@ from promptlab.ui.scoreboard.work import Wanted, wanted
 from promptlab.workbench.tally import Tally
 
 _POLL_SECONDS, _SLOWEST_POLL = 0.3, 3.0
+_GROWING_POLL = 1.5  # each request takes the browser and the server some of the time that the work needs
 _SPARKLINE_ENTRIES = 12
 _MOST_SHARES = 4
 
@@ -101,9 +102,9 @@ def _progress(visit: Visit, drawing: Drawing, next_work: Wanted) -> Markup:
     if pause > _POLL_SECONDS:
         drawing.follow_in = pause
         return Markup()
-    others = status.others if status else 0
-    drawing.follow_in = min(_SLOWEST_POLL, _POLL_SECONDS * (1 + others))  # a busy server is asked less often
-    done = min(next_work.rows, next_work.work.done)
+    others, done = status.others if status else 0, min(next_work.rows, next_work.work.done)
+    is_starting = status is None or (not done and visit.activity.quiet_seconds < _SLOWEST_POLL)
+    drawing.follow_in = min(_SLOWEST_POLL, (_POLL_SECONDS if is_starting else _GROWING_POLL) * (1 + others))
     waiting = when(others, f" Waiting in turn with {counted(others, 'other')}.")
     return note(f"{next_work.purpose}: {done} of {next_work.rows}.{waiting}", "busy")
 
