@@ -51,6 +51,8 @@ class Visitor:
         for id_, value in zip(event["outputs"], self._answer(), strict=False):
             is_update = isinstance(value, dict) and value.get("__type__") == "update"
             self._values[id_] = value.get("value", self._values[id_]) if is_update else value
+        for name, markup in self["connection"].get("panels", {}).items():
+            self._values[self._ids[name]] = markup
 
     def upload(self, action: str, path: Path) -> Path:
         """Returns where the server put the file."""

@@ -18,7 +18,6 @@ from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import Prompt
 from promptlab.serving.limits import Limits
 from promptlab.serving.zero_gpu import borrow_gpu
-from promptlab.ui.framework.blocks import SparingBlocks
 from promptlab.ui.framework.responder import Responder
 from promptlab.ui.framework.services import Services
 from promptlab.ui.framework.theme import theme
@@ -30,12 +29,14 @@ _FOLDER = Path(__file__).parent
 _SCRIPTS = ("storage.js", "connection.js", "controls.js")  # each uses those before it
 
 
-def build() -> SparingBlocks:
+class App(gr.Blocks):
+    services: Services  # for launch, which warms them up
+
+
+def build() -> App:
     limits = Limits.from_environment()
     services = Services(limits)
-    with SparingBlocks(
-        title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)
-    ) as demo:
+    with App(title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)) as demo:
         PAGE.layout()
         connect(demo, Responder(services, PAGE), borrow_gpu(services.jobs) if on_zero_gpu() else None)
         _add_score_route(services)
@@ -44,7 +45,7 @@ def build() -> SparingBlocks:
     return demo.queue(max_size=int(limits.queue) if limits.queue < inf else None, api_open=not limits.public)
 
 
-def launch(demo: SparingBlocks, *, port: int | None = None) -> None:
+def launch(demo: App, *, port: int | None = None) -> None:
     """Listen on loopback, unless GRADIO_SERVER_NAME says otherwise."""
     limits, password = demo.services.limits, os.environ.get("PROMPTLAB_PASSWORD", "")
 

@@ -12,8 +12,6 @@ from promptlab.errors import PromptlabError
 from promptlab.serving.uploads import uploaded_file
 from promptlab.ui.framework.markup import html, join
 
-PANEL = "panel"
-
 
 def read_asset(beside: str, name: str) -> str:
     """A file in the folder of the module `beside`."""
@@ -31,9 +29,9 @@ def panel(*ids: str, script: str = "") -> None:
         gr.HTML(
             "",
             elem_id=id_,
-            elem_classes=PANEL,
+            elem_classes="panel",
             html_template='<div class="content">${value}</div>',
-            js_on_load=f"watch('value', () => promptlab.followMarkup(element));\n{script}",
+            js_on_load=f"promptlab.panel('{id_}', element, props);\n{script}",
             apply_default_css=False,
         )
 

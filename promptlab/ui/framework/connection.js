@@ -7,7 +7,7 @@ promptlab.connection = (() => {
   const root = document.documentElement;
   const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
   const page = randomId();
-  const fields = new Map(); // the server's last word on each field
+  const fields = new Map(); // the server's last word on each field and panel
   const queue = storage.unsent();
   let sent = null; // how many of the queue's actions are on their way; null while no request is
   let serverHasStored = false;
@@ -70,6 +70,7 @@ promptlab.connection = (() => {
       // What the visitor has typed since is newer than the reply.
       if (!queue.some((action) => action.name === name)) show(name, value);
     }
+    for (const [id, markup] of Object.entries(reply.panels)) show(`panel ${id}`, markup);
     window.dispatchEvent(new CustomEvent("promptlab-reply", { detail: reply }));
     if (queue.length || !serverHasStored) sendAfter(0);
     else if (reply.again) sendAfter(reply.again * 1000);

@@ -27,9 +27,17 @@
   });
 
   // Gradio patches markup in place, and a control that has been used no longer follows its attributes.
-  promptlab.followMarkup = (element) => {
+  function followMarkup(element) {
     for (const option of element.querySelectorAll("option")) option.selected = option.defaultSelected;
     for (const box of element.querySelectorAll("input[data-action]")) box.checked = box.defaultChecked;
+    element.dispatchEvent(new Event("promptlab-drawn"));
+  }
+
+  promptlab.panel = (id, element, props) => {
+    onField(`panel ${id}`, (markup) => {
+      props.value = markup;
+      setTimeout(followMarkup, 0, element);
+    });
   };
 
   promptlab.textField = (element) => {

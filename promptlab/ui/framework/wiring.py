@@ -1,4 +1,8 @@
-"""Connects the Responder to Gradio: one event carries every request, and its outputs are the panels and plots."""
+"""Connects the Responder to Gradio: one event carries every request.
+
+The panels travel inside one of its outputs. As outputs of their own they would slow every edit, because Gradio's
+scripts visit each output several times a request.
+"""
 
 import tempfile
 from pathlib import Path
@@ -10,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from promptlab.errors import PromptlabError
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.serving.zero_gpu import GpuHelper
-from promptlab.ui.framework.components import PANEL, read_asset
+from promptlab.ui.framework.components import read_asset
 from promptlab.ui.framework.markup import note
 from promptlab.ui.framework.responder import PAGE_LINE, Reply, Request, Responder
 
@@ -25,9 +29,7 @@ _SAVE = """(file) => {
 
 def connect(demo: gr.Blocks, responder: Responder, gpu: GpuHelper | None) -> None:
     """Call it inside `demo`, after the layout."""
-    blocks = list(demo.blocks.values())
-    panels = {block.elem_id: block for block in blocks if PANEL in (getattr(block, "elem_classes", None) or ())}
-    plots = {block.elem_id: block for block in blocks if isinstance(block, gr.Plot)}
+    plots = {block.elem_id: block for block in demo.blocks.values() if isinstance(block, gr.Plot)}
     file, folder = gr.File(visible="hidden", elem_id="download"), gr.State()
     script = read_asset(__file__, "connect.js")
     link = gr.HTML({}, html_template="", js_on_load=script, server_functions=[waiting], elem_id="connection")
@@ -37,18 +39,18 @@ def connect(demo: gr.Blocks, responder: Responder, gpu: GpuHelper | None) -> Non
             reply = responder.respond(_REQUEST.validate_python(event.request))
         except ValidationError:
             raise gr.Error("This request is not one that the page sends.", print_exception=False) from None
-        updates: dict[Any, Any] = {panels[name]: markup for name, markup in reply.panels.items()}
+        updates: dict[Any, Any] = {}
         for name, figure in reply.plots.items():
             updates[plots[name]] = gr.update(value=figure, visible=figure is not None)
         try:
             if download := _write_download(reply):
                 updates[folder], updates[file] = download
         except PromptlabError as error:
-            updates[panels[PAGE_LINE]] = str(note(error, "error"))
-        told = {name: getattr(reply, name) for name in ("needs_stored", "store", "fields", "again")}
+            reply.panels[PAGE_LINE] = str(note(error, "error"))
+        told = {name: getattr(reply, name) for name in ("needs_stored", "store", "fields", "panels", "again")}
         return updates | {link: told | {"link": reply.outbox.link, "focus": reply.outbox.focus, "turn": event.turn}}
 
-    outputs = {link, file, folder, *panels.values(), *plots.values()}
+    outputs = {link, file, folder, *plots.values()}
     event = link.click(respond, None, outputs, concurrency_limit=_AT_ONCE, **_QUIET)
     event.failure(None, js="() => promptlab.connection.failed()", **_QUIET)
     file.change(None, file, file, js=_SAVE, **_QUIET)

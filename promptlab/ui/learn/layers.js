@@ -12,4 +12,4 @@ element.addEventListener("input", ({ target }) => {
   chosen = target.value;
   show();
 });
-watch("value", show);
+element.addEventListener("promptlab-drawn", show);
