@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -28,13 +28,14 @@ Result = TypeVar("Result")
 
 
 class SupersededError(Exception):
-    """The page that asked for this pass has sent newer input."""
+    """The page that asked for this pass has sent newer input, or its job was stopped."""
 
 
 @dataclass(eq=False)
 class _Request:
     visitor: Hashable = None
     superseded: bool = False
+    stopped: threading.Event = field(default_factory=threading.Event)  # of its job, which outlives the request
 
 
 @dataclass(eq=False)
@@ -77,9 +78,11 @@ class Scheduler:
         self._changed = threading.Condition()
 
     @contextmanager
-    def serving(self, visitor: Hashable, page: Hashable = None) -> Iterator[None]:
+    def serving(
+        self, visitor: Hashable, page: Hashable = None, stopped: threading.Event | None = None
+    ) -> Iterator[None]:
         """Live passes that this thread asks for meanwhile are charged to `visitor`, and belong to `page`."""
-        request = _Request(visitor)
+        request = _Request(visitor, stopped=stopped or threading.Event())
         with self._changed:
             if page is not None:
                 self._requests[page] = request
@@ -131,16 +134,18 @@ class Scheduler:
         raise SupersededError
 
     def give_way(self) -> None:
-        """Work on a data set calls this between its layers."""
+        """Work on a data set calls this between its layers. It ends there if its job has been stopped."""
         with self._changed:
             self._changed.wait_for(lambda: not self._waiting and not self._started)
+        if (request := _request.get()) and request.stopped.is_set():
+            raise SupersededError
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Results in order. Work starts only a few items ahead, so stopping wastes little."""
         ahead: deque[Future[Result]] = deque()
         try:
             for item in items:
-                ahead.append(self._bulk.submit(work, item))
+                ahead.append(self._bulk.submit(copy_context().run, work, item))
                 if len(ahead) >= 4 * self.cores:
                     yield ahead.popleft().result()
             while ahead:
@@ -151,7 +156,8 @@ class Scheduler:
 
     def side_by_side(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """A few brief items at once. They have threads of their own, so they never queue behind a run's texts."""
-        return list(self._brief.map(work, items))
+        futures = [self._brief.submit(copy_context().run, work, item) for item in items]
+        return [future.result() for future in futures]
 
     def _used(self, request: _Request, now: float) -> float:
         amount, then = self._usage.get(request.visitor, (0.0, now))

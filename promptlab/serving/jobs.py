@@ -10,7 +10,7 @@ from math import inf
 from typing import NamedTuple, Protocol
 
 from promptlab.errors import PromptlabError
-from promptlab.model.scheduler import SCHEDULER
+from promptlab.model.scheduler import SCHEDULER, SupersededError
 from promptlab.reporting.formatting import counted
 from promptlab.serving.limits import Limits
 from promptlab.serving.visitors import Visitors
@@ -48,6 +48,7 @@ class Job:
     limits: dict[Subscriber, int] = field(default_factory=dict)
     last_turn: float = -inf  # when it ended, so a new job is next
     steps: Generator[None, None, None] | None = None
+    stopped: threading.Event = field(default_factory=threading.Event)
     history: deque[tuple[float, int]] = field(default_factory=lambda: deque(maxlen=_RATE_STEPS))
 
     @property
@@ -120,6 +121,7 @@ class Jobs:
                 del job.limits[subscriber]
                 if not job.limits:
                     self._jobs.remove(job)
+                    job.stopped.set()
                 if reason:
                     self._failures[subscriber] = work.name, reason
 
@@ -182,8 +184,10 @@ class Jobs:
                 job = self._current = line[0]
                 visitor = next(iter(job.limits)).visitor
             try:
-                with SCHEDULER.serving(visitor):
+                with SCHEDULER.serving(visitor, stopped=job.stopped):
                     self._take_turn(job)
+            except SupersededError:  # it was stopped in the middle of a step
+                job.steps = None
             except PromptlabError as error:
                 self._fail(job, str(error))
             except Exception as error:  # one job's fault must not stop the queue

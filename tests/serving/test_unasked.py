@@ -1,6 +1,7 @@
 import time
 
 from promptlab import PromptlabError
+from promptlab.model.scheduler import SCHEDULER
 from promptlab.serving.unasked import UnaskedWork
 
 
@@ -57,3 +58,19 @@ def test_work_that_failed_waits_to_be_asked_for_again():
     until(lambda: queue.failure("a", work))
     queue.want("a", work, 5)
     assert (queue.status("a"), queue.failure("a", work), log) == (None, "No texts.", ["work"])
+
+
+def test_stopping_ends_a_step_at_its_next_layer():
+    queue, work, layers = UnaskedWork(), Steps("work", []), []
+
+    def endless(_item):
+        while True:
+            layers.append(time.sleep(0.002))
+            SCHEDULER.give_way()
+
+    work.run = lambda _limit: (None for _ in SCHEDULER.map(endless, [1]))
+    queue.want("a", work, 5)
+    until(lambda: layers)
+    queue.stop("a")
+    until(lambda: not queue._jobs._working)
+    assert queue.failure("a", work) is None

@@ -18,8 +18,8 @@ from promptlab.ui.scoreboard.history import change, current_and_previous, entrie
 from promptlab.ui.scoreboard.work import Wanted, wanted
 from promptlab.workbench.tally import Tally
 
-_POLL_SECONDS, _SLOWEST_POLL = 0.3, 3.0
-_GROWING_POLL = 1.5  # each request takes the browser and the server some of the time that the work needs
+# Each request takes the browser and the server some of the time that the work needs, so they are few.
+_POLL_SECONDS, _FIRST_ROWS_POLL, _GROWING_POLL, _SLOWEST_POLL = 0.5, 1.0, 1.2, 3.0
 _SPARKLINE_ENTRIES = 12
 _MOST_SHARES = 4
 
@@ -103,8 +103,8 @@ def _progress(visit: Visit, drawing: Drawing, next_work: Wanted) -> Markup:
         drawing.follow_in = pause
         return Markup()
     others, done = status.others if status else 0, min(next_work.rows, next_work.work.done)
-    is_starting = status is None or (not done and visit.activity.quiet_seconds < _SLOWEST_POLL)
-    drawing.follow_in = min(_SLOWEST_POLL, (_POLL_SECONDS if is_starting else _GROWING_POLL) * (1 + others))
+    seconds = _POLL_SECONDS if status is None else _GROWING_POLL if done else _FIRST_ROWS_POLL
+    drawing.follow_in = min(_SLOWEST_POLL, seconds * (1 + others))
     waiting = when(others, f" Waiting in turn with {counted(others, 'other')}.")
     return note(f"{next_work.purpose}: {done} of {next_work.rows}.{waiting}", "busy")
 

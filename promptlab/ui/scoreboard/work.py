@@ -66,12 +66,12 @@ def _preparation(visit: Visit) -> Wanted | None:
 
 
 def keep_going(visit: Visit) -> Workspace:
-    board = None
+    board, quiet_seconds = None, visit.activity.quiet_seconds
     with suppress(PromptlabError):  # the Scoreboard says what is in the way
         board = Board.of(visit)
     next_work, unasked, page = wanted(visit, board), visit.services.unasked, visit.activity.page
     visit.activity.has_work = next_work is not None
-    if next_work and visit.activity.quiet_seconds >= next_work.quiet_seconds:
+    if next_work and quiet_seconds >= next_work.quiet_seconds:
         unasked.want(page, next_work.work, next_work.rows)
     else:
         unasked.stop(page)
