@@ -7,7 +7,7 @@ run: .venv/app-installed
 	$(BIN)/python app.py
 
 quick: check
-	CPU_CORES=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 -m "not slow" --ignore tests/ui/browser --ignore tests/ui/server --ignore promptlab/ui
+	CPU_CORES=1 OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 -m "not slow" --ignore tests/ui --ignore promptlab/ui
 
 test: .venv/dev-installed
 	$(BIN)/python -m pytest -n 2 --dist loadfile

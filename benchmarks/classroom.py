@@ -23,7 +23,7 @@ from benchmarks.rescoring import NEW_WORDS
 from promptlab import Prompt
 
 EDIT_SECONDS = 5
-ROUNDS = ((1, 30), (30, 120))  # visitors, and for how many seconds; the first is the peer
+ROUNDS = ((1, 60), (30, 600))  # visitors, and for how many seconds; the first is the peer
 
 
 @dataclass
@@ -76,6 +76,9 @@ def student(visitor: Visitor, number: int, ends: float, tally: Tally) -> None:
         try:
             visitor.draw(*actions)
             tally.seconds.append(time.monotonic() - due)
+            if unscored_since and rows_scored(visitor):
+                tally.waits.append(time.monotonic() - unscored_since)
+                unscored_since = None
             own = f"take {number} {take} :" in visitor["reading"] and f"seat {number}." in visitor["reading"]
             tally.mixed_up += not (own and f'"{word}"' in visitor["bars"]["plot"])
         except (RefusedError, httpx.HTTPError) as error:

@@ -1,8 +1,9 @@
 """The estimate against the exact pass, on IMDB's first 200 tuning rows. They take turns, template by template."""
 
-import sys
 import tempfile
 import time
+from argparse import ArgumentParser
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,28 +18,28 @@ PRESETS = ("calibrated", "roberta")
 # The estimate was developed on other templates, and on other rows.
 TEMPLATES = (
     "This movie is [MASK]. [X]",
-    "What a [MASK] film! [X]",
-    "Honestly, I found it [MASK]. [X]",
-    "Verdict: [MASK]. Review: [X]",
-    "The acting and the story were really [MASK]. [X]",
     "[X] Overall, a [MASK] movie.",
+    "What a [MASK] film! [X]",
     "[X] I thought it was [MASK].",
+    "Honestly, I found it [MASK]. [X]",
     "[X] All in all, this film is simply [MASK].",
+    "Verdict: [MASK]. Review: [X]",
     "[X] My rating: [MASK]",
+    "The acting and the story were really [MASK]. [X]",
     "A viewer wrote: [X] So the movie was [MASK].",
 )
 
 
-def measure(name: str, cache: Path) -> None:
+def measure(name: str, cache: Path, most_rows: int, templates: Sequence[str]) -> None:
     engine, prompt = Engine(cache), Prompt.preset(name)
     data = engine.dataset(default_task(), "tuning")
     print(f"{name}: exact and estimated accuracy, same label, correlation of label scores, seconds")
     exact_seconds, estimate_seconds, close = 0.0, 0.0, 0
-    for template in TEMPLATES:
+    for template in templates:
         exact = engine.plan(prompt.replace(template=template), data, packs=False)
         estimate = engine.estimates.plan(exact)
         assert estimate and estimate.preparation
-        rows = estimate.preparation.rows
+        rows = min(most_rows, estimate.preparation.rows)
         if estimate.preparation.done < rows:
             before, started = _size(cache), time.perf_counter()
             list(estimate.preparation.run(rows))
@@ -54,14 +55,19 @@ def measure(name: str, cache: Path) -> None:
         exact_seconds += truth.encode_seconds
         estimate_seconds += ours.encode_seconds
         close += abs(int(ours.right.sum()) - int(truth.right.sum())) <= 0.03 * rows
-    print(f"  {exact_seconds / estimate_seconds:.1f}x as fast; within 3 points for {close} of {len(TEMPLATES)}")
+    print(f"  {exact_seconds / estimate_seconds:.1f}x as fast; within 3 points for {close} of {len(templates)}")
 
 
 def _size(cache: Path) -> float:
     return sum(file.stat().st_size for file in (cache / FOLDER).glob("*")) / 1e9
 
 
-if __name__ == "__main__":  # presets as arguments
-    for preset in sys.argv[1:] or PRESETS:
+if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("presets", nargs="*", default=PRESETS)
+    parser.add_argument("--rows", type=int, default=200)
+    parser.add_argument("--templates", type=int, default=len(TEMPLATES))
+    options = parser.parse_args()
+    for preset in options.presets:
         with tempfile.TemporaryDirectory() as folder:
-            measure(preset, Path(folder))
+            measure(preset, Path(folder), options.rows, TEMPLATES[: options.templates])

@@ -138,6 +138,10 @@ class Jobs:
         with self._lock:
             return {one: status for one in self._subscribed if one.visitor == visitor and (status := self.status(one))}
 
+    def watched_subscribers(self) -> list[Subscriber]:
+        with self._lock:
+            return [one for one in self._subscribed if self._visitors.is_watching(one.visitor)]
+
     def failure(self, subscriber: Subscriber, work: Work | None = None) -> str | None:
         """Why the subscriber's last job ended early, if it did. It is forgotten once they turn to other `work`."""
         with self._lock:

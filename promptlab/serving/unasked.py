@@ -8,7 +8,7 @@ from promptlab.serving.jobs import Jobs, Status, Subscriber, Work
 from promptlab.serving.limits import Limits
 from promptlab.serving.visitors import Visitors
 
-UNWATCHED_SECONDS = 6
+UNWATCHED_SECONDS = 8
 _TURN_SECONDS = 0.2
 
 
@@ -26,6 +26,9 @@ class UnaskedWork:
         if not is_under_way and not self.failure(page, work):
             self._jobs.start(_subscriber(page), work, limit)
         self._jobs.watch(page)
+
+    def is_busy_for_others(self, page: str) -> bool:
+        return any(one.visitor != page for one in self._jobs.watched_subscribers())
 
     def stop(self, page: str) -> None:
         self._jobs.stop(_subscriber(page))

@@ -104,7 +104,7 @@ class Preparation:
         return Name(self.key, self.data.hashes[row], self.data.task.is_public)
 
 
-@cached(LRUCache(256), key=lambda preparation: preparation.name, lock=threading.Lock())
+@cached(LRUCache(256), key=lambda preparation: preparation.name, condition=threading.Condition())
 def _text_lengths(preparation: Preparation) -> list[int]:
     tokenizer, reference = preparation.model.tokenizer, preparation.reference
     texts = texts_of(preparation.data)[:MOST_ROWS]

@@ -10,7 +10,7 @@ TEXTS = tiny.reviews(5, sentences=(17, 22)).text.tolist()
 
 
 def both_ways(model, reference, prompt, masks=1):
-    kept = model.encoder.prepare(model.tokenizer.fill(reference, text) for text in TEXTS)
+    kept = model.encoder.prepare(model.tokenizer.fill(reference, text, masks) for text in TEXTS)
     filled = [model.tokenizer.fill(prompt, text, masks) for text in TEXTS]
     return model.encoder.estimate(list(zip(filled, kept, strict=True))), MaskStates.join(
         list(model.encoder.stream(filled))

@@ -177,7 +177,9 @@ def test_why_a_run_stopped_is_forgotten_with_other_data():
 
 def test_a_jobs_live_passes_are_charged_to_its_visitor(monkeypatch):
     visitors, serving = [], SCHEDULER.serving
-    monkeypatch.setattr(SCHEDULER, "serving", lambda visitor: visitors.append(visitor) or serving(visitor))
+    monkeypatch.setattr(
+        SCHEDULER, "serving", lambda visitor, **job: visitors.append(visitor) or serving(visitor, **job)
+    )
     queue, work = new_queue(), Counting(permits=5)
     queue.start(Subscriber("curious", "explain"), work, 5)
     assert until(lambda: work.done == 5)

@@ -96,7 +96,8 @@ class Responder:
         if session is None:
             return Reply(needs_stored=True)
         with SCHEDULER.serving(request.visitor):
-            self._settle(session, request, reply)
+            if not request.actions:
+                self._settle(session, request, reply)
             for action in request.actions:
                 session.is_news("field", action.name, action.value)  # what the visitor typed is not sent back
                 self._act(session, request, reply, action)

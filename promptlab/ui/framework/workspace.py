@@ -1,6 +1,7 @@
 """The Workspace: everything that a visitor has made or chosen. It is frozen; a handler returns a new one."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 from promptlab.datasets.task import DEFAULT_TASK, default_task
@@ -39,12 +40,17 @@ class Draft:
         return cls(**settings)
 
     def prompt(self) -> Prompt:
-        settings: dict[str, Any] = {name: value for name, value in vars(self).items() if name != "preset"}
-        if self.task in (DEFAULT_TASK, OWN_DATA):
-            settings["task"] = None  # so that its files and links also open in the first release
-        if self.max_tokens.strip().isdecimal() and len(self.max_tokens) < 16:
-            settings["max_tokens"] = int(self.max_tokens)
-        return Prompt(**settings)
+        return _prompt_of(self)
+
+
+@lru_cache(maxsize=512)  # one request asks for the same few many times
+def _prompt_of(draft: Draft) -> Prompt:
+    settings: dict[str, Any] = {name: value for name, value in vars(draft).items() if name != "preset"}
+    if draft.task in (DEFAULT_TASK, OWN_DATA):
+        settings["task"] = None  # so that its files and links also open in the first release
+    if draft.max_tokens.strip().isdecimal() and len(draft.max_tokens) < 16:
+        settings["max_tokens"] = int(draft.max_tokens)
+    return Prompt(**settings)
 
 
 def first_draft() -> Draft:

@@ -19,7 +19,7 @@ from promptlab.ui.scoreboard.work import Wanted, wanted
 from promptlab.workbench.tally import Tally
 
 # Each request takes the browser and the server some of the time that the work needs, so they are few.
-_POLL_SECONDS, _FIRST_ROWS_POLL, _GROWING_POLL, _SLOWEST_POLL = 0.5, 1.0, 1.2, 3.0
+_POLL_SECONDS, _FIRST_ROWS_POLL, _GROWING_POLL, _SLOWEST_POLL = 0.5, 1.0, 1.2, 5.0
 _SPARKLINE_ENTRIES = 12
 _MOST_SHARES = 4
 

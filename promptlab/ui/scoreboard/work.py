@@ -71,7 +71,10 @@ def keep_going(visit: Visit) -> Workspace:
         board = Board.of(visit)
     next_work, unasked, page = wanted(visit, board), visit.services.unasked, visit.activity.page
     visit.activity.has_work = next_work is not None
-    if next_work and quiet_seconds >= next_work.quiet_seconds:
+    # While others keep the queue going, holding this work back would free no core, and would cost it its place.
+    if next_work and (
+        quiet_seconds >= next_work.quiet_seconds or (next_work.is_urgent and unasked.is_busy_for_others(page))
+    ):
         unasked.want(page, next_work.work, next_work.rows)
     else:
         unasked.stop(page)
