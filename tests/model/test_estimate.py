@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from promptlab.model.estimate import SEAM, reusable
@@ -9,9 +8,9 @@ from tests import tiny
 TEXTS = tiny.reviews(5, sentences=(17, 22)).text.tolist()
 
 
-def both_ways(model, reference, prompt, masks=1):
-    kept = model.encoder.prepare(model.tokenizer.fill(reference, text, masks) for text in TEXTS)
-    filled = [model.tokenizer.fill(prompt, text, masks) for text in TEXTS]
+def both_ways(model, prompt):
+    kept = model.encoder.prepare(model.tokenizer.fill(prompt, text) for text in TEXTS)
+    filled = [model.tokenizer.fill(prompt, text) for text in TEXTS]
     return model.encoder.estimate(list(zip(filled, kept, strict=True))), MaskStates.join(
         list(model.encoder.stream(filled))
     )
@@ -21,17 +20,17 @@ def both_ways(model, reference, prompt, masks=1):
 @pytest.mark.parametrize("template", ["It was [MASK]. [X]", "[X] It was [MASK]."])
 def test_for_the_reference_template_itself_only_rounding_is_left(prompt, tiny_model, family, template):
     prompt = prompt.replace(model=tiny_model(family), template=template)
-    estimate, exact = both_ways(load_model(prompt.model), prompt, prompt)
+    estimate, exact = both_ways(load_model(prompt.model), prompt)
     assert estimate.h == pytest.approx(exact.h, abs=0.05)
     assert (estimate.kept == exact.kept).all()
 
 
-def test_a_new_template_is_estimated_and_not_taken_for_the_reference(prompt):
-    prompt, new = prompt.replace(template="[X] It was [MASK]."), prompt.replace(template="[X] Not a [MASK] film")
-    model = load_model(prompt.model)
-    estimate, exact = both_ways(model, prompt, new, masks=2)
-    of_reference = both_ways(model, prompt, prompt, masks=2)[1]
-    assert np.abs(estimate.h - exact.h).mean() < np.abs(of_reference.h - exact.h).mean() / 2
+def test_tokens_that_were_not_kept_are_run_so_that_with_none_kept_it_is_exact(prompt):
+    model, new = load_model(prompt.model), prompt.replace(template="The film was not [MASK] at all. [X]")
+    (nothing,) = model.encoder.prepare([model.tokenizer.fill(prompt, "")])
+    filled = [model.tokenizer.fill(new, text, 2) for text in TEXTS]
+    estimate = model.encoder.estimate([(tokens, nothing) for tokens in filled])
+    assert estimate.h == pytest.approx(MaskStates.join(list(model.encoder.stream(filled))).h, abs=1e-4)
 
 
 @pytest.mark.parametrize("keep", ["start", "end", "both"])

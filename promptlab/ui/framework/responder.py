@@ -85,7 +85,7 @@ class Responder:
 
     def respond(self, request: Request) -> Reply:
         self.services.jobs.watch(request.visitor)
-        reply = Reply()
+        reply, had_jobs = Reply(), bool(self.services.jobs.of(request.visitor))
         with self._lock:
             session = self._sessions.get(request.page)
         if session and request.actions:
@@ -112,6 +112,8 @@ class Responder:
             with SCHEDULER.serving(request.visitor, request.page):
                 self._draw(session, request, reply, follow_only=is_unchanged and session.drawing.follow_in > 0)
         except SupersededError:  # the page has a newer edit, and its next request draws that one
+            reply.again, session.drawing.waiting = _BUSY_SECONDS, True
+        if had_jobs and not self.services.jobs.of(request.visitor):  # the next request collects what has just ended
             reply.again, session.drawing.waiting = _BUSY_SECONDS, True
         return reply
 

@@ -87,7 +87,7 @@ def _outcome(visit: Visit, tool: str, started: StartedRace) -> Markup:
     ranking, lines = started.standings.ranking(), []
     if not started.standings.is_final:
         lines.append(note(visit.failure(tool) or "The race was stopped. This is how it stood.", "caution"))
-    if any(entry.final for entry in ranking):
+    if started.id in visit.choices.collected_races and any(entry.final for entry in ranking):
         lines.append(note(f"On {started.data_name}. The exact results are in Compare."))
     current = visit.prompt and visit.prompt.replace(template=started.prompt.template)
     if current and not current.same_as(started.prompt):
