@@ -23,7 +23,7 @@ from benchmarks.rescoring import NEW_WORDS
 from promptlab import Prompt
 
 EDIT_SECONDS = 5
-ROUNDS = ((1, 60), (30, 600))  # visitors, and for how many seconds; the first is the peer
+ROUNDS = ((1, 60), (30, 240))  # visitors, and for how many seconds; the first is the peer
 
 
 @dataclass
@@ -108,7 +108,8 @@ def one_round(app: App, teacher: Visitor, count: int, seconds: int) -> Tally:
     visitors, tally, server = [ready_visitor(app.url) for _ in range(count)], Tally(), psutil.Process(app.process.pid)
     ends, before, sizes = time.monotonic() + seconds, rows_done(teacher), []
     with ThreadPoolExecutor(count) as pool:
-        students = [pool.submit(student, visitor, number, ends, tally) for number, visitor in enumerate(visitors)]
+        seats = enumerate(visitors, start=count)  # so that no template was scored in a smaller round
+        students = [pool.submit(student, visitor, number, ends, tally) for number, visitor in seats]
         for _ in range(5):
             time.sleep(seconds / 5)
             sizes.append(f"{server.memory_info().rss / 1e9:.2f}")

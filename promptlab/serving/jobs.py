@@ -45,8 +45,8 @@ class Subscriber(NamedTuple):
 @dataclass(eq=False)
 class Job:
     work: Work
+    last_turn: float  # when it ended; until the job has had one, its visitor's last
     limits: dict[Subscriber, int] = field(default_factory=dict)
-    last_turn: float = -inf  # when it ended, so a new job is next
     steps: Generator[None, None, None] | None = None
     stopped: threading.Event = field(default_factory=threading.Event)
     history: deque[tuple[float, int]] = field(default_factory=lambda: deque(maxlen=_RATE_STEPS))
@@ -79,6 +79,7 @@ class Jobs:
         self._current: Job | None = None
         self._subscribed: dict[Subscriber, tuple[Job, Work]] = {}
         self._failures: dict[Subscriber, tuple[Hashable, str]] = {}  # the work's name, and the reason
+        self._last_turns: dict[str, float] = {}  # by visitor, so that changing a job neither gains nor loses a place
         self._lock = threading.RLock()
         self._working = False
         visitors.when_gone.append(self._forget)
@@ -99,7 +100,7 @@ class Jobs:
             self.stop(subscriber)
             job = next((job for job in self._jobs if job.work.name == work.name), None)
             if job is None:
-                job = Job(work)
+                job = Job(work, self._last_turns.get(subscriber.visitor, -inf))
                 self._jobs.append(job)
             job.limits[subscriber] = limit
             self._subscribed[subscriber] = job, work
@@ -165,6 +166,7 @@ class Jobs:
 
     def _forget(self, visitor: str) -> None:
         with self._lock:
+            self._last_turns.pop(visitor, None)
             for subscriber in [*self._subscribed, *self._failures]:
                 if subscriber.visitor == visitor:
                     self.stop(subscriber)
@@ -187,6 +189,7 @@ class Jobs:
                     return
                 job = self._current = line[0]
                 visitor = next(iter(job.limits)).visitor
+                self._last_turns[visitor] = time.monotonic()
             try:
                 with SCHEDULER.serving(visitor, stopped=job.stopped):
                     self._take_turn(job)

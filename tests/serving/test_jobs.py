@@ -101,6 +101,19 @@ def test_each_visitor_sees_their_place(monkeypatch):
     queue.stop(C)
 
 
+def test_whoever_has_waited_longest_for_a_turn_is_next_however_new_their_job():
+    queue, holder = Jobs(Limits(), Visitors(Limits()), 3600), Counting("holder", permits=1)
+    queue.start(A, Counting("earlier", permits=1), 1)
+    assert until(lambda: not queue.status(A))
+    queue.start(C, holder, 5)
+    assert until(lambda: holder.done == 1)
+    queue.start(A, Counting("later"), 5)
+    queue.start(B, Counting("first"), 5)
+    assert [queue.status(one).place for one in (C, B, A)] == [1, 2, 3]
+    for one in (A, B, C):
+        queue.stop(one)
+
+
 def test_a_run_that_nobody_watches_pauses_and_goes_on_when_its_visitor_is_back():
     now = [0]
     queue, left, other = new_queue(PUBLIC, lambda: now[0]), Counting("left", permits=2), Counting("other", permits=5)
