@@ -1,4 +1,4 @@
-"""python -m scripts.ladder: the opening page's three accuracies, from the shipped packs."""
+"""python -m scripts.ladder: the accuracies of the opening page's steps, from the shipped packs."""
 
 import json
 import tempfile

@@ -1,4 +1,4 @@
-"""Three presets, each better than the last. Their figures come from a file, so that showing them loads no model."""
+"""Four presets, each better than the last. Their figures come from a file, so that showing them loads no model."""
 
 import json
 from functools import cache
@@ -9,15 +9,18 @@ from promptlab.engine.engine import Engine
 from promptlab.host.paths import DATA
 from promptlab.prompt.presets import preset
 
-STEPS = ("baseline", "calibrated", "roberta")
+STEPS = ("baseline", "calibrated", "roberta", "roberta-large")
 FILE = DATA / "ladder.json"
 
 
 def measure_ladder(engine: Engine) -> dict[str, Any]:
-    """The file's content, from the test set."""
+    """The file's content, from the test rows that have states. With an empty cache, those are the packs' rows."""
     data = engine.dataset(default_task(), "test")
-    figures = {name: engine.complete(engine.plan(preset(name).prompt, data), None).to_dict() for name in STEPS}
-    steps = {name: {"n": one["n"], "accuracy": one["accuracy"]} for name, one in figures.items()}
+    steps = {}
+    for name in STEPS:
+        plan = engine.plan(preset(name).prompt, data)
+        result = engine.complete(plan, plan.done)
+        steps[name] = {"n": result.n, "accuracy": result.accuracy}
     return {"format": "promptlab-ladder", "version": 1, "steps": steps}
 
 

@@ -5,6 +5,7 @@ import gradio as gr
 from promptlab.ui.compare import COMPARE
 from promptlab.ui.editor import EDITOR
 from promptlab.ui.editor.ladder import LADDER
+from promptlab.ui.editor.offer import OFFER
 from promptlab.ui.evaluate import EVALUATE
 from promptlab.ui.framework.components import fixed, panel, read_asset
 from promptlab.ui.framework.part import tabbed, together
@@ -28,7 +29,8 @@ TABS = tabbed(
 
 def _layout() -> None:
     fixed(read_asset(__file__, "header.html"), "header")
-    panel("page-line", "offer")
+    panel("page-line")
+    OFFER.layout()
     with gr.Row(elem_id="bench", equal_height=False):
         with gr.Column(scale=0, min_width=0, elem_id="editor"):
             EDITOR.layout()
@@ -39,4 +41,5 @@ def _layout() -> None:
     glossary.cards()
 
 
-PAGE = together("promptlab", [TABS, LADDER, EDITOR, SCOREBOARD], _layout)  # the editor needs the tabs' remarks
+# The tabs are drawn first, because the editor shows their remarks.
+PAGE = together("promptlab", [TABS, LADDER, OFFER, EDITOR, SCOREBOARD], _layout)

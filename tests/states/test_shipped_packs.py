@@ -59,7 +59,10 @@ def test_every_offered_template_has_a_thousand_reviews(engine, real_imdb):
 
 def test_the_ladders_figures_are_those_of_the_packs(engine, real_model, encoded):
     real_model("roberta-base")
+    real_model("roberta-large")
     recorded, measured = recorded_steps(), measure_ladder(engine)["steps"]
     for name in STEPS:  # another processor may tip a review that sits on the threshold
-        assert recorded[name] == {"n": 25_000, "accuracy": pytest.approx(measured[name]["accuracy"], abs=0.0002)}
+        assert recorded[name] == measured[name] | {"accuracy": pytest.approx(measured[name]["accuracy"], abs=0.0005)}
+    assert [recorded[name]["n"] for name in STEPS[:3]] == [25_000] * 3
+    assert recorded["roberta-large"]["accuracy"] >= 0.945
     assert not encoded

@@ -1,4 +1,4 @@
-"""The three steps above the tabs, from the tutorial's prompt to a good one."""
+"""The steps above the tabs, from the tutorial's prompt to a good one."""
 
 from dataclasses import replace
 
@@ -6,32 +6,62 @@ from markupsafe import Markup
 
 from promptlab.datasets.task import DEFAULT_TASK
 from promptlab.lessons.ladder import STEPS, recorded_steps
+from promptlab.model import checkpoint
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import percent
+from promptlab.ui.editor.offer import ask_about
 from promptlab.ui.editor.presets import load_preset, put
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import html, join, when
 from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Draft, Workspace
+from promptlab.ui.framework.workspace import Draft, Step, Workspace
 
 _TEXTS = {
     "baseline": ("Baseline", "The top word is nearly always a positive one."),
     "calibrated": ("Calibrate", "Subtract each word's score for an empty review, then average a label's words."),
     "roberta": ("Better model and prompt", "RoBERTa has read ten times more, and meets the blank after the review."),
+    "roberta-large": ("Larger model", "The same prompt, on a RoBERTa three times the size."),
 }
 
 
 def _take_step(visit: Visit, name: str) -> Workspace:
-    """Calibrate keeps the visitor's words. It keeps their model and template too, unless they come from step 3."""
-    if name != "calibrated":
-        return load_preset(visit, name)
-    draft, target = visit.draft, Draft.of(preset(name).prompt, DEFAULT_TASK, name)
-    if draft.preset == STEPS[-1]:
+    if name == "calibrated":
+        return _calibrate(visit)
+    if name == "roberta-large":
+        return _enlarge(visit)
+    return load_preset(visit, name)
+
+
+def _calibrate(visit: Visit) -> Workspace:
+    """It keeps the visitor's words. It keeps their model and template too, unless they come from a later step."""
+    draft, target = visit.draft, _draft_of("calibrated")
+    if draft.preset in STEPS[2:]:
         return put(visit, replace(target, words=draft.words))
-    origin = name if draft.preset in STEPS else draft.preset
+    origin = target.preset if draft.preset in STEPS else draft.preset
     return visit.workspace.edit(rule=target.rule, calibration=target.calibration, preset=origin)
+
+
+def _enlarge(visit: Visit) -> Workspace:
+    """Its model is a large download, so that waits for the visitor's answer."""
+    target = _draft_of("roberta-large")
+    visit.services.limits.check_model(target.model)
+    return put(visit, target) if checkpoint.on_disk(target.model) else ask_about(visit, Step(target))
+
+
+def _draft_of(name: str) -> Draft:
+    return Draft.of(preset(name).prompt, DEFAULT_TASK, name)
+
+
+def _reached(draft: Draft) -> int:
+    """The place of the last step that the draft has taken."""
+    model = draft.model.split("/")[-1]
+    if model == "roberta-large":
+        return 3
+    if model.startswith("roberta"):
+        return 2
+    return 0 if draft.calibration == "none" else 1
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
@@ -39,22 +69,23 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
 
 
 def _steps(visit: Visit) -> Markup:
-    reached = int(visit.draft.calibration != "none")
-    if visit.draft.model.split("/")[-1].startswith("roberta"):
-        reached = 2
     pattern = (
         '<button type="button" class="step{}" data-action="step" data-value="{}" aria-pressed="{}" title="{}">'
-        "<span><i>{}</i>{}</span><b>{}</b></button>"
+        "<span><i>{}</i>{}</span><span><b>{}</b>{}</span></button>"
     )
+    all_rows = recorded_steps()[STEPS[0]]["n"]
     steps = []
     for place, (name, figures) in enumerate(recorded_steps().items()):
         title, why = _TEXTS[name]
         here = "true" if visit.prompt and visit.prompt.same_as(preset(name).prompt) else "false"
-        hint = f"{why} The figure is the {name} preset's accuracy on all {figures['n']:,} test reviews."
-        is_next = place == reached + 1
+        rows, is_partial = f"{figures['n']:,}", figures["n"] < all_rows
+        which = "the first" if is_partial else "all"
+        hint = f"{why} The figure is the {name} preset's accuracy on {which} {rows} test reviews."
+        is_next = place == _reached(visit.draft) + 1
         mark = "Next:" if is_next else place + 1
-        steps.append(html(pattern, when(is_next, " next"), name, here, hint, mark, title, percent(figures["accuracy"])))
-    return html('<nav class="ladder" aria-label="Three steps to a better prompt">{}</nav>', join(steps))
+        figure = percent(figures["accuracy"]), when(is_partial, f" of {rows}")
+        steps.append(html(pattern, when(is_next, " next"), name, here, hint, mark, title, *figure))
+    return html('<nav class="ladder" aria-label="Steps to a better prompt">{}</nav>', join(steps))
 
 
-LADDER = Part("Three steps", lambda: panel("ladder"), _draw, {"editor-line": {"step": _take_step}})
+LADDER = Part("Steps", lambda: panel("ladder"), _draw, {"editor-line": {"step": _take_step}})

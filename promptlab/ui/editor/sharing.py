@@ -5,12 +5,11 @@ from dataclasses import replace
 import gradio as gr
 
 from promptlab.datasets.task import DEFAULT_TASK, tasks
-from promptlab.errors import quoted
-from promptlab.model.checkpoint import LISTED, short_name
-from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt import Prompt
 from promptlab.prompt.link import from_fragment, to_fragment
 from promptlab.prompt.text import Text, parts_of
 from promptlab.reporting import snippets
+from promptlab.ui.editor.offer import ask_about, is_listed
 from promptlab.ui.editor.presets import draft_of
 from promptlab.ui.framework.components import file_button, fixed, fold, panel, read_asset, received_file
 from promptlab.ui.framework.drawing import Drawing
@@ -53,30 +52,16 @@ def _arrive(visit: Visit, prompt: Prompt, text: Text | None) -> Workspace:
     if task not in tasks():
         task = OWN_DATA
     sample = Sample() if task not in (visit.draft.task, OWN_DATA) else None
-    offered = Step(draft_of(prompt, task), sample if text is None else Sample.of(text))
-    waiting = replace(visit.workspace, offered=offered)
-    if short_name(prompt.model) in (visit.services.limits.models or LISTED):
-        return _accept(waiting, prompt.model)
-    visit.outbox.focus = "offer"
-    return waiting
-
-
-def _accept(workspace: Workspace, model: str) -> Workspace:
-    if workspace.offered is None:
-        return workspace
-    step = replace(workspace.offered, draft=replace(workspace.offered.draft, model=model))
-    return replace(workspace, offered=None).take(step).choose(tab="playground")
+    step = Step(draft_of(prompt, task), sample if text is None else Sample.of(text))
+    if is_listed(visit, prompt.model):
+        workspace = replace(visit.workspace, offered=None).take(step)
+    else:
+        workspace = ask_about(visit, step)
+    return workspace.choose(tab="playground")
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    drawing.clear("offer", "code")
-    if offered := visit.workspace.offered:
-        model = offered.draft.model
-        question = f"This prompt asks for {quoted(model, 200)}, which is not one of the listed models."
-        answers = [button(f"Use {DEFAULT_MODEL}", "accept", DEFAULT_MODEL), button("Do not open it", "decline")]
-        if not visit.services.limits.models:
-            answers.insert(0, button("Load that model", "accept", model))
-        drawing["offer"] = note(question, "caution", *answers)
+    drawing.clear("code")
     if visit.prompt:
         text, remark = visit.text, html("")
         if sum(map(len, parts_of(text))) > _LONGEST_SHOWN_TEXT:
@@ -99,10 +84,6 @@ SHARING = Part(
     _draw,
     {
         "sharing-line": {"download-prompt": _download, "copy-link": _copy_link, "open-prompt": _open_file},
-        "page-line": {
-            "open-link": lambda visit, fragment: _arrive(visit, *from_fragment(fragment)),
-            "accept": lambda visit, model: _accept(visit.workspace, model),
-            "decline": lambda visit, _: replace(visit.workspace, offered=None),
-        },
+        "page-line": {"open-link": lambda visit, fragment: _arrive(visit, *from_fragment(fragment))},
     },
 )

@@ -29,10 +29,10 @@ def _layout() -> None:
     panel("remarks")
     with gr.Column(elem_id="answer", min_width=0):
         with gr.Row(equal_height=False):
-            with gr.Column(scale=1, min_width=280):
+            with gr.Column(scale=1, min_width=350):
                 panel("verdict")
                 plot("bars")
-            with gr.Column(scale=1, min_width=280):
+            with gr.Column(scale=1, min_width=350):
                 panel("guesses")
         panel("reading", "sentences")
 

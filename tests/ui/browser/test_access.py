@@ -71,6 +71,14 @@ def test_a_phone_has_the_answer_on_its_first_screen_large_targets_and_nothing_cu
     ]
 
 
+def test_a_small_projector_cuts_no_step_and_breaks_no_word(visit, app):
+    page = visit(app.url, 1100, 768)
+    expect(page.locator(".step").last).to_be_in_viewport(ratio=1)
+    heights = page.eval_on_selector_all(".guesses li > span:first-child", "all => all.map((one) => one.offsetHeight)")
+    assert len(heights) == 10
+    assert max(heights) < 30
+
+
 def test_the_keyboard_reaches_the_text_at_once_and_a_cells_texts(page):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")

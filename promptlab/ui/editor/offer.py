@@ -1,0 +1,62 @@
+"""The question about a prompt's model, which is asked before that prompt enters the editor."""
+
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from promptlab.errors import quoted
+from promptlab.model.checkpoint import LISTED, short_name
+from promptlab.prompt import DEFAULT_MODEL
+from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, note
+from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.workspace import Step, Workspace
+
+
+def is_listed(visit: Visit, model: str) -> bool:
+    return short_name(model) in (visit.services.limits.models or LISTED)
+
+
+def ask_about(visit: Visit, step: Step) -> Workspace:
+    visit.outbox.focus = "offer"
+    return replace(visit.workspace, offered=step)
+
+
+def _accept(visit: Visit, model: str) -> Workspace:
+    offered = visit.workspace.offered
+    if offered is None:
+        return visit.workspace
+    step = replace(offered, draft=replace(offered.draft, model=model))
+    return replace(visit.workspace, offered=None).take(step)
+
+
+def _decline(visit: Visit, _value: str) -> Workspace:
+    return replace(visit.workspace, offered=None)
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    offered = visit.workspace.offered
+    if offered is None:
+        drawing.clear("offer")
+    elif offered.draft.model in LISTED and is_listed(visit, offered.draft.model):
+        drawing["offer"] = _about_download(offered.draft.model)
+    else:
+        drawing["offer"] = _about_unlisted(visit, offered.draft.model)
+
+
+def _about_download(model: str) -> Markup:
+    question = f"This step needs {model}, a download of {LISTED[model].megabytes / 1_000:.1f} GB. It happens once."
+    return note(question, "caution", button("Download it", "accept", model), button("Not now", "decline"))
+
+
+def _about_unlisted(visit: Visit, model: str) -> Markup:
+    question = f"This prompt asks for {quoted(model, 200)}, which is not one of the listed models."
+    answers = [button(f"Use {DEFAULT_MODEL}", "accept", DEFAULT_MODEL), button("Do not open it", "decline")]
+    if not visit.services.limits.models:
+        answers.insert(0, button("Load that model", "accept", model))
+    return note(question, "caution", *answers)
+
+
+OFFER = Part("Offer", lambda: panel("offer"), _draw, {"page-line": {"accept": _accept, "decline": _decline}})
