@@ -36,13 +36,14 @@ function decorate() {
   known.replaceChildren(...[...colours.keys()].map((label) => new Option(label)));
 }
 
-// Rows are reused, so that the cell with the focus keeps it.
+// Rows are reused, so that the cell with the focus keeps it. Added words come into view; a new table shows its start.
 function show(value) {
   const given = JSON.parse(value);
+  const shown = read();
+  const onlyAdds = shown.length > 0 && JSON.stringify(given.slice(0, shown.length)) === JSON.stringify(shown);
   while (body.rows.length > given.length) body.lastElementChild.remove();
-  const grew = body.rows.length > 0 && body.rows.length < given.length;
   given.forEach((values, place) => fill(body.rows[place] ?? append(), values));
-  if (grew) body.closest(".rows").scrollTop = body.scrollHeight;
+  if (given.length > shown.length) body.closest(".rows").scrollTop = onlyAdds ? body.scrollHeight : 0;
   decorate();
 }
 

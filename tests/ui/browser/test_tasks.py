@@ -21,6 +21,7 @@ def test_snli_is_three_clicks_away_and_one_undo_back(page, real_model):
     review(page).fill("My own review.")
     choose(page, "Task", "SNLI")
     expect(page.get_by_label("Hypothesis")).to_be_visible()
+    expect(page.locator("#words tbody tr").first).to_be_in_viewport()
     expect(page.locator(".verdict")).to_contain_text(re.compile("entailment|neutral|contradiction"))
     open_tab(page, "Evaluate")
     expect(page.locator("#matrix button")).to_have_count(9)
