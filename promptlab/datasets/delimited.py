@@ -64,8 +64,9 @@ def _layout(text: str, wanted: Collection[str], separators: str) -> tuple[str, S
 def _read_regular(text: str, separator: str, width: int) -> pd.DataFrame | None:
     """The usual file, whose rows all have `width` cells and whose quotes all stand where they should."""
     inside = r'[^"\t]*+' if separator == "\t" else '[^"]*+'
-    quoted_cell = rf'(?<![^{separator}\r\n])"{inside}(?:""{inside})*+"(?![^{separator}\r\n])'
-    if not re.fullmatch(rf'(?:[^"]*+{quoted_cell})*+[^"]*+', text):  # pyarrow would drop a stray quote in silence
+    # The opening quote comes first, which makes the search quick. Python before 3.11.5 mismatches a possessive group.
+    quoted_cell = rf'"(?<![^{separator}\r\n]"){inside}(?:""{inside})*"(?![^{separator}\r\n])'
+    if '"' in re.sub(quoted_cell, "", text):  # pyarrow would drop a stray quote in silence
         return None
     if (text.count("\n") + text.count("\r")) * width > MAX_CELLS:  # pyarrow would keep every blank row
         return None

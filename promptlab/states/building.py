@@ -25,7 +25,7 @@ from promptlab.states.shard import DamagedShardError, Shard, read_shard, write_s
 from promptlab.states.store import StateStore
 
 SHARD_ROWS = 5_000
-# Of a text's mean error in log-probability. Sound packs stay under a fifth of this; another text's state is far above.
+# Of a text's mean error in log-probability. A sound pack averages a tenth of this; another text's state is far above.
 TOLERANCE = 0.1
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from promptlab.prompt.link import to_fragment
+from promptlab.ui.framework.responder import Action, Request
 from tests import tiny
 
 RELEASED = json.loads((Path(__file__).parents[1] / "released" / "version_1" / "browser.json").read_text())
@@ -141,3 +142,9 @@ def test_looking_changes_nothing_and_a_tool_asks_before_it_takes_a_share(window)
     window.act("tab", "improve")
     window.press("words-status", "Set 20% aside")
     assert "tuning share (4 texts)" in window["words-status"]
+
+
+def test_what_was_typed_offline_is_back_in_its_field_after_a_reload(window):
+    unsent = (Action("text", "Typed offline."), Action("template", "Offline: [MASK]. [X]"))
+    reply = window.responder.respond(Request(window.visitor, "reloaded", unsent, dict(window.entries)))
+    assert [reply.fields[action.name] for action in unsent] == [action.value for action in unsent]

@@ -99,7 +99,9 @@ class Responder:
             if not request.actions:
                 self._settle(session, request, reply)
             for action in request.actions:
-                session.is_news("field", action.name, action.value)  # what the visitor typed is not sent back
+                # What the visitor typed is not sent back, unless it may have been typed before a reload.
+                if request.stored is None:
+                    session.is_news("field", action.name, action.value)
                 self._act(session, request, reply, action)
                 self._settle(session, request, reply)
         stored = storage.dump(session.workspace)

@@ -103,9 +103,9 @@ def _together(entries: list[Entry]) -> Markup:
         return Markup()
     results = on_common_rows([entry.raced for entry in entries if entry.raced])
     average = ensemble(results)
-    figure = html("<b>{}</b> {}", percent(average.right.mean()), when(average.estimated, ESTIMATE))
+    figure = html("<b>{}</b>{}", percent(average.right.mean()), when(average.estimated, " " + ESTIMATE))
     heading = html("<h2>All together, on the race's first {}</h2>", counted(average.rows, "row"))
-    return heading + note(describe_spread(results)) + note(html("The average of their scores gets {}", figure))
+    return heading + note(describe_spread(results)) + note(html("The average of their scores gets {}.", figure))
 
 
 def _ranking(entries: list[Entry], *, can_drop: bool) -> Markup:

@@ -37,15 +37,19 @@ def test_a_run_saves_well_within_five_seconds(engine, prompt, small_imdb, monkey
         type(engine.resolve(prompt)[0].encoder).stream,
     )
 
-    def a_second_a_text(self, texts, **options):
+    read = []
+
+    def a_second_a_batch(self, texts, **options):
         for states in stream(self, texts, **options):
             clock[0] += 1
+            read.append(len(states))
             yield states
 
-    monkeypatch.setattr(type(plan.model.encoder), "stream", a_second_a_text)
+    monkeypatch.setattr(type(plan.model.encoder), "stream", a_second_a_batch)
     monkeypatch.setattr(passes, "time", type("Clock", (), {"monotonic": staticmethod(lambda: clock[0])}))
-    lost = [clock[0] - Engine().plan(prompt, plan.data).done for _ in plan.run(20)]
-    assert (len(lost), max(lost)) == (20, 0)
+    lost = [sum(read) - Engine().plan(prompt, plan.data).done for _ in plan.run(20)]
+    assert (sum(read), lost) == (20, [0] * len(read))
+    assert len(read) > 1
 
 
 def test_on_a_full_disk_the_run_ends_and_the_page_says_that_nothing_is_kept(tmp_path, tiny_model, small_imdb):
