@@ -50,30 +50,43 @@ def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed
         "labels": data.labels,
     }
     folder.mkdir(parents=True, exist_ok=True)
-    sound = {path: shard for path in folder.glob("*.safetensors") if (shard := _key_and_hashes(path))}
-    if any(other != key for other, _ in sound.values()):
+    sound = [shard for path in folder.glob("*.safetensors") if (shard := _readable_shard(path))]
+    if any(shard.about["key"] != key for shard in sound):
         raise PromptlabError(f"{folder} holds a pack for another model or template. Choose another name.")
-    lacking, done = {}, table.have[:limit].copy()
-    for start in range(0, limit, SHARD_ROWS):
-        rows, path = slice(start, min(limit, start + SHARD_ROWS)), folder / f"{data.split}-{start:05d}.safetensors"
-        if path in sound and sound[path][1][: rows.stop - start] == list(data.hashes[rows]):
-            done[rows] = True
-        else:
-            lacking[path] = rows
+    lacking, done = _lacking_rows(sound, data, limit), np.ones(limit, bool)
+    for rows in lacking:
+        done[rows] = table.have[rows]
     yield int(done.sum())
-    for path, rows in lacking.items():
+    for rows in lacking:
         for _ in Pass(model, prompt, 1, data, table, store, packed=rows.start, mixed=mixed).run(rows.stop):
             yield int((done | table.have[:limit]).sum())
         hashes, place = list(data.hashes[rows]), {"start": rows.start, "rows": rows.stop - rows.start}
-        write_shard(path, Shard(about | place, hashes, data.truth[rows], table.states[rows], content_free))
+        shard = Shard(about | place, hashes, data.truth[rows], table.states[rows], content_free)
+        write_shard(folder / f"{data.split}-{rows.start:05d}.safetensors", shard)
 
 
-def _key_and_hashes(path: Path) -> tuple[str, list[bytes]] | None:
+def _readable_shard(path: Path) -> Shard | None:
     try:
-        shard = read_shard(path)
+        return read_shard(path)
     except DamagedShardError:
         return None
-    return shard.about["key"], shard.hashes
+
+
+def _lacking_rows(shards: list[Shard], data: Dataset, limit: int) -> list[slice]:
+    """The rows of each shard to write. A short shard is kept, and the next one starts where it ends."""
+    ends = {}
+    for shard in shards:
+        start, stop = shard.about["start"], shard.about["start"] + len(shard.hashes)
+        if shard.about["split"] == data.split and shard.hashes == list(data.hashes[start:stop]):
+            ends[start] = stop
+    boundaries = [*range(0, limit, SHARD_ROWS), *ends, limit]
+    lacking, start = [], 0
+    while start < limit:
+        if start not in ends:
+            ends[start] = min(boundary for boundary in boundaries if boundary > start)
+            lacking.append(slice(start, ends[start]))
+        start = ends[start]
+    return lacking
 
 
 @dataclass(frozen=True)

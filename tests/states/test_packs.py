@@ -107,6 +107,15 @@ def test_a_build_goes_on_where_it_stopped(prompt, small_imdb, tmp_path, monkeypa
     assert verify_pack(tmp_path / "p", 60).sound
 
 
+def test_a_short_pack_is_lengthened_on_a_machine_without_its_cache(prompt, small_imdb, own_cache, encoded):
+    data, folder = load_split(default_task(), "test"), own_cache / "packs" / "p"
+    list(build_pack(prompt, data, 25, folder))
+    (own_cache / "states.sqlite").unlink()
+    assert list(build_pack(prompt, data, 60, folder))[-1] == len(encoded) == 60
+    assert sorted(path.name for path in folder.iterdir()) == ["test-00000.safetensors", "test-00025.safetensors"]
+    assert Engine().plan(prompt, data).evaluate().from_pack == 60
+
+
 def test_a_build_never_overwrites_another_prompts_pack(pack, prompt):
     with pytest.raises(PromptlabError, match="another model or template"):
         list(build_pack(replace(prompt, template="[MASK] [X]"), load_split(default_task(), "tuning"), 5, pack))
