@@ -63,7 +63,8 @@ def test_the_ladders_figures_are_those_of_the_packs(engine, real_model, encoded)
     real_model("roberta-large")
     recorded, measured = recorded_steps(), measure_ladder(engine)["steps"]
     for name in STEPS:  # another processor may tip a review that sits on the threshold
-        assert recorded[name] == measured[name] | {"accuracy": pytest.approx(measured[name]["accuracy"], abs=0.0005)}
+        rows = measured[name]["n"]
+        assert recorded[name] == {"n": rows, "accuracy": pytest.approx(measured[name]["accuracy"], abs=5 / rows)}
     assert [recorded[name]["n"] for name in STEPS[:3]] == [25_000] * 3
     assert recorded["roberta-large"]["accuracy"] >= 0.945
     assert not encoded
