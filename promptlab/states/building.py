@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,8 +51,8 @@ def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed
         "labels": data.labels,
     }
     folder.mkdir(parents=True, exist_ok=True)
-    sound = [shard for path in folder.glob("*.safetensors") if (shard := _readable_shard(path))]
-    if any(shard.about["key"] != key for shard in sound):
+    sound = [contents for path in folder.glob("*.safetensors") if (contents := _contents(path))]
+    if any(contents.about["key"] != key for contents in sound):
         raise PromptlabError(f"{folder} holds a pack for another model or template. Choose another name.")
     lacking, done = _lacking_rows(sound, data, limit), np.ones(limit, bool)
     for rows in lacking:
@@ -65,14 +66,23 @@ def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed
         write_shard(folder / f"{data.split}-{rows.start:05d}.safetensors", shard)
 
 
-def _readable_shard(path: Path) -> Shard | None:
+@dataclass(frozen=True)
+class _Contents:
+    """Which rows a shard holds, without their states."""
+
+    about: dict[str, Any]
+    hashes: list[bytes]
+
+
+def _contents(path: Path) -> _Contents | None:
     try:
-        return read_shard(path)
+        shard = read_shard(path)
     except DamagedShardError:
         return None
+    return _Contents(shard.about, shard.hashes)
 
 
-def _lacking_rows(shards: list[Shard], data: Dataset, limit: int) -> list[slice]:
+def _lacking_rows(shards: list[_Contents], data: Dataset, limit: int) -> list[slice]:
     """The rows of each shard to write. A short shard is kept, and the next one starts where it ends."""
     ends = {}
     for shard in shards:
