@@ -44,6 +44,11 @@ class Limits:
     def upload_bytes(self) -> int:
         return int(min(self.upload_mb * 1_000_000, MAX_BYTES))
 
+    @property
+    def listed_models(self) -> tuple[str, ...]:
+        """Those in the page's menu."""
+        return self.models or tuple(LISTED)
+
     def check_model(self, name: str) -> None:
         """By the name alone, so that a refusal says nothing about the server's folders."""
         if self.models and short_name(name) not in self.models:

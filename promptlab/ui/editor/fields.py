@@ -10,7 +10,6 @@ from promptlab.datasets.starting import starting_prompt
 from promptlab.datasets.task import find_task, tasks
 from promptlab.engine import cautions
 from promptlab.errors import PromptlabError
-from promptlab.model.checkpoint import LISTED
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
 from promptlab.prompt.slots import SECOND, TEXT, foreign_slots
@@ -42,7 +41,7 @@ def _choose_task(visit: Visit, id_: str) -> Workspace:
         return put(visit, replace(visit.draft, task=OWN_DATA)).choose(tab="evaluate", split="test")
     task = find_task(id_)
     if names := presets_of(task):
-        return put(visit, Draft.of(preset(names[0]).prompt, id_, names[0]))
+        return put(visit, Draft.of_preset(names[0], id_))
     prompt = starting_prompt(load_split(task, "tuning")).prompt
     if task.templates:
         prompt = prompt.replace(template=task.templates[0].template)
@@ -90,7 +89,7 @@ def _menus(visit: Visit) -> Markup:
     presets = [(name, name) for name in presets_of(visit.task)]
     if (draft.preset, draft.preset) not in presets:
         presets.insert(0, ("none", draft.preset))
-    models = dict.fromkeys([*(visit.services.limits.models or LISTED), draft.model])
+    models = dict.fromkeys([*visit.services.limits.listed_models, draft.model])
     task_names = [*((task.name, task.id) for task in tasks().values()), ("Your file", OWN_DATA)]
     return join(
         [

@@ -36,7 +36,7 @@ def _take_step(visit: Visit, name: str) -> Workspace:
 
 def _calibrate(visit: Visit) -> Workspace:
     """It keeps the visitor's words. It keeps their model and template too, unless they come from a later step."""
-    draft, target = visit.draft, _draft_of("calibrated")
+    draft, target = visit.draft, Draft.of_preset("calibrated", DEFAULT_TASK)
     if draft.preset in STEPS[2:]:
         return put(visit, replace(target, words=draft.words))
     origin = target.preset if draft.preset in STEPS else draft.preset
@@ -45,13 +45,9 @@ def _calibrate(visit: Visit) -> Workspace:
 
 def _enlarge(visit: Visit) -> Workspace:
     """Its model is a large download, so that waits for the visitor's answer."""
-    target = _draft_of("roberta-large")
+    target = Draft.of_preset("roberta-large", DEFAULT_TASK)
     visit.services.limits.check_model(target.model)
     return put(visit, target) if checkpoint.on_disk(target.model) else ask_about(visit, Step(target))
-
-
-def _draft_of(name: str) -> Draft:
-    return Draft.of(preset(name).prompt, DEFAULT_TASK, name)
 
 
 def _reached(draft: Draft) -> int:
@@ -74,6 +70,7 @@ def _steps(visit: Visit) -> Markup:
         "<span><i>{}</i>{}</span><span><b>{}</b>{}</span></button>"
     )
     all_rows = recorded_steps()[STEPS[0]]["n"]
+    next_place = _reached(visit.draft) + 1
     steps = []
     for place, (name, figures) in enumerate(recorded_steps().items()):
         title, why = _TEXTS[name]
@@ -81,7 +78,7 @@ def _steps(visit: Visit) -> Markup:
         rows, is_partial = f"{figures['n']:,}", figures["n"] < all_rows
         which = "the first" if is_partial else "all"
         hint = f"{why} The figure is the {name} preset's accuracy on {which} {rows} test reviews."
-        is_next = place == _reached(visit.draft) + 1
+        is_next = place == next_place
         mark = "Next:" if is_next else place + 1
         figure = percent(figures["accuracy"]), when(is_partial, f" of {rows}")
         steps.append(html(pattern, when(is_next, " next"), name, here, hint, mark, title, *figure))

@@ -16,7 +16,7 @@ from promptlab.ui.framework.workspace import Step, Workspace
 
 
 def is_listed(visit: Visit, model: str) -> bool:
-    return short_name(model) in (visit.services.limits.models or LISTED)
+    return short_name(model) in visit.services.limits.listed_models
 
 
 def ask_about(visit: Visit, step: Step) -> Workspace:

@@ -14,11 +14,11 @@ def load_preset(visit: Visit, name: str) -> Workspace:
         return visit.workspace
     if visit.task.is_public:
         return load_preset_with_task(visit, name)
-    return put(visit, Draft.of(preset(name).prompt, OWN_DATA, name))
+    return put(visit, Draft.of_preset(name, OWN_DATA))
 
 
 def load_preset_with_task(visit: Visit, name: str) -> Workspace:
-    return put(visit, Draft.of(preset(name).prompt, task_of_preset(name).id, name))
+    return put(visit, Draft.of_preset(name, task_of_preset(name).id))
 
 
 def presets_of(task: Task | None) -> list[str]:

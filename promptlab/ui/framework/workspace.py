@@ -39,6 +39,10 @@ class Draft:
         settings: dict[str, Any] = vars(prompt) | typed | {"task": task, "preset": preset_name}
         return cls(**settings)
 
+    @classmethod
+    def of_preset(cls, name: str, task: str) -> "Draft":
+        return cls.of(preset(name).prompt, task, name)
+
     def prompt(self) -> Prompt:
         return _prompt_of(self)
 
@@ -54,8 +58,7 @@ def _prompt_of(draft: Draft) -> Prompt:
 
 
 def first_draft() -> Draft:
-    name = default_task().presets[0]
-    return Draft.of(preset(name).prompt, DEFAULT_TASK, name)
+    return Draft.of_preset(default_task().presets[0], DEFAULT_TASK)
 
 
 @dataclass(frozen=True)
