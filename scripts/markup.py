@@ -1,0 +1,47 @@
+"""python -m scripts.markup: the baseline's figures on IMDB's test reviews, with their <br /> tags and without."""
+
+import numpy as np
+
+from promptlab.cli.progress import bar
+from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.public import load_split, texts_of
+from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
+from promptlab.metrics import Metrics, measure
+from promptlab.prompt import Prompt
+from promptlab.prompt.presets import preset
+from promptlab.scoring import Ints
+
+
+def predict(engine: Engine, prompt: Prompt, data: Dataset) -> Ints:
+    """States are cached as they come, so a stopped run goes on where it was."""
+    plan = engine.plan(prompt, data)
+    with bar(data.name, len(data), plan.done) as progress:
+        return engine.complete(plan, None, lambda: progress.update(plan.done - progress.n)).predicted
+
+
+def with_and_without_markup(engine: Engine, prompt: Prompt, data: Dataset) -> tuple[Ints, Ints]:
+    """Predictions for each row. Stripping changes only the texts that hold a tag, so only those are read again."""
+    tagged = np.flatnonzero(["<br" in text.lower() for text in texts_of(data)])
+    with_markup = predict(engine, prompt, data)
+    without_markup = with_markup.copy()
+    without_markup[tagged] = predict(engine, prompt.replace(strip_markup=True), data.take(tagged))
+    return with_markup, without_markup
+
+
+def describe(metrics: Metrics) -> str:
+    figures = [f"{name} {getattr(metrics, name):.4f}" for name in ("accuracy", "precision", "recall", "f1")]
+    counts = " / ".join(f"{count:,}" for count in metrics.confusion.flat)
+    return f"{', '.join(figures)}; TN / FP / FN / TP {counts}"
+
+
+def main() -> None:
+    data = load_split(default_task(), "test")
+    with_markup, without_markup = with_and_without_markup(Engine(), preset("baseline").prompt, data)
+    print("With markup:", describe(measure(data.truth, with_markup, len(data.labels))))
+    print("Without it: ", describe(measure(data.truth, without_markup, len(data.labels))))
+    print(f"Stripping it changes {np.sum(with_markup != without_markup):,} answers.")
+
+
+if __name__ == "__main__":
+    main()
