@@ -65,6 +65,6 @@ def test_the_ladders_figures_are_those_of_the_packs(engine, real_model, encoded)
     for name in STEPS:  # another processor may tip a review that sits on the threshold
         rows = measured[name]["n"]
         assert recorded[name] == {"n": rows, "accuracy": pytest.approx(measured[name]["accuracy"], abs=5 / rows)}
-    assert [recorded[name]["n"] for name in STEPS[:3]] == [25_000] * 3
+    assert [recorded[name]["n"] for name in STEPS] == [25_000, 25_000, 25_000, 5_000]
     assert recorded["roberta-large"]["accuracy"] >= 0.945
     assert not encoded
