@@ -10,6 +10,7 @@ import pytest
 from promptlab import Prompt, PromptlabError
 
 IN_CI = bool(os.environ.get("CI"))
+os.environ["PROMPTLAB_DEVICE"] = "cpu"  # the fast path and the estimate exist only there; the tests fake a GPU
 if os.environ.get("PROMPTLAB_IMDB"):  # some tests change folder
     os.environ["PROMPTLAB_IMDB"] = str(Path(os.environ["PROMPTLAB_IMDB"]).expanduser().resolve())
 
