@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from promptlab.datasets.task import default_task
 from promptlab.reporting.formatting import percent
 from promptlab.ui.framework import storage
-from promptlab.ui.scoreboard import work
+from promptlab.ui.scoreboard import views, work
 from tests import tiny
 
 NEW = "Totally [MASK]: [X]"
@@ -52,6 +53,22 @@ def test_the_request_that_brings_an_edit_starts_nothing(window, monkeypatch, enc
     assert (window.responder.services.unasked.status(window.page), encoded) == (None, [])
 
 
+def test_a_figure_is_recorded_if_its_rows_arrive_during_the_request(window, monkeypatch):
+    scored(window)
+    shared_work, loading = window.responder.services.shared_work, Future()
+    rows, shared_work["imdb tuning set"] = shared_work["imdb tuning set"].result(), loading
+
+    def has_just_arrived(_visit):
+        loading.set_result(rows)
+        return False
+
+    with monkeypatch.context() as patch:
+        patch.setattr(views, "is_loading", has_just_arrived)
+        assert window.act("words", WORDS).again > 0
+    assert window.send().again == 0
+    assert [entry.number for entry in window.workspace.history] == [1, 2]
+
+
 def test_shuffling_the_test_labels_changes_no_figure(long_imdb, open_window, monkeypatch):
     before = scored(open_window())
     tiny.reviews(60).assign(label=np.random.default_rng(0).integers(2, size=60)).to_parquet(long_imdb / "test.parquet")
@@ -94,6 +111,21 @@ def test_a_change_is_between_two_estimates_or_two_exact_figures(long_imdb, lab, 
     assert (bool(first.exact), bool(first.estimate), bool(second.exact)) == (True, True, False)
     exactly(window)
     assert "between two exact figures" in window.panels["scoreboard"]
+
+
+def test_a_change_shows_at_once_if_the_server_has_both_estimates(long_imdb, lab, prompt, open_window):
+    lab.evaluate(prompt, "imdb-tuning")
+    window = open_window(public=True)
+    scored(window)
+    window.act("template", NEW)
+    window.until(lambda: "between two estimates" in window.panels["scoreboard"])
+    scored(window)
+    window.act("template", str(prompt.template))
+    window.act("words", WORDS)
+    window.act("template", NEW)
+    assert "between two estimates" in window.panels["scoreboard"]
+    previous, current = window.workspace.history[-2:]
+    assert (bool(previous.exact), bool(previous.estimate), bool(current.estimate)) == (True, True, True)
 
 
 def test_reading_and_editing_words_prepares_nothing_and_the_templates_focus_does(

@@ -74,7 +74,8 @@ def record(visit: Visit) -> Workspace:
         board = Board.of(visit)
         if board and board.first_to_finish:
             workspace = _with_figure(workspace, current_and_previous(board)[0], board.first_to_finish)
-            if lacking := estimate_for_change(board):
+            with_own_figure = replace(board, visit=replace(visit, workspace=workspace))
+            if lacking := estimate_for_change(with_own_figure):
                 workspace = _with_figure(workspace, *lacking)
     return workspace
 

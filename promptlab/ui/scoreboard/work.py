@@ -8,7 +8,7 @@ from promptlab.serving.jobs import Work
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.playground.pins import pin_plans
-from promptlab.ui.scoreboard.board import Board, loading_name, tuning_rows
+from promptlab.ui.scoreboard.board import Board, NotHereYetError, loading_name, tuning_rows
 from promptlab.ui.scoreboard.history import estimate_for_change
 from promptlab.workbench.measurement import Measurement
 
@@ -66,11 +66,13 @@ def _preparation(visit: Visit) -> Wanted | None:
 
 
 def keep_going(visit: Visit) -> Workspace:
-    board, quiet_seconds = None, visit.activity.quiet_seconds
-    with suppress(PromptlabError):  # the Scoreboard says what is in the way
+    board, awaits_rows, quiet_seconds = None, False, visit.activity.quiet_seconds
+    try:
         board = Board.of(visit)
+    except PromptlabError as error:  # the Scoreboard says what is in the way
+        awaits_rows = isinstance(error, NotHereYetError)
     next_work, unasked, page = wanted(visit, board), visit.services.unasked, visit.activity.page
-    visit.activity.has_work = next_work is not None
+    visit.activity.has_work = awaits_rows or next_work is not None
     # While others keep the queue going, holding this work back would free no core, and would cost it its place.
     if next_work and (
         quiet_seconds >= next_work.quiet_seconds or (next_work.is_urgent and unasked.is_busy_for_others(page))
