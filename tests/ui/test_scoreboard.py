@@ -100,26 +100,28 @@ def test_in_public_mode_the_exact_pass_is_a_button_and_counts_as_no_run(long_imd
     assert "estimate" not in exactly(window)
 
 
-def test_a_change_is_between_two_estimates_or_two_exact_figures(long_imdb, lab, prompt, open_window):
+@pytest.fixture
+def after_two_estimates(long_imdb, lab, prompt, open_window):
+    """A window that went from a prompt with an exact figure to a new template, and shows the change."""
     lab.evaluate(prompt, "imdb-tuning")
     window = open_window(public=True)
     scored(window)
     window.act("template", NEW)
     window.until(lambda: "between two estimates" in window.panels["scoreboard"])
     scored(window)
+    return window
+
+
+def test_a_change_is_between_two_estimates_or_two_exact_figures(after_two_estimates):
+    window = after_two_estimates
     first, second = window.workspace.history
     assert (bool(first.exact), bool(first.estimate), bool(second.exact)) == (True, True, False)
     exactly(window)
     assert "between two exact figures" in window.panels["scoreboard"]
 
 
-def test_a_change_shows_at_once_if_the_server_has_both_estimates(long_imdb, lab, prompt, open_window):
-    lab.evaluate(prompt, "imdb-tuning")
-    window = open_window(public=True)
-    scored(window)
-    window.act("template", NEW)
-    window.until(lambda: "between two estimates" in window.panels["scoreboard"])
-    scored(window)
+def test_a_change_shows_at_once_if_the_server_has_both_estimates(after_two_estimates, prompt):
+    window = after_two_estimates
     window.act("template", str(prompt.template))
     window.act("words", WORDS)
     window.act("template", NEW)

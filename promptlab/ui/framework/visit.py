@@ -45,7 +45,7 @@ class Activity:
 
     page: str
     acted_at: float = field(default_factory=time.monotonic)
-    has_work: bool = False  # the server had unasked work for it at its latest request
+    has_work: bool = False  # at its latest request the server had unasked work for it, or was loading its rows
     exact_for: Draft | None = None  # the visitor asked for this prompt's exact figure
     prepare_for: Draft | None = None  # the template field had the focus while the editor held this
 
