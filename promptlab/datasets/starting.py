@@ -7,10 +7,11 @@ from itertools import pairwise
 from promptlab.datasets.dataset import Dataset
 from promptlab.errors import PromptlabError
 from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt.language import CHINESE_MODEL, language_of
 from promptlab.prompt.presets import Preset
 from promptlab.prompt.text import parts_of
 
-_MODELS = {"english": DEFAULT_MODEL, "chinese": "bert-base-chinese"}
+_MODELS = {"english": DEFAULT_MODEL, "chinese": CHINESE_MODEL}
 _TEMPLATES = {
     "topic": {"english": "[X] This is about [MASK].", "chinese": "[X]这是关于[MASK]的。"},
     "verdict": {"english": "[X] All in all, it was [MASK].", "chinese": "[X]总的来说，很[MASK]。"},
@@ -39,7 +40,8 @@ def starting_prompt(data: Dataset) -> Preset:
     """The prompt, and a sentence on what was assumed. No row's label is looked at."""
     if len(data.labels) < 2:
         raise PromptlabError(f"A starting prompt needs two or more labels in {data.name}.", "data")
-    language, pairs = _language(data), data.task.has_pairs
+    language = language_of(part[:200] for text in (data.texts or ())[:100] for part in parts_of(text))
+    pairs = data.task.has_pairs
     names = [re.sub("[_ ]+", " ", label).strip() or label for label in data.labels]
     known = _REPLIES if pairs else _VERDICTS
     word_for = {name: word for word, (_, spellings) in known.items() for name in spellings.split("|")}
@@ -66,12 +68,6 @@ def starting_prompt(data: Dataset) -> Preset:
         as_clause=kind == "reply",
     )
     return Preset(prompt, description)
-
-
-def _language(data: Dataset) -> str:
-    opening = "".join(part[:200] for text in (data.texts or ())[:100] for part in parts_of(text))
-    characters, words = re.findall("[\u4e00-\u9fff]", opening), re.findall("[A-Za-z]+", opening)
-    return "chinese" if len(characters) > len(words) else "english"
 
 
 def _is_scale(names: Sequence[str]) -> bool:

@@ -1,13 +1,11 @@
 """What makes an answer less trustworthy than it looks, in words for the user."""
 
 import re
-import threading
 from collections.abc import Iterator, Sequence
-
-from cachetools import LRUCache, cached
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.task import default_task
+from promptlab.engine.languages import about_data_language, about_text_language
 from promptlab.engine.plan import Plan
 from promptlab.errors import quoted
 from promptlab.model.loading import Model
@@ -19,9 +17,7 @@ from promptlab.prompt.slots import foreign_slots
 from promptlab.prompt.text import Pair, Text, parts_of
 from promptlab.reporting.formatting import counted
 
-CHINESE = re.compile("[\u4e00-\u9fff]")
 _SPECIAL_TOKEN = re.compile(r"\[CLS\]|\[SEP\]|</?s>")
-_ROWS_CHECKED = 50
 
 
 def handicapped(prompt: Prompt, words: Sequence[Word]) -> list[Word]:
@@ -57,8 +53,8 @@ def about_text(model: Model, text: Text, tokens: Tokens) -> Iterator[str]:
         yield "There is no text, so this is the template's own bias."
     elif not tokens.text_tokens:
         yield f"{model.name} finds no tokens in this text, so this is the template's own bias."
-    elif _is_unreadable(model, text):
-        yield f"Most of this text is unknown to {model.name}, which reads it as [UNK]. Do not trust this answer."
+    elif warning := about_text_language(model, text):
+        yield warning
     elif not all(passage.length for passage in tokens.passages):
         yield "One of the two texts is empty, so the model has nothing to compare the other with."
 
@@ -81,13 +77,8 @@ def about_plan(plan: Plan) -> Iterator[str]:
     model, data = plan.model, plan.data
     yield from about_template(model, plan.prompt, data_kind(data))
     yield from about_words(plan.prompt, plan.words)
-    checked = min(_ROWS_CHECKED, len(data))
-    if data.texts and (unreadable := _unreadable_rows(model, data)) > checked / 10:
-        yield (
-            f"In {unreadable} of the first {counted(checked, 'row')}, most of the text is unknown to {model.name}, "
-            "which reads it as [UNK]. Do not trust these results."
-        )
-    yield from about_data(plan.prompt, data)
+    yield from about_data_language(model, plan.prompt, data)
+    yield from about_data(data)
 
 
 def data_kind(data: Dataset) -> Text:
@@ -95,20 +86,7 @@ def data_kind(data: Dataset) -> Text:
     return Pair("", "") if data.task.has_pairs else ""
 
 
-def _is_unreadable(model: Model, text: Text) -> bool:
-    return max(map(model.tokenizer.unreadable_share, parts_of(text))) > 0.5
-
-
-@cached(LRUCache(64), key=lambda model, data: (model.fingerprint, data.identity), lock=threading.Lock())
-def _unreadable_rows(model: Model, data: Dataset) -> int:
-    return sum(_is_unreadable(model, text) for text in (data.texts or ())[:_ROWS_CHECKED])
-
-
-def about_data(prompt: Prompt, data: Dataset) -> Iterator[str]:
-    written = str(prompt.template) + "".join(word for word, _ in prompt.words.pairs)
-    if data.task.language == "english" and ("chinese" in prompt.model.lower() or CHINESE.search(written)):
-        texts = f"{data.task.name} {data.task.noun}s"
-        yield f"{texts} are in English, and this prompt or its model is Chinese. Expect results near chance."
+def about_data(data: Dataset) -> Iterator[str]:
     yield from data.notes
     if data.is_tuning:
         yield "These are the rows on which words and templates are chosen, so a figure from them flatters the choice."

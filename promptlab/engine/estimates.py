@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.engine.cautions import CHINESE
 from promptlab.engine.plan import Plan
+from promptlab.prompt.language import language_of
 from promptlab.states.estimates import EstimatedPass, Preparation, reference_for
 from promptlab.states.passes import Pass
 from promptlab.states.prepared import PreparedTexts
@@ -20,7 +20,7 @@ class Estimates:
     def preparation(self, exact: Plan) -> Preparation | None:
         """What an estimate of this plan needs; None if the exact pass must serve. Only tuning rows are estimated."""
         prompt = exact.prompt
-        language = "chinese" if CHINESE.search("".join(word.text for word in exact.words)) else "english"
+        language = language_of(word.text for word in exact.words)
         preparation = Preparation(exact.model, reference_for(prompt, language), exact.data, self.prepared)
         return preparation if exact.data.is_tuning and preparation.suits(prompt, max(exact.passes)) else None
 

@@ -161,6 +161,10 @@ class PromptTokenizer:
         """The word's tokens as it would stand in the blank: after a space, or glued to what precedes."""
         return self._ordinary(spell(self._core, self._bare(template).before_blank, word))
 
+    def count(self, text: str) -> int:
+        """The number of tokens in a text that stands alone."""
+        return len(self._core.encode(text, add_special_tokens=False))
+
     def unreadable_share(self, text: str) -> float:
         """The share of the text's opening characters that fall into unknown tokens."""
         encoding = self._core.encode(text[:2_000], add_special_tokens=False)

@@ -11,12 +11,12 @@ from sklearn.linear_model import LogisticRegression
 
 from promptlab.datasets.dataset import NO_LABEL
 from promptlab.datasets.public import texts_of
-from promptlab.engine.cautions import CHINESE
 from promptlab.engine.correction import Standardiser, fit_correction
 from promptlab.engine.plan import Plan
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import preset_names
+from promptlab.prompt.language import CHINESE
 from promptlab.prompt.presets import preset
 from promptlab.prompt.text import parts_of
 from promptlab.scoring import Floats, Ints

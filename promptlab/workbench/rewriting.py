@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from promptlab.engine.cautions import CHINESE
 from promptlab.prompt import Prompt
+from promptlab.prompt.language import CHINESE, language_of
 from promptlab.prompt.slots import MASK, SECOND, TEXT
 
 # A slot or a special token, which stays as it is; or a word, which in Chinese is one character.
@@ -28,7 +28,7 @@ class Hole:
 
 def space_for(prompt: Prompt) -> str:
     """What stands between two words of the prompt's language."""
-    return "" if any(CHINESE.search(word) for word, _ in prompt.words.pairs) else " "
+    return "" if language_of(word for word, _ in prompt.words.pairs) == "chinese" else " "
 
 
 def spelled_out(prompt: Prompt) -> str:

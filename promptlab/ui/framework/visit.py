@@ -12,11 +12,11 @@ from markupsafe import Markup
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.datasets.task import Task, tasks
-from promptlab.engine.cautions import CHINESE
 from promptlab.engine.engine import Engine
 from promptlab.engine.plan import Plan
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
+from promptlab.prompt.language import language_of
 from promptlab.prompt.slots import SECOND
 from promptlab.prompt.text import Pair, Text
 from promptlab.serving.jobs import Status, Subscriber, Work
@@ -119,8 +119,7 @@ class Visit:
 
     @property
     def language(self) -> str:
-        words = "".join(word for word, _ in self.draft.words)
-        return "chinese" if "chinese" in self.draft.model.lower() or CHINESE.search(words) else "english"
+        return language_of((word for word, _ in self.draft.words), self.draft.model)
 
     @property
     def examples(self) -> dict[str, Text]:

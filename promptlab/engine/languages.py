@@ -1,0 +1,102 @@
+"""Warnings that a model does not know the language of the texts, with the name of one that does."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+
+from cachetools import LRUCache, cached
+
+from promptlab.datasets.dataset import Dataset
+from promptlab.model.checkpoint import LISTED
+from promptlab.model.loading import Model
+from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt.language import CHINESE_MODEL, language_of
+from promptlab.prompt.text import Text, parts_of
+from promptlab.reporting.formatting import counted
+
+MULTILINGUAL_MODEL = "FacebookAI/xlm-roberta-base"
+_ROWS_CHECKED = 50
+_OPENING = 500  # characters of each text
+
+_WORD = re.compile(r"[^\W\d_]+")
+_LATIN = re.compile("[a-z\u00c0-\u024f\u1e00-\u1eff]", re.IGNORECASE)
+_KANA = re.compile("[\u3040-\u30ff]")
+_SYLLABLE = re.compile("[\u4e00-\u9fff\uac00-\ud7af]")  # Chinese and Korean write one with each character
+# The commonest words of English, and those of other languages in Latin letters that are not also English words.
+_ENGLISH = re.compile("the|and|of|to|is|was|it|this|that|with|for|not|my|you|are|have|but|very|i|in|on|at|by|from")
+_NOT_ENGLISH = re.compile(
+    "der|das|und|ist|nicht|ein|eine|sehr|ich|le|les|est|et|une|très|je|pas|la|de|el|es|que|una|muy|por|los|il|che|è|"
+    "non|molto|di|não|uma|muito|é|het|een|niet|och|är|inte|og|er|ikke|nie|się|jest|bardzo|bir|ve|çok|yang|tidak|không"
+)
+
+
+def about_text_language(model: Model, text: Text) -> str | None:
+    unknown = _unknown_parts(model, text)
+    return f"{_cause(model, unknown, 'this text')} Do not trust this answer. {_cure(unknown)}" if unknown else None
+
+
+def about_data_language(model: Model, prompt: Prompt, data: Dataset) -> Iterator[str]:
+    checked = min(_ROWS_CHECKED, len(data))
+    rows = _unknown_rows(model, data) if data.texts else []
+    words = (word for word, _ in prompt.words.pairs)
+    if data.task.language == "english" and language_of(words, prompt.model) == "chinese":
+        texts = f"{data.task.name} {data.task.noun}s"
+        yield f"{texts} are in English, and this prompt or its model is Chinese. Expect results near chance."
+    elif len(rows) > checked / 10:
+        unknown = [part for row in rows for part in row]
+        where = f"{len(rows)} of the first {counted(checked, 'row')}"
+        yield f"{_cause(model, unknown, where)} Do not trust these results. {_cure(unknown)}"
+
+
+@cached(LRUCache(64), key=lambda model, data: (model.fingerprint, data.identity), lock=threading.Lock())
+def _unknown_rows(model: Model, data: Dataset) -> list[list[str]]:
+    return [parts for text in (data.texts or ())[:_ROWS_CHECKED] if (parts := _unknown_parts(model, text))]
+
+
+def _unknown_parts(model: Model, text: Text) -> list[str]:
+    openings = (part[:_OPENING] for part in parts_of(text))
+    return [part for part in openings if model.tokenizer.unreadable_share(part) > 0.5 or _is_foreign(model, part)]
+
+
+def _is_foreign(model: Model, text: str) -> bool:
+    """A listed model knows English or Chinese. Any other is judged by whether its tokens only spell the text out."""
+    language = _language(text)
+    if model.name in LISTED:
+        return language not in (None, language_of((), model.name))
+    if _is_latin(text):
+        return False
+    words = _WORD.findall(text)
+    letters, syllables = sum(map(len, words)), len(_SYLLABLE.findall(text))
+    spelled_out = 0.8 * (letters - syllables) + 1.5 * syllables  # tokens
+    return letters >= 10 and model.tokenizer.count(" ".join(words)) > spelled_out
+
+
+def _language(text: str) -> str | None:
+    """English, Chinese or another; None where the text is too short to tell."""
+    if language_of([text]) == "chinese" and not _KANA.search(text):
+        return "chinese"
+    if not _is_latin(text):
+        return "other"
+    words = _WORD.findall(text)
+    english = sum(bool(_ENGLISH.fullmatch(word.lower())) for word in words)
+    # A capital inside the text marks a name, such as La La Land.
+    other = sum(bool(_NOT_ENGLISH.fullmatch(word)) for word in [*map(str.lower, words[:1]), *words[1:]])
+    if abs(english - other) < 2:
+        return None
+    return "english" if english > other else "other"
+
+
+def _is_latin(text: str) -> bool:
+    return len(_LATIN.findall(text)) >= sum(map(str.isalpha, text)) / 2
+
+
+def _cause(model: Model, texts: Sequence[str], where: str) -> str:
+    is_unreadable = any(model.tokenizer.unreadable_share(text) > 0.5 for text in texts)
+    reading = ", which reads most of it as [UNK]" if is_unreadable else ""
+    return f"The language of {where} is unknown to {model.name}{reading}."
+
+
+def _cure(texts: Sequence[str]) -> str:
+    language = _language(" ".join(texts)) or "other"
+    model = {"english": DEFAULT_MODEL, "chinese": CHINESE_MODEL}.get(language, MULTILINGUAL_MODEL)
+    return f"Choose a model that knows it, such as {model}."

@@ -1,0 +1,56 @@
+"""A model that does not know the texts' language says so, and names one that does."""
+
+from dataclasses import replace
+
+import pytest
+
+from promptlab.engine.languages import MULTILINGUAL_MODEL, about_text_language
+from promptlab.model.model_cache import load_model
+
+RUSSIAN = "Лампа светит ярко и не греется."
+CHINESE = "这盏灯很亮，也不发热。"
+ENGLISH = "The lamp is bright, and it stays cool."
+
+
+@pytest.fixture
+def named(tiny_model):
+    """A byte-level vocabulary has no unknown token, so only the language can raise a warning."""
+    return lambda name: replace(load_model(tiny_model("roberta")), name=name)
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "better"),
+    [
+        ("roberta-base", RUSSIAN, MULTILINGUAL_MODEL),
+        ("roberta-base", "Die Lampe ist hell und wird nicht warm.", MULTILINGUAL_MODEL),
+        ("roberta-base", CHINESE, "bert-base-chinese"),
+        ("bert-base-chinese", "この照明は明るい。", MULTILINGUAL_MODEL),
+        ("bert-base-chinese", ENGLISH, "bert-base-uncased"),
+        ("unlisted", RUSSIAN, MULTILINGUAL_MODEL),
+        ("unlisted", CHINESE * 2, "bert-base-chinese"),
+    ],
+)
+def test_a_language_that_the_model_does_not_know(named, model, text, better):
+    warning = about_text_language(named(model), text)
+    assert warning.startswith(f"The language of this text is unknown to {model}.")
+    assert warning.endswith(f"such as {better}.")
+
+
+@pytest.mark.parametrize(
+    ("model", "text"),
+    [
+        ("roberta-base", ENGLISH),
+        ("roberta-base", "La La Land dazzles"),
+        ("roberta-base", "We loved the 饺子 there."),
+        ("roberta-base", "10/10 !!!"),
+        ("bert-base-chinese", CHINESE),
+        ("unlisted", "Die Lampe ist hell und wird nicht warm."),
+    ],
+)
+def test_no_warning_without_cause(named, model, text):
+    assert about_text_language(named(model), text) is None
+
+
+def test_an_evaluation_counts_the_rows(lab, prompt, tiny_model):
+    (warning,) = lab.evaluate(prompt.replace(model=tiny_model("roberta")), [RUSSIAN, ENGLISH]).warnings
+    assert "language of 1 of the first 2 rows is unknown" in warning
