@@ -1,0 +1,139 @@
+"""What commit 77d3533 wrote, in version_2/, still opens and gives the answers that it gave then."""
+
+import json
+import pickle
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from promptlab import Lab, Prompt, PromptClassifier
+from promptlab.cli import main
+from promptlab.datasets.task import find_task
+from promptlab.prompt.link import from_fragment
+from promptlab.prompt.text import Pair
+from promptlab.ui.framework import storage
+from promptlab.ui.framework.workspace import Pin
+from tests import tiny
+
+FILES = Path(__file__).parent / "version_2"
+ANSWERS = json.loads((FILES / "answers.json").read_text())
+TEXTS = ["The film was good.", "The plot was dull.", "Très bien."]
+PLAIN = Prompt("It was [MASK]. [X]", {"good": "positive", "bad": "negative"}, model="model")
+PROMPTS = {
+    "task": PLAIN.replace(
+        template="[X], so [MASK].",
+        words={"good": "liked", "bad": "disliked"},
+        rule="mean",
+        as_clause=True,
+        task="films",
+    ),
+    "sample": PLAIN.replace(calibration="sample"),
+    "sentence": PLAIN.replace(template="{sentence} It was [MASK]."),
+    "pair": PLAIN.replace(template="[X]? [MASK], [Y]", as_clause=True, task="snli"),
+    "unequal": PLAIN.replace(words={"good": "positive", "unwatchable": "negative", "not good": "negative"}),
+}
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch, small_imdb):
+    """The files name version 1's model by a relative path, and the task's rows are those of `small_imdb`."""
+    monkeypatch.chdir(shutil.copytree(FILES, tmp_path / "version_2"))
+    shutil.copytree(FILES.parent / "version_1" / "model", "model")
+    monkeypatch.setenv("PROMPTLAB_CACHE", str(Path("cache").resolve()))
+    monkeypatch.setenv("PROMPTLAB_DATA", str(small_imdb.parent))
+
+
+@pytest.fixture
+def entries():
+    return json.loads(Path("browser.json").read_text())
+
+
+@pytest.mark.parametrize("name", PROMPTS)
+def test_a_prompt_as_a_file_a_link_and_a_pickle(name):
+    text = Pair(*TEXTS[:2]) if name == "pair" else TEXTS[0]
+    assert Prompt.load(f"prompts/{name}.json") == PROMPTS[name]
+    assert from_fragment(Path(f"prompts/{name}.link").read_text()) == (PROMPTS[name], text)
+    assert pickle.loads(Path(f"prompts/{name}.pickle").read_bytes()) == PROMPTS[name]
+
+
+@pytest.mark.parametrize("name", PROMPTS)
+def test_a_prompts_answer(name):
+    score = Lab().score(Prompt.load(f"prompts/{name}.json"), TEXTS[0], second=TEXTS[1] if name == "pair" else None)
+    assert [score.label, score.probability] == pytest.approx(ANSWERS["prompts"][name], abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:.*tokens")
+@pytest.mark.parametrize("name", ANSWERS["classifiers"])
+def test_a_pickled_fitted_classifier(name):
+    classifier = pickle.loads(Path(f"classifiers/{name}.pickle").read_bytes())
+    assert classifier.classes_.tolist() == ["negative", "positive"]
+    assert classifier.get_params().keys() == PromptClassifier().get_params().keys()
+    assert classifier.adapt == name.endswith("adapt")
+    assert np.allclose(classifier.predict_proba(TEXTS), ANSWERS["classifiers"][name], atol=1e-4)
+
+
+def test_a_task_file():
+    task = find_task("films")
+    assert (task.name, task.noun, task.labels, task.credit) == ("Films", "review", ("disliked", "liked"), "Made up.")
+    assert task.examples == {"english": {"Plain": "The cast was great."}}
+    assert [one.template for one in task.templates] == ["[X], so [MASK]."]
+    assert Lab().evaluate(PROMPTS["task"], "films-tuning").rows == 40
+
+
+def test_a_cache():
+    result = Lab().evaluate(PROMPTS["task"], limit=12)
+    assert result.encoded == 0
+    assert result.to_frame().probability.tolist() == pytest.approx(ANSWERS["cache"], abs=1e-4)
+
+
+def test_the_record_of_the_rows_that_chose_a_built_prompt(capsys):
+    tiny.reviews(200, seed=3).to_csv("mine.csv", index=False)
+    main(["evaluate", "--prompt", "built.json", "--data", "mine.csv", "--limit", "4"])
+    assert "chose this prompt's words" in "".join(capsys.readouterr())
+
+
+def test_a_browsers_editor_undo_steps_and_choices(entries):
+    workspace = storage.load(entries).workspace
+    assert workspace.draft.prompt() == PROMPTS["sample"].replace(template="Mine: [MASK]. [X]")
+    assert (workspace.draft.task, workspace.sample.text) == ("imdb", "A review of my own.")
+    assert [step.draft.prompt() for step in workspace.past] == [PLAIN, PROMPTS["sample"]]
+    assert [(step.draft.preset, step.draft.template, len(step.draft.words)) for step in workspace.future] == [
+        ("baseline", "Totally, it was [MASK]. [X]", 2),
+        ("baseline", "Totally, it was [MASK]. [X]", 6),
+        ("", "{sentence} Mine: [MASK]. [Y]", 2),
+    ]
+    choices = workspace.choices
+    assert (choices.tab, choices.lesson, choices.size) == ("compare", "exercises", "1000")
+    assert (choices.sort_by, choices.descending) == ("accuracy", True)
+    assert choices.sweep_templates == "One [MASK]\nTwo [MASK]"
+    assert choices.picked == (workspace.trials[2].id,)
+
+
+def test_a_browsers_history_trials_pins_and_exercises(entries):
+    workspace = storage.load(entries).workspace
+    prompts = [PLAIN, PROMPTS["sample"], workspace.draft.prompt()]
+    assert [one.draft.prompt() for one in workspace.history] == prompts
+    assert [(one.number, one.exact.n, one.exact.right.sum()) for one in workspace.history] == [
+        (1, 200, 98),
+        (2, 200, 89),
+        (3, 200, 91),
+    ]
+    assert [one.prompt for one in workspace.trials] == prompts
+    assert [(one.number, one.task, one.n, one.right.sum(), one.deleted) for one in workspace.trials] == [
+        (1, "imdb", 60, 30, 1),
+        (2, "imdb", 60, 31, 0),
+        (3, "imdb", 60, 30, 0),
+    ]
+    assert workspace.pins == (Pin("imdb", "A review of my own.", "", "positive"),)
+    assert workspace.solved == ("tip-the-bias",)
+
+
+def test_a_browsers_entries_are_all_understood_and_survive_being_written_again(entries):
+    loaded = storage.load(entries)
+    assert (loaded.understood, loaded.problems) == (entries, [])
+    changed = replace(loaded.workspace, burst="typing")
+    written = entries | storage.changes(loaded.understood, storage.dump(changed))
+    assert storage.load({key: value for key, value in written.items() if value}).workspace == changed
