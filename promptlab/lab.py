@@ -69,5 +69,6 @@ class Lab:
                 split_column=split_column,
                 encoding=encoding,
                 header=header,
+                prompt_labels=prompt.labels,
             )
         return self._engine.complete(self._engine.plan(prompt, dataset, fresh=fresh), limit)

@@ -66,6 +66,7 @@ def _from_file(options: Namespace) -> Dataset:
             split_column=options.split_column,
             encoding=options.encoding,
             header=options.header,
+            prompt_labels=options.prompt.labels,
         )
     except PromptlabError as error:
         raise PromptlabError(_with_options(str(error)), error.field) from error

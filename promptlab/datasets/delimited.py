@@ -14,7 +14,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 from pyarrow import csv as arrow_csv
 
-from promptlab.datasets.grid import MAX_CELLS, Grid, Table, check_rows, enough, frame_of, table_from
+from promptlab.datasets.grid import MAX_CELLS, Grid, Table, check_rows, enough, frame_of, is_total, table_from
 from promptlab.datasets.headers import SEARCHED_ROWS, Row, filled, find_header, table_start
 from promptlab.errors import PromptlabError
 
@@ -56,7 +56,8 @@ def _layout(text: str, wanted: Collection[str], separators: str) -> tuple[str, S
         rows = list(islice(csv.reader(io.StringIO(text, newline=""), delimiter=separator, quoting=quoting), 200))
         start = next((place for place, row in enumerate(rows) if filled(row) > 1), len(rows))
         widths = [len(row) for row in rows[start:] if filled(row)]
-        if len(widths) > sum(map(bool, rows[:start])) and widths.count(widths[0]) >= 0.9 * len(widths):
+        is_even = len(separators) == 1 or widths.count(widths[0] if widths else 0) >= 0.9 * len(widths)
+        if len(widths) > sum(map(bool, rows[:start])) and is_even:
             return separator, rows
     return _NO_SEPARATOR, []
 
@@ -116,7 +117,7 @@ def _parse(text: str, separator: str, start: int, width: int, **dialect: Any) ->
         nonlocal line
         has_text = any(map(str.strip, row))
         if has_text and len(row) != width:
-            if filled(row[width:]) or (dialect and len(row) < width):
+            if filled(row[width:]) or (dialect and len(row) < width and not is_total(row)):
                 raise PromptlabError(
                     f"line {line:,} has {len(row)} cells, but the table has {width} columns. "
                     "Put double quotes around a text that holds the separator"

@@ -1,5 +1,6 @@
 """A user's file as a table with named columns."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,8 @@ _TEXT_READERS = {
     ".json": read_json,
     ".txt": read_lines,
 }
+_FENCED = re.compile(r"(\s*)(```+|~~~+)[\w ]*([\r\n].*[\r\n])[ \t]*\2\s*", re.DOTALL)
+_MOST_CHAOS = 0.5  # charset_normalizer's measure of garbled text
 SUFFIXES = [*_TEXT_READERS, *_BINARY_READERS]
 ENCODINGS = {  # for a menu; any other name that Python knows will do as well
     "utf-8": "UTF-8",
@@ -57,7 +60,7 @@ def read_file(
             table = _BINARY_READERS[suffix](content, wanted, header)
         elif suffix in _TEXT_READERS:
             text, assumed = (_decode(content, encoding), None) if encoding else _guess_text(content)
-            table = replace(_TEXT_READERS[suffix](text, wanted, header), assumed_encoding=assumed)
+            table = replace(_TEXT_READERS[suffix](_unfenced(text), wanted, header), assumed_encoding=assumed)
         else:
             raise PromptlabError(f"its kind is not known. Save it as one of {', '.join(SUFFIXES)}")
         check_rows(len(table.cells))
@@ -82,13 +85,19 @@ def file_content(path: Path) -> bytes:
         raise PromptlabError(f"Cannot read {path.name}: {error.strerror or error}.", "data") from error
 
 
+def _unfenced(text: str) -> str:
+    """Without a Markdown fence around the whole, as a chat gives it. The lines keep their numbers."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[3] if fenced else text
+
+
 def _guess_text(content: bytes) -> tuple[str, str | None]:
     """The text, and its encoding unless that is Unicode."""
     readings = charset_normalizer.from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"], threshold=10
     )
     best = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)  # emoji look messy to it
-    if best is None:
+    if best is None or (not best.encoding.startswith("utf") and best.chaos > _MOST_CHAOS):
         raise PromptlabError("it is not text in UTF-8, UTF-16, Windows-1252 or GBK. Choose the encoding")
     return str(best), None if best.encoding.startswith("utf") else best.encoding
 

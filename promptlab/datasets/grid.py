@@ -1,5 +1,6 @@
 """From rows of cells to a table with named columns."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,6 +14,9 @@ from promptlab.errors import PromptlabError, quoted
 MAX_BYTES = 200_000_000
 MAX_ROWS = 500_000
 MAX_CELLS = 50_000_000
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计)( rows| count)?\W*(\d[\d.,]*( rows)?)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[\d\s.,%+-]+( rows)?|=.*")
 
 Grid = dict[int, list[Any]]  # the rows that are not blank, by their place in the file
 
@@ -64,6 +68,9 @@ def table_from(rows: pd.DataFrame, titles: Sequence[Row], wanted: Collection[str
         notes.append(f"The rows from {_shown(doubtful[0])} to just above {_shown(first)} were left out as a title.")
     names = [cell_text(cell) if header else "" for cell in first]
     cells = rows.iloc[int(header) :]
+    if len(cells) > 1 and is_total(last := cells.iloc[-1].tolist()):
+        notes.append(f"The last row, {_shown(last)}, was left out as a total.")
+        cells = cells.iloc[:-1]
     cells.index -= rows.index[0] + int(header)
     used = [place for place, name in enumerate(names) if name or any(map(cell_text, cells[place]))]
     cells = cells[used].set_axis(distinct(names[place] or f"column {place + 1}" for place in used), axis=1)
@@ -80,6 +87,32 @@ def distinct(names: Iterable[str]) -> list[str]:
             candidate = f"{name} {count}"
         seen[candidate] = None
     return list(seen)
+
+
+def with_dotted_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """A column of objects becomes a column for each of their fields.
+
+    >>> list(with_dotted_columns(pd.DataFrame({"id": [1], "review": [{"text": "Fine", "by": {"age": 9}}]})))
+    ['id', 'review.text', 'review.by.age']
+    """
+    if not any(isinstance(cell, dict) for _, cells in table.items() for cell in cells.tolist()):
+        return table
+    parts: list[pd.DataFrame] = []
+    for name, cells in table.items():
+        objects = [cell if isinstance(cell, dict) else {} for cell in cells]
+        check_rows(len(cells), sum(part.shape[1] for part in parts) + len(set().union(*objects)))
+        plain = cells.mask([isinstance(cell, dict) for cell in cells], None)
+        if not any(objects) or plain.notna().any():
+            parts.append(plain.to_frame(name))
+        parts.append(with_dotted_columns(pd.DataFrame(objects, table.index, dtype=object)).add_prefix(f"{name}."))
+    flat = pd.concat(parts, axis=1)
+    return flat.set_axis(distinct(map(str, flat.columns)), axis=1)
+
+
+def is_total(row: Row) -> bool:
+    """Whether a row holds only a word such as Total, and numbers."""
+    words = [cell for cell in map(cell_text, row) if cell and not _NUMBER.fullmatch(cell)]
+    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
 
 
 def _shown(row: Row) -> str:

@@ -4,11 +4,19 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 _TEXT = "text review sentence content comment 文本 评论 句子 内容 正文 评价 评论内容 文本内容"
-_OTHER_TEXT = "text_a sentence1 premise message tweet body"  # these count only where none of the above is present
+_OTHER_TEXT = "message tweet body"  # these count only where none of the above is present
 _LABEL = "label sentiment class target category 标签 情感 类别 分类 类型 情绪 情感倾向"
-SECOND_NAMES = frozenset({"text_b", "sentence2", "hypothesis"})
+PAIR_NAMES = [("premise", "hypothesis"), ("前提", "假设")] + [
+    (stem + first, stem + second)
+    for stem in ("sentence", "text", "question", "句子", "文本")
+    for first, second in (("1", "2"), ("_1", "_2"), (" 1", " 2"), ("_a", "_b"), (" a", " b"))
+]
 SEARCHED_ROWS = 30
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 Row = Sequence[Any]
 
@@ -18,6 +26,7 @@ def _with_plurals(names: str) -> frozenset[str]:
 
 
 TEXT_NAMES, OTHER_TEXT_NAMES, LABEL_NAMES = map(_with_plurals, (_TEXT, _OTHER_TEXT, _LABEL))
+OTHER_TEXT_NAMES |= {first for first, _ in PAIR_NAMES}
 
 
 def cell_text(cell: object) -> str:
@@ -30,8 +39,26 @@ def cell_text(cell: object) -> str:
     return text.replace("\xa0", " ").strip()
 
 
+def is_list(cell: object) -> bool:
+    return isinstance(cell, _LISTS)
+
+
+def column_cells(table: pd.DataFrame, column: Any) -> list[Any]:
+    """With None for each missing value."""
+    cells = table.iloc[:, list(table.columns).index(column)].astype(object)
+    return list(cells.where(cells.notna(), None).tolist())
+
+
+def column_texts(table: pd.DataFrame, column: Any) -> list[str]:
+    return [cell_text(cell) for cell in column_cells(table, column)]
+
+
 def plain_name(cell: object) -> str:
     return cell_text(cell).casefold()
+
+
+def has_label_name(column: object) -> bool:
+    return plain_name(column).rpartition(".")[2] in LABEL_NAMES
 
 
 def filled(row: Row) -> int:

@@ -3,13 +3,23 @@
 import io
 import json
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from promptlab.datasets.grid import Table, check_rows, check_size, distinct, enough, frame_of, table_from
+from promptlab.datasets.grid import (
+    Table,
+    check_rows,
+    check_size,
+    distinct,
+    enough,
+    frame_of,
+    table_from,
+    with_dotted_columns,
+)
 from promptlab.datasets.headers import find_header
 from promptlab.errors import PromptlabError
 
@@ -29,7 +39,7 @@ def read_parquet(content: bytes, _wanted: Collection[str], _header: bool | None)
         cells = {name: _values(column) for name, column in columns if not name.startswith("__index_level")}
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise PromptlabError("it is damaged, or is not a Parquet file") from error
-    return Table(pd.DataFrame(cells, dtype=object))
+    return Table(with_dotted_columns(pd.DataFrame(cells, dtype=object)))
 
 
 def _values(column: pa.ChunkedArray) -> list[Any]:
@@ -49,7 +59,8 @@ def read_json(text: str, wanted: Collection[str], header: bool | None) -> Table:
             raise PromptlabError(f"line {error.lineno:,} is not valid JSON ({error.msg})") from error
         numbered = enumerate(io.StringIO(text, newline=None), start=1)
         document = [_json_line(*line) for line in enough(line for line in numbered if line[1].strip()).items()]
-    return _from_document(document, wanted, header)
+    table = _from_document(document, wanted, header)
+    return replace(table, cells=with_dotted_columns(table.cells))
 
 
 def _json_line(number: int, line: str) -> object:
@@ -68,6 +79,8 @@ def _from_document(document: Any, wanted: Collection[str], header: bool | None) 
             return _from_document(head + tables[0], wanted, True if head else header)
         if parts and all(isinstance(part, list) for part in parts) and len(set(map(len, parts))) == 1 and not tables:
             return Table(pd.DataFrame(document, dtype=object))
+        if len(parts) == 1 and isinstance(parts[0], dict) and any(isinstance(one, list) for one in parts[0].values()):
+            return _from_document(parts[0], wanted, header)  # a wrapper inside a wrapper
         if parts and all(isinstance(part, dict) for part in parts):  # by column then row, or by row then column
             by_column = find_header([list(document)], wanted) or not find_header([list(parts[0])], wanted)
             return Table(pd.DataFrame(document if by_column else parts, dtype=object).reset_index(drop=True))

@@ -1,7 +1,7 @@
 """What Python callers may pass as a data set: a path, a DataFrame, a Series or a list of texts."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from promptlab.datasets.columns import TextColumns, names_in
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.files import file_content, read_file
-from promptlab.datasets.grid import Table, distinct
+from promptlab.datasets.grid import Table, distinct, with_dotted_columns
 from promptlab.datasets.tables import dataset_from
 from promptlab.errors import PromptlabError
 from promptlab.prompt.text import Pair, Text, check_texts, parts_of, text_of
@@ -28,6 +28,7 @@ def own_dataset(
     split_column: str | None = None,
     encoding: str | None = None,
     header: bool | None = None,
+    prompt_labels: Collection[str] = (),
 ) -> Dataset:
     name = "the data"
     file: Table | None = None
@@ -36,7 +37,7 @@ def own_dataset(
         file = read_file(name, file_content(Path(source)), expected, encoding=encoding, header=header)
         table = file.cells
     elif isinstance(source, pd.DataFrame):
-        table = source.copy()
+        table = with_dotted_columns(source).copy()
     elif isinstance(source, pd.Series):
         table = source.to_frame("text")
     elif isinstance(source, Iterable) and not isinstance(source, Mapping):
@@ -53,7 +54,7 @@ def own_dataset(
         if len(labels) != len(table):
             raise PromptlabError(f"There are {len(table):,} texts, but {len(labels):,} labels.", "data")
         label_column = distinct([*map(str, table.columns), "label"])[-1]
-        table[label_column] = labels
+        table[label_column] = pd.Series(labels, dtype=object).infer_objects().to_numpy()
     return dataset_from(
         file or table,
         name,
@@ -62,6 +63,7 @@ def own_dataset(
         label_map,
         second_column=second_column,
         split_column=split_column,
+        prompt_labels=prompt_labels,
     )
 
 

@@ -1,6 +1,6 @@
 """From a table to a data set: its texts, its labels, and what has to be left out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,18 +9,18 @@ import pandas as pd
 
 from promptlab.datasets.columns import (
     NO_COLUMN,
+    Columns,
     TextColumns,
     choose_columns,
-    column_texts,
     find_column,
     label_candidates,
-    labels_in,
-    second_candidates,
+    usual_pair,
 )
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.grid import Table
-from promptlab.datasets.headers import cell_text
-from promptlab.datasets.lines import label_mark
+from promptlab.datasets.headers import cell_text, column_cells, column_texts, has_label_name, is_list
+from promptlab.datasets.label_cells import labels_in
+from promptlab.datasets.marks import MARK_ADVICE, describe_mark
 from promptlab.datasets.splits import split_by_marks
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.checks import MAX_TEXT, check_text
@@ -37,11 +37,16 @@ def dataset_from(
     *,
     second_column: str | None = None,
     split_column: str | None = None,
+    prompt_labels: Collection[str] = (),
 ) -> Dataset:
-    """`label_map` renames the table's labels; one renamed to "" counts as no label."""
+    """`label_map` renames the table's labels; one renamed to "" counts as no label.
+
+    `prompt_labels` help to find a label column that has no usual name.
+    """
     cells, notes = (table.cells, table.notes) if isinstance(table, Table) else (table, ())
-    second, split = (None if one is None else find_column(cells, name, one) for one in (second_column, split_column))
-    firsts, label = choose_columns(cells, name, text_column, label_column, [second, split])
+    split = None if split_column is None else find_column(cells, name, split_column)
+    columns = choose_columns(cells, name, text_column, second_column, label_column, split, prompt_labels)
+    firsts, second, label = columns.texts, columns.second, columns.label
     texts = _texts(cells, name, firsts)
     has_text = np.array([bool(text) for text in texts], dtype=bool)
     if not has_text.any():
@@ -67,8 +72,10 @@ def dataset_from(
         table_is_file=isinstance(table, Table),
         empty_rows=tuple(np.flatnonzero(~has_text).tolist()),
     )
-    sample = [texts[row] for row in data.rows[:500].tolist()]
-    data = replace(data, notes=(*notes, *_overlooked(data, sample, [*firsts, second, split, label], label_column)))
+    if label is None and label_column is None and (mark := describe_mark([texts[row] for row in data.rows[:500]])):
+        otherwise = f"If these are not labels, choose the label column {quoted(NO_COLUMN)}."
+        raise PromptlabError(f"{mark} {MARK_ADVICE} {otherwise}", "data")
+    data = replace(data, notes=(*notes, *_overlooked(data, columns, split, label_column)))
     if split is None:
         return data
     marks = column_texts(cells, split)
@@ -77,6 +84,10 @@ def dataset_from(
 
 def _texts(table: pd.DataFrame, name: str, columns: list[Any]) -> list[str]:
     """Each row's cells in `columns`, joined by a space."""
+    for column in columns:
+        if any(map(is_list, column_cells(table, column))):
+            message = f"The column {quoted(column)} of {name} holds lists, not texts. Give each row one text."
+            raise PromptlabError(message, "data")
     parts = [column_texts(table, column) for column in columns]
     texts = parts[0] if len(parts) == 1 else [" ".join(filter(None, row)) for row in zip(*parts, strict=True)]
     for row, text in enumerate(texts, start=1):
@@ -85,13 +96,14 @@ def _texts(table: pd.DataFrame, name: str, columns: list[Any]) -> list[str]:
     return texts
 
 
-def _overlooked(data: Dataset, sample: list[str], in_use: list[Any], label_column: str | None) -> Iterator[str]:
+def _overlooked(data: Dataset, columns: Columns, split: Any, label_column: str | None) -> Iterator[str]:
     """Notes on labels and second texts that the table seems to hold, but that are not in use."""
+    in_use = [*columns.texts, columns.second, columns.label, split]
     unused = [column for column in data.table.columns if column not in in_use]
-    if not data.task.has_pairs and (seconds := [one for one in second_candidates(data.table) if one in unused]):
-        yield f"The column {quoted(seconds[0])} is not read. For pairs, choose the second column and use [Y]."
+    if columns.second is None and (pair := usual_pair(data.table)) and pair[1] in unused:
+        yield f"The column {quoted(pair[1])} is not read. For pairs, choose the second column and use [Y]."
     if not data.labels and unused and label_column != NO_COLUMN:
         likely = list_labels(label_candidates(data.table, in_use) or unused)
         yield f"No label column is in use. If the labels are in {likely}, choose the label column."
-    if not data.labels and (warning := label_mark(sample)):
-        yield warning
+    if label_column is None and columns.label is not None and not has_label_name(columns.label):
+        yield f"The labels were taken from {quoted(columns.label)}. If that is wrong, choose the label column."

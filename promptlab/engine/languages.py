@@ -38,8 +38,9 @@ def about_text_language(model: Model, text: Text) -> str | None:
 def about_data_language(model: Model, prompt: Prompt, data: Dataset) -> Iterator[str]:
     checked = min(_ROWS_CHECKED, len(data))
     rows = _unknown_rows(model, data) if data.texts else []
-    words = (word for word, _ in prompt.words.pairs)
-    if data.task.language == "english" and language_of(words, prompt.model) == "chinese":
+    written = [*prompt.template.parts, *(word for word, _ in prompt.words.pairs)]
+    is_chinese = any(language_of([part], prompt.model) == "chinese" for part in written)
+    if data.task.language == "english" and is_chinese:
         texts = f"{data.task.name} {data.task.noun}s"
         yield f"{texts} are in English, and this prompt or its model is Chinese. Expect results near chance."
     elif len(rows) > checked / 10:

@@ -2,18 +2,22 @@
 
 import threading
 import time
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from promptlab.datasets.columns import NO_COLUMN, guess_columns, labels_in
+from promptlab.datasets.columns import NO_COLUMN, guess_labels, guess_texts, possible_pair, usual_pair
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.files import read_file
 from promptlab.datasets.grid import Table
+from promptlab.datasets.headers import column_texts
+from promptlab.datasets.label_cells import labels_in
+from promptlab.datasets.marks import MARK_ADVICE, describe_mark
 from promptlab.datasets.tables import dataset_from
 from promptlab.engine.engine import Engine
-from promptlab.errors import PromptlabError
+from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.labels import sort_labels
 
 FILE_SECONDS = 10
@@ -54,12 +58,35 @@ class Upload:
     tuning_percent: int = 0
 
     @classmethod
-    def read(cls, name: str, content: bytes, *, encoding: str | None = None, header: bool | None = None) -> "Upload":
-        """A column is chosen where only one has a usual name for its part."""
+    def read(
+        cls,
+        name: str,
+        content: bytes,
+        prompt_labels: Collection[str] = (),
+        *,
+        encoding: str | None = None,
+        header: bool | None = None,
+    ) -> "Upload":
+        """A column is chosen where the command line would choose it unasked."""
         table = read_file(name, content, encoding=encoding, header=header)
-        texts, labels = guess_columns(table.cells)
+        texts, second = guess_texts(table.cells), None
+        if pair := usual_pair(table.cells):
+            texts, second = [pair[0]], pair[1]
+        labels = guess_labels(table.cells, [*texts, second], prompt_labels)
         label = None if len(labels) > 1 else next(iter(labels), NO_COLUMN)
-        return cls(name, content, table, encoding, header, tuple(texts) if len(texts) == 1 else (), label)
+        if len(texts) != 1 or (second is None and possible_pair(table.cells)):
+            texts = []
+        return cls(name, content, table, encoding, header, (), label, second).with_texts(texts)
+
+    def with_texts(self, columns: Sequence[str], second: str | None = None) -> "Upload":
+        """Where these texts seem to hold their own labels, the visitor has to say whether they do."""
+        chosen = replace(self, text_columns=tuple(columns), second_column=second or self.second_column)
+        return replace(chosen, label_column=None) if self.label_column == NO_COLUMN and chosen._mark else chosen
+
+    @property
+    def _mark(self) -> str | None:
+        opening = self.table.cells.head(500)
+        return describe_mark(column_texts(opening, self.text_columns[0])) if self.text_columns else None
 
     @property
     def file_options(self) -> dict[str, object]:
@@ -84,9 +111,13 @@ class Upload:
 
     @cached_property
     def data(self) -> Dataset:
-        if not self.text_columns or self.label_column is None:
-            role = "label" if self.text_columns else "text"
-            raise PromptlabError(f"Choose the {role} column of {self.name}.", "data")
+        if not self.text_columns:
+            pair = possible_pair(self.table.cells)
+            doubt = f" Both {quoted(pair[0])} and {quoted(pair[1])} hold sentences: they may be pairs." if pair else ""
+            raise PromptlabError(f"Choose the text column of {self.name}.{doubt}", "data")
+        if self.label_column is None:
+            doubt = f" {self._mark} {MARK_ADVICE} If these are not labels, choose “no labels”." if self._mark else ""
+            raise PromptlabError(f"Choose the label column of {self.name}.{doubt}", "data")
         texts, second, split = list(self.text_columns), self.second_column, self.split_column
         whole = dataset_from(
             self.table, self.name, texts, self.label_column, self.label_map, second_column=second, split_column=split

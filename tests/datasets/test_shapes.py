@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import zipfile
 from datetime import date, datetime
 
@@ -51,16 +52,20 @@ def test_fasttext(form):
     ("form", "mark"),
     [
         ("{text}@{label}", "“@”"),
-        ("{label}:city {text}", "“:”"),
+        ("{label}: {text}", "“:”"),
         ("{text} ||| {label}", "“|||”"),
         ("{text}_!_{label}", "“_!_”"),
         ("[{label}] {text}", "“]”"),
         ("{label} {text}", "a space"),
     ],
 )
-def test_another_mark_is_named(form, mark):
-    (note,) = load(lines(form, ["pos", "neg"] * 2), "a.txt").notes
-    assert f"Nearly every text has {mark}" in note
+def test_a_label_inside_the_text_is_cut_off_or_refused(form, mark):
+    data = load(lines(form, ["pos", "neg"] * 2), "a.txt")
+    assert rows_of(data) == list(zip(TEXTS, ["pos", "neg"] * 2, strict=True))
+    doubtful = lines(form, ["3", "4"] * 2)
+    with pytest.raises(PromptlabError, match=re.escape(f"Nearly every text has {mark}")):
+        load(doubtful, "a.txt")
+    assert sorted(load(doubtful, "a.txt", label_column="none").texts) == sorted(doubtful.splitlines())
 
 
 @pytest.mark.parametrize("content", [lines("{text}"), "房间干净，服务周到\n隔音很差，一夜没睡\n早餐不错，价格也好\n"])
@@ -71,7 +76,7 @@ def test_plain_lines_get_no_note(content):
 def test_newer_names_give_way_to_older_ones():
     assert rows_of(load("label\ttext_a\n1\t干净\n")) == [("干净", "1")]
     assert rows_of(load("message,review,label\na,b,1\n")) == [("b", "1")]
-    assert "“sentence2” is not read" in load("sentence1,sentence2,label\na,b,1\n").notes[0]
+    assert "“sentence2” is not read" in load("sentence1,sentence2,label\na,b,1\n", text_column="sentence1").notes[0]
 
 
 def test_joined_columns_and_an_exact_name():
@@ -115,11 +120,13 @@ def test_a_label_column_with_an_unknown_name_is_offered():
 @pytest.mark.parametrize(
     ("text", "encoding"), [("Отличный фильм", "cp1251"), ("這部電影很好看", "big5"), ("とても良い映画", "shift-jis")]
 )
-def test_an_assumed_encoding_is_named_and_can_be_set(text, encoding):
+def test_another_encoding_is_asked_for_and_can_be_set(text, encoding):
     content = f"text,label\n{text},1\n".encode(encoding)
-    table = read_file("a.csv", content)
-    assert table.assumed_encoding in ("cp1252", "gb18030")
-    assert "is not Unicode, and was read as" in table.notes[0]
+    if encoding == "shift-jis":  # its bytes are also plausible GBK
+        assert "is not Unicode, and was read as GBK" in read_file("a.csv", content).notes[0]
+    else:
+        with pytest.raises(PromptlabError, match="Choose the encoding"):
+            read_file("a.csv", content)
     data = load(content, encoding=encoding)
     assert (rows_of(data), data.notes) == ([(text, "1")], ())
     for wrong, message in (("utf-8", "not text in utf-8"), ("latin-99", "is no encoding"), ("hex", "is no encoding")):
@@ -201,7 +208,7 @@ def test_pairs_hash_both_texts_and_only_when_both_are_used():
     pairs = dataset_from(table, "a", second_column="hypothesis")
     assert rows_of(pairs) == [(Pair("a", "b"), "0"), (Pair("a", "c"), "1")]
     assert (len(set(pairs.hashes)), pairs.empty_rows, pairs.notes) == (2, (2,), ())
-    assert dataset_from(table, "a").hashes == dataset_from(table[["premise"]], "a").hashes
+    assert dataset_from(table, "a", "premise").hashes == dataset_from(table[["premise"]], "a").hashes
 
 
 @pytest.mark.parametrize(

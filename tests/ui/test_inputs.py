@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from promptlab import PromptlabError
 from promptlab.prompt.link import from_fragment
 from promptlab.prompt.text import Pair
 from promptlab.reporting.charts import colours
@@ -50,9 +51,11 @@ def own_data(window):
 def test_the_encoding_and_the_header_can_be_set(window):
     window.act("task", "own")
     window.upload("upload", "a.csv", "text,label\nОтличный фильм,1\nСкучный фильм,0\n".encode("cp1251"))
-    assert ("unfolded" in window.panels["data-summary"], "is not Unicode" in window["run-status"]) == (True, True)
+    assert ("Choose the encoding" in window["data-line"], "Encoding of a.csv" in window["data-details"]) == (True, True)
     window.act("encoding", "cp1251")
     assert sorted(own_data(window).texts) == ["Отличный фильм", "Скучный фильм"]
+    window.upload("upload", "a.csv", "text,label\nA fine café,1\n".encode("cp1252"))
+    assert ("unfolded" in window.panels["data-summary"], "is not Unicode" in window["run-status"]) == (True, True)
     window.upload("upload", "b.csv", b"What did you think of the film today?\nIt was fine\nIt was dull\n")
     for header, rows in (("true", 2), ("false", 3)):
         window.act("header", header)
@@ -98,3 +101,36 @@ def test_a_sixth_task_is_one_data_file(window, own_cache, tmp_path, monkeypatch,
 
 def test_every_label_has_a_colour_of_its_own():
     assert len(set(colours([str(number) for number in range(100)]).values())) == 100
+
+
+def test_a_second_column_of_sentences_is_offered_as_a_pair(window):
+    window.act("task", "own")
+    window.upload("upload", "a.csv", b"premise,hypothesis,label\na,b,1\n")
+    assert own_data(window).texts == [("a", "b")]
+    content = b"question,sentence,label\nWho baked it?,Ann baked it.,1\nWhen do you open?,It rains.,0\n"
+    for offer, text in (
+        ("Read “question” and “sentence” as pairs", ("Who baked it?", "Ann baked it.")),
+        ("Read only “sentence”", "Ann baked it."),
+    ):
+        window.upload("upload", "a.csv", content)
+        with pytest.raises(PromptlabError, match="they may be pairs"):
+            own_data(window)
+        window.press("data-details", offer)
+        assert text in own_data(window).texts
+
+
+def test_labels_inside_the_texts_are_asked_about(window):
+    window.act("task", "own")
+    window.act("paste-texts", "Late again@post\nCharged twice@money\nLost it@post\nNo refund@money")
+    with pytest.raises(PromptlabError, match="Nearly every text has “@”"):
+        own_data(window)
+    window.act("label-column", "none")
+    assert "Lost it@post" in own_data(window).texts
+
+
+def test_a_long_label_gives_a_prompt_that_runs(window, real_model):
+    real_model("bert-base-uncased")
+    window.act("task", "own")
+    window.upload("upload", "a.csv", b"text,label\nLate.,came_late_or_broken_or_went_to_the_wrong_town\nDear.,price\n")
+    window.press("label-map", "Start from this file's labels")
+    assert [word for word, _ in window.workspace.draft.words] == ["came late broken went wrong town", "price"]

@@ -6,9 +6,9 @@ import gradio as gr
 from markupsafe import Markup
 
 from promptlab.datasets.public import load_split
-from promptlab.datasets.starting import starting_prompt
 from promptlab.datasets.task import find_task, tasks
 from promptlab.engine import cautions
+from promptlab.engine.starting import runnable_start
 from promptlab.errors import PromptlabError
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
@@ -42,7 +42,7 @@ def _choose_task(visit: Visit, id_: str) -> Workspace:
     task = find_task(id_)
     if names := presets_of(task):
         return put(visit, Draft.of_preset(names[0], id_))
-    prompt = starting_prompt(load_split(task, "tuning")).prompt
+    prompt = runnable_start(visit.load_model, load_split(task, "tuning")).prompt
     if task.templates:
         prompt = prompt.replace(template=task.templates[0].template)
     return put(visit, Draft.of(prompt, id_))

@@ -4,9 +4,9 @@ import json
 
 from markupsafe import Markup
 
-from promptlab.datasets.columns import NO_COLUMN, label_candidates, second_candidates
+from promptlab.datasets.columns import NO_COLUMN, label_candidates, possible_pair
 from promptlab.datasets.files import ENCODINGS
-from promptlab.datasets.headers import cell_text
+from promptlab.datasets.headers import cell_text, has_label_name
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.labels import match_labels
 from promptlab.reporting.formatting import shortened
@@ -20,8 +20,8 @@ _MOST_OFFERS = 3
 def raises_doubt(upload: Upload) -> bool:
     """Whether the visitor should look at how the file was read."""
     read = upload.table
-    is_guess = read.notes or read.header is False or upload.label_column in (None, NO_COLUMN)
-    return bool(is_guess or not upload.text_columns or second_candidates(read.cells))
+    is_guess = read.notes or read.header is False or not has_label_name(upload.label_column)
+    return bool(is_guess or not upload.text_columns or upload.second_column)
 
 
 def columns(upload: Upload) -> Markup:
@@ -42,7 +42,15 @@ def columns(upload: Upload) -> Markup:
         menus.append(encodings("Encoding", upload.encoding or upload.table.assumed_encoding))
     if upload.table.header is not None:
         menus.append(checkbox("The first row is a header", "header", checked=upload.table.header))
-    return preview + row(*menus)
+    return preview + _pair_offers(upload) + row(*menus)
+
+
+def _pair_offers(upload: Upload) -> Markup:
+    pair = None if upload.text_columns else possible_pair(upload.table.cells)
+    if pair is None:
+        return Markup()
+    both = button(f"Read {quoted(pair[0])} and {quoted(pair[1])} as pairs", "pair-columns", json.dumps(pair))
+    return row(both, *(button(f"Read only {quoted(name)}", "text-columns", json.dumps([name])) for name in pair))
 
 
 def encodings(title: str, chosen: str | None) -> Markup:

@@ -9,8 +9,9 @@ import gradio as gr
 
 from promptlab.datasets.files import SUFFIXES, file_content
 from promptlab.datasets.grid import MAX_ROWS
-from promptlab.datasets.starting import starting_prompt
+from promptlab.engine.starting import runnable_start
 from promptlab.errors import PromptlabError
+from promptlab.prompt.labels import clean_label
 from promptlab.reporting.formatting import counted
 from promptlab.serving.uploads import Upload
 from promptlab.ui.evaluate import file_form
@@ -37,7 +38,7 @@ def _take(visit: Visit, name: str, content: bytes, **reading: Any) -> Workspace:
     """A file that cannot be read leaves the earlier one in place. The form stays open while it needs an answer."""
     visit.runs.unread_file = None
     try:
-        upload = Upload.read(name, content, **reading)
+        upload = Upload.read(name, content, [clean_label(label) for _, label in visit.draft.words], **reading)
     except PromptlabError as error:
         if "encoding" in str(error):
             visit.runs.unread_file = name, content
@@ -79,13 +80,18 @@ def _change(visit: Visit, **changes: Any) -> Workspace:
     return visit.workspace
 
 
+def _choose_texts(visit: Visit, columns: list[str], second: str | None = None) -> Workspace:
+    visit.services.uploads.put(visit.visitor, _upload(visit).with_texts(columns, second))
+    return visit.workspace
+
+
 def _map_label(visit: Visit, pair: str) -> Workspace:
     old, new = json.loads(pair)
     return _change(visit, label_map=_upload(visit).label_map | {old: new})
 
 
 def _start_from_labels(visit: Visit, _value: str) -> Workspace:
-    start = starting_prompt(replace(_upload(visit), label_map={}).data)
+    start = runnable_start(visit.load_model, replace(_upload(visit), label_map={}).data)
     visit.outbox.message = note(start.description)
     workspace = _change(visit, label_map={}).take(Step(Draft.of(start.prompt, OWN_DATA)))
     return workspace.choose(data_open=False)
@@ -126,7 +132,8 @@ OWN_DATA_PART = Part(
             "paste-texts": _read_pasted,
             "encoding": _set_encoding,
             "header": _set_header,
-            "text-columns": lambda visit, names: _change(visit, text_columns=tuple(json.loads(names))),
+            "text-columns": lambda visit, names: _choose_texts(visit, json.loads(names)),
+            "pair-columns": lambda visit, names: _choose_texts(visit, json.loads(names)[:1], json.loads(names)[1]),
             "label-column": lambda visit, name: _change(visit, label_column=name or None, label_map={}),
             "second-column": lambda visit, name: _change(visit, second_column=name or None),
             "split-column": lambda visit, name: _change(visit, split_column=name or None),

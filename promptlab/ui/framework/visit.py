@@ -15,6 +15,7 @@ from promptlab.datasets.task import Task, tasks
 from promptlab.engine.engine import Engine
 from promptlab.engine.plan import Plan
 from promptlab.errors import PromptlabError
+from promptlab.model.loading import Model
 from promptlab.prompt import Prompt
 from promptlab.prompt.language import language_of
 from promptlab.prompt.slots import SECOND
@@ -93,6 +94,11 @@ class Visit:
         prompt = self.draft.prompt()
         self.services.limits.check_model(prompt.model)
         return prompt
+
+    def load_model(self, name: str) -> Model:
+        """For a handler that cannot go on without it."""
+        self.services.limits.check_model(name)
+        return self.engine.models.load(name)
 
     @cached_property
     def checked(self) -> Checked:

@@ -1,0 +1,84 @@
+"""What the cells of a label column say: one label, none, or several."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import pandas as pd
+
+from promptlab.datasets.headers import cell_text, column_cells, is_list
+from promptlab.errors import PromptlabError, quoted
+from promptlab.prompt.labels import clean_label, merge_synonyms
+from promptlab.prompt.verbalizer import MAX_LABELS
+
+_NO_VALUE = re.compile(r"nan|null|<NA>|#?N/A|n\.a\.|#[A-Z/0]+[!?]", re.IGNORECASE)  # what stands for a missing value
+_BRACKETS = re.compile(r"""\[(.*)\]|\{(.*)\}|\((['"].*|.*,)\)""", re.DOTALL)
+_ITEM = re.compile(r"""\s*(?:'([^']*)'|"([^"]*)"|(-?[\d.]+)(?![^\s,])|([^,\s][^,]*))""")
+_SEPARATOR = re.compile(r"\s*[,;|、\n]\s*")
+
+
+def labels_in(table: pd.DataFrame, column: Any) -> list[str]:
+    """Each row's label; "" where it has none. A list of one is that label, and a row with several is refused."""
+    cells = [tuple(map(cell_text, cell)) if is_list(cell) else cell_text(cell) for cell in column_cells(table, column)]
+    items = {cell: _items(cell) for cell in set(cells)}
+    cleaned = _cleaned({item for row in items.values() for item in row})
+    labels = {cell: {cleaned[item] for item in row if item in cleaned} for cell, row in items.items()}
+    used = sorted(set().union(*labels.values()))
+    lists = _joined_labels(used)
+    if several := [row for row, cell in enumerate(cells) if len(labels[cell]) > 1 or labels[cell] & lists]:
+        example = quoted(", ".join(items[cells[several[0]]]))
+        raise PromptlabError(
+            f"The column {quoted(column)} has several labels in {len(several):,} of its {len(cells):,} rows, such as "
+            f"{example} in row {several[0] + 1:,}. One label a row is supported. Keep one, or make a yes/no column "
+            "for each label.",
+            "data",
+        )
+    merged = dict(zip(used, merge_synonyms(used), strict=True))
+    if (count := len(set(merged.values()))) > MAX_LABELS:
+        message = f"The column {quoted(column)} has {count:,} different labels; the limit is {MAX_LABELS}."
+        raise PromptlabError(f"{message} Is it the label column?", "data")
+    label_of = {cell: merged[min(found)] if found else "" for cell, found in labels.items()}
+    return [label_of[cell] for cell in cells]
+
+
+def could_be_labels(cells: Sequence[str]) -> bool:
+    """Whether these values are short, few and, unless there is only a handful, repeated."""
+    values = [cell for cell in cells if cell]
+    kinds = set(values)
+    is_short = all(len(kind) <= 60 and len(kind.split()) <= 4 for kind in kinds)
+    return is_short and 0 < len(kinds) <= min(MAX_LABELS, max(3, 0.75 * len(values)))
+
+
+def _items(cell: str | tuple[str, ...]) -> list[str]:
+    """The values in a cell. A spreadsheet holds a list as Python, NumPy, JSON or a database printed it.
+
+    >>> _items("['a, b', 'c']"), _items("[0 2]"), _items("{a b,c}"), _items("a, b"), _items("[]")
+    (['a, b', 'c'], ['0', '2'], ['a b', 'c'], ['a, b'], [])
+    """
+    if isinstance(cell, tuple):
+        items = list(cell)
+    elif inside := _BRACKETS.fullmatch(cell):
+        items = ["".join(item).strip() for item in _ITEM.findall("".join(inside.groups("")))]
+    else:
+        items = [cell]
+    return [item for item in items if item and not _NO_VALUE.fullmatch(item)]
+
+
+def _cleaned(values: set[str]) -> dict[str, str]:
+    """The label that each value names. A full stop that only some rows put after a label makes no new one."""
+    labels = {value: clean_label(value) for value in values}
+    if any(len(value) != 2 for value in values):  # R writes NA for no value, but among EU and SA it is a code
+        labels.pop("NA", None)
+    with_stops = {f"{label}.": label for label in labels.values()}
+    return {value: with_stops.get(label, label) for value, label in labels.items()}
+
+
+def _joined_labels(labels: Collection[str]) -> set[str]:
+    """Those that are lists with no brackets: a later part is a label of its own, or leads another list.
+
+    >>> _joined_labels(["cleaning; price", "price", "arts, culture", "yes", "yes, often"])
+    {'cleaning; price'}
+    """
+    parts = {label: _SEPARATOR.split(label) for label in labels}
+    leading = {first for first, *_ in parts.values()}
+    return {label for label, (first, *later) in parts.items() if leading.intersection(later) - {first}}
