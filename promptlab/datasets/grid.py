@@ -49,8 +49,9 @@ def enough(rows: Iterable[tuple[int, Any]]) -> dict[int, Any]:
 
 
 def frame_of(rows: Grid) -> pd.DataFrame:
-    check_rows(len(rows) - 1, max(map(len, rows.values()), default=0))
-    return pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    width = max(map(len, rows.values()), default=0)
+    check_rows(len(rows) - 1, width)
+    return pd.DataFrame([row + [None] * (width - len(row)) for row in rows.values()], list(rows), dtype=object)
 
 
 def table_from(rows: pd.DataFrame, titles: Sequence[Row], wanted: Collection[str], header: bool | None) -> Table:
