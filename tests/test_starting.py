@@ -31,3 +31,9 @@ def test_a_long_name_keeps_what_tells_it_apart(real_model):
     real_model("bert-base-uncased")
     data = own_dataset(["a", "b", "c"], labels=[f"{LONG}_once", f"{LONG}_twice", "card_fees"])
     assert [word for word, _ in runnable_start(load_model, data).prompt.words.pairs] == ["card fees", "once", "twice"]
+
+
+def test_a_shortened_name_keeps_its_negation(real_model):
+    real_model("bert-base-uncased")
+    data = own_dataset(["a", "b"], labels=["box_not_left_at_the_door_or_in_the_shed_by_the_driver", "not_paid"])
+    assert runnable_start(load_model, data).prompt.words.pairs[0][0] == "box not left door shed driver"

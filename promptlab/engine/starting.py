@@ -16,6 +16,7 @@ from promptlab.prompt.presets import Preset
 
 _PART = re.compile(rf"{CHINESE.pattern}|(?:(?!{CHINESE.pattern})[^\W_])+")
 _FILLER = re.compile("a|an|the|and|or|of|at|in|on|to|for|by|with|from|is|was|my")
+_NEGATIONS = {"not", "no", "non", "never", "without", "不", "未", "没", "无", "非"}
 _MOST_NAMED = 3
 
 
@@ -46,14 +47,16 @@ def runnable_start(load_model: Callable[[str], Model], data: Dataset) -> Preset:
 
 
 def _other_words(name: str, uses: Counter[str]) -> Iterator[str]:
-    """Ever shorter forms of a name, from the parts that no other name has. A symbol has its name in Unicode.
+    """Ever shorter forms of a name, from the parts that no other name has, and any negation.
+
+    A symbol has its name in Unicode.
 
     >>> list(_other_words("late or lost card", Counter(late=1, lost=1, card=2)))
     ['late lost', 'late', 'lost']
     """
     parts = _PART.findall(name) or unicodedata.name(name[0], "").lower().split()
     telling = [part for part in parts if not _FILLER.fullmatch(part)] or parts
-    own = [part for part in telling if uses[part] <= 1] or telling
+    own = [part for part in telling if uses[part] <= 1 or part in _NEGATIONS] or telling
     for length in range(min(len(own), MAX_PIECES), 0, -1):
         yield _joined(own[:length])
     yield from own[1:]
