@@ -18,9 +18,11 @@ class RefusedError(Exception):
 class Visitor:
     """`visitor[id]` is what the element with that id shows."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, token: str = "", headers: dict[str, str] | None = None) -> None:
         # Plain HTTP on loopback, so there are no certificates to load.
         self.http = httpx.Client(base_url=url, timeout=180, trust_env=False, verify=False, limits=_CONNECTIONS)
+        self.http.headers.update(headers)
+        self._token = token
         config = self.http.get("/config").raise_for_status().json()
         self._ids = {one["props"].get("elem_id"): one["id"] for one in config["components"]}
         self._events = [one for one in config["dependencies"] if [self._ids["connection"], "click"] in one["targets"]]
@@ -41,6 +43,7 @@ class Visitor:
             "page": self._name,
             "actions": actions,
             "stored": None if self._has_sent else {},
+            "token": self._token,
         }
         event, self._has_sent = self._events[listener], True
         data = {"turn": 0, "request": request}

@@ -1,6 +1,7 @@
 """The app in its own process, and a browser to use it with. The browser tests share this."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,26 +16,30 @@ _ROOT = Path(__file__).parent.parent
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
 
 
+def free_port() -> int:
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        return free.getsockname()[1]
+
+
 class App:
     def __init__(self, cache: Path, start: Mapping[str, Any] | None = None, **settings: str) -> None:
         """`start` overrides Popen's arguments, and `settings` are environment variables."""
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url, self.log = f"http://127.0.0.1:{self.port}", ""
         self.settings = {"PROMPTLAB_CACHE": str(cache), "GRADIO_SERVER_PORT": str(self.port), **settings}
         self._start = {"args": [sys.executable, "app.py"], "cwd": _ROOT, **(start or {})}
 
     def __enter__(self) -> Self:
-        self._output = tempfile.TemporaryFile("w+")
+        self._output = tempfile.NamedTemporaryFile("w+")
         self.process = subprocess.Popen(
             env=os.environ | self.settings, stdout=self._output, stderr=self._output, **self._start
         )
         deadline = time.monotonic() + 180
         while self.process.poll() is None and time.monotonic() < deadline:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
-                    return self
+            if printed := re.search(r"local URL: +(\S+)\n", Path(self._output.name).read_text(errors="replace")):
+                self.token = printed[1].partition("?token=")[2]  # public mode has none
+                return self
             time.sleep(0.1)
         self.__exit__()
         raise RuntimeError(f"The app did not start:\n{self.log}")

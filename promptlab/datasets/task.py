@@ -84,6 +84,10 @@ class Task:
         return self.source is not None
 
     @property
+    def is_shipped(self) -> bool:
+        return (FOLDER / f"{self.id}.json").is_file()
+
+    @property
     def has_pairs(self) -> bool:
         return bool(self.parts)
 

@@ -52,7 +52,7 @@ class Engine:
         self.models = models
         self.cache = StateCache(folder / "states.sqlite", cache_bytes)
         self.store = StateStore(self.cache, saves_own_data=saves_own_data)
-        self.estimates = Estimates(PreparedTexts(folder, prepared_bytes, saves_own_data=saves_own_data))
+        self.estimates = Estimates(PreparedTexts(folder, prepared_bytes))
         self.shelf = PackShelf(pack_folders(folder))
         self.without_texts = lru_cache(maxsize=None)(self._without_texts)
         self._recent: LRUCache[tuple[str, bytes], tuple[Tokens, MaskStates]] = LRUCache(_RECENT_TEXTS)

@@ -18,6 +18,7 @@ class Limits:
 
     public: bool = False
     models: tuple[str, ...] = ()  # empty allows any
+    lacks_token: bool = False  # then "any" means the listed ones
     models_in_memory: float = 2
     queue: float = inf  # requests that wait
     runs: float = inf
@@ -30,7 +31,8 @@ class Limits:
     preparations_mb: float = DISK_BYTES // 1_000_000
 
     @staticmethod
-    def from_environment() -> "Limits":
+    def from_environment(*, public: bool = False) -> "Limits":
+        """With `public`, those of public mode even where the server's settings do not ask for it."""
         changes: dict[str, Any] = {
             field.name: _number(name)
             for field in fields(Limits)
@@ -38,7 +40,7 @@ class Limits:
         }
         if names := [name.strip() for name in os.environ.get("PROMPTLAB_MODELS", "").split(",") if name.strip()]:
             changes["models"] = tuple(map(short_name, names))
-        return replace(PUBLIC if _is_public() else Limits(), **changes)
+        return replace(PUBLIC if public or _is_public() else Limits(), **changes)
 
     @property
     def upload_bytes(self) -> int:
@@ -51,9 +53,17 @@ class Limits:
 
     def check_model(self, name: str) -> None:
         """By the name alone, so that a refusal says nothing about the server's folders."""
-        if self.models and short_name(name) not in self.models:
+        if short_name(name) in self.listed_models:
+            return
+        if self.models:
             message = f"This server does not offer {quoted(name)}. Choose one of {', '.join(self.models)}."
             raise PromptlabError(message, "model")
+        if self.lacks_token:
+            raise PromptlabError(
+                f"{quoted(name)} is not a listed model. To load it, open the address with “?token=” that promptlab "
+                "printed in its terminal when it last started.",
+                "model",
+            )
 
 
 PUBLIC = Limits(
@@ -75,10 +85,10 @@ def _is_public() -> bool:
     asked = os.environ.get("PROMPTLAB_PUBLIC", "").strip().lower() not in ("", "0", "false", "no", "off")
     tunnelled = os.environ.get("GRADIO_SHARE", "").lower() == "true"
     host = os.environ.get("GRADIO_SERVER_NAME", "localhost")
-    return asked or tunnelled or bool(os.environ.get("SPACE_ID")) or not _is_loopback(host)
+    return asked or tunnelled or bool(os.environ.get("SPACE_ID")) or not is_loopback(host)
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return host == "localhost" or ip_address(host.strip("[]")).is_loopback
     except ValueError:

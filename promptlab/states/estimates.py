@@ -101,7 +101,7 @@ class Preparation:
         return [found[row] for row in rows]
 
     def _name(self, row: int) -> Name:
-        return Name(self.key, self.data.hashes[row], self.data.task.is_public)
+        return Name(self.key, self.data.hashes[row], self.data.task.is_public, self.data.task.is_shipped)
 
 
 @cached(LRUCache(256), key=lambda preparation: preparation.name, condition=threading.Condition())

@@ -104,6 +104,7 @@ class Pass:
 
     def keep(self, rows: list[int], states: MaskStates, **about: str) -> None:
         about = self.model.describe(self.prompt, self.masks) | about
+        del about["template"]  # it may quote the user's texts as examples
         self.table.add(about, [self.data.hashes[row] for row in rows], states)
         if self.store:
             self.store.remember(self.table)

@@ -1,6 +1,10 @@
-"""Texts' keys and values, kept in memory and on disk, each under a cap. They can always be computed again."""
+"""Texts' keys and values, kept in memory and on disk, each under a cap. They can always be computed again.
+
+A text can be read back from them, so only those of the shipped tasks reach the disk.
+"""
 
 import os
+import shutil
 import threading
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,7 +19,8 @@ from promptlab.errors import PromptlabError
 from promptlab.host.writing import replacing
 from promptlab.model.estimate import KeysAndValues
 
-FOLDER = "preparations-1"  # a later format takes another folder
+FOLDER = "preparations-2"  # a later format takes another folder
+_FOLDER_WITH_USERS_TEXTS = "preparations-1"
 MOST_BYTES = 1_200_000_000  # of one preparation
 MEMORY_BYTES = 2 * MOST_BYTES
 DISK_BYTES = 3 * MOST_BYTES
@@ -24,14 +29,16 @@ DISK_BYTES = 3 * MOST_BYTES
 class Name(NamedTuple):
     key: str  # the state key of the reference template
     text_hash: bytes
-    is_public: bool
+    is_public: bool  # the text is a task's, and not one visitor's
+    is_shipped: bool  # and that task is not one of the user's own
 
 
 class PreparedTexts:
     """What was used least recently makes way."""
 
-    def __init__(self, cache: Path, disk_bytes: float = DISK_BYTES, *, saves_own_data: bool = True) -> None:
-        self._folder, self._disk_bytes, self._saves_own_data = cache / FOLDER, disk_bytes, saves_own_data
+    def __init__(self, cache: Path, disk_bytes: float = DISK_BYTES) -> None:
+        shutil.rmtree(cache / _FOLDER_WITH_USERS_TEXTS, ignore_errors=True)
+        self._folder, self._disk_bytes = cache / FOLDER, disk_bytes
         self._memory: LRUCache[Name, KeysAndValues] = LRUCache(MEMORY_BYTES, lambda text: text.size)
         self._lock = threading.Lock()
         self.problems: list[str] = []
@@ -51,7 +58,7 @@ class PreparedTexts:
 
     def put(self, name: Name, text: KeysAndValues) -> None:
         self._remember(name, text)
-        if name.is_public or self._saves_own_data:
+        if name.is_shipped:
             try:
                 self._write(self._path(name), text)
                 self.problems = []

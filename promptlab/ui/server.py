@@ -9,52 +9,56 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from starlette.middleware import Middleware
 
 from promptlab.datasets import public
 from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
 from promptlab.host.machine import on_zero_gpu
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import Prompt
+from promptlab.serving.access import Access
 from promptlab.serving.limits import Limits
 from promptlab.serving.zero_gpu import borrow_gpu
 from promptlab.ui.framework.responder import Responder
 from promptlab.ui.framework.services import Services
 from promptlab.ui.framework.theme import theme
 from promptlab.ui.framework.wiring import connect
+from promptlab.ui.gate import Gate
 from promptlab.ui.page import PAGE
 
 _FILE_SECONDS = 600  # how long Gradio keeps a download, or an upload that no handler took
 _FOLDER = Path(__file__).parent
-_SCRIPTS = ("storage.js", "connection.js", "controls.js")  # each uses those before it
+_SCRIPTS = ("token.js", "storage.js", "connection.js", "controls.js")  # each uses those before it
 
 
 class App(gr.Blocks):
-    services: Services  # for launch, which warms them up
+    access: Access
+    services: dict[bool, Services]  # by whether they serve public mode
 
 
 def build() -> App:
-    limits = Limits.from_environment()
-    services = Services(limits)
+    access = Access()
+    services = {limits.public: Services(limits) for limits in {access.direct, access.strangers}}
+    responders = {is_public: Responder(one, PAGE) for is_public, one in services.items()}
     with App(title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)) as demo:
         PAGE.layout()
-        connect(demo, Responder(services, PAGE), borrow_gpu(services.jobs) if on_zero_gpu() else None)
-        _add_score_route(services)
-    demo.services = services
-    # With the API open, Gradio has routes that go round the queue.
-    return demo.queue(max_size=int(limits.queue) if limits.queue < inf else None, api_open=not limits.public)
+        connect(demo, access, responders, borrow_gpu(services[True].jobs) if on_zero_gpu() else None)
+        _add_score_route(demo)
+    demo.access, demo.services = access, services
+    waiting = access.strangers.queue  # Gradio has one queue for everybody
+    return demo.queue(max_size=int(waiting) if waiting < inf else None)
 
 
 def launch(demo: App, *, port: int | None = None) -> None:
     """Listen on loopback, unless GRADIO_SERVER_NAME says otherwise."""
-    limits, password = demo.services.limits, os.environ.get("PROMPTLAB_PASSWORD", "")
+    limits, password = demo.access.direct, os.environ.get("PROMPTLAB_PASSWORD", "")
 
     def admit(_name: str, given: str) -> bool:
         return secrets.compare_digest(given.encode(), password.encode())
 
-    if limits.public:
-        print("promptlab is in public mode: listed models only, and limits on runs and uploads.", flush=True)
-    threading.Thread(target=_warm_up, args=(demo.services,), daemon=True).start()
+    threading.Thread(target=_warm_up, args=(demo.services[limits.public].engine, limits), daemon=True).start()
     scripts = "".join((_FOLDER / "framework" / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     shared = _FOLDER / "framework" / "page.css"
     demo.launch(
@@ -70,7 +74,17 @@ def launch(demo: App, *, port: int | None = None) -> None:
         max_file_size=limits.upload_bytes,
         auth=admit if password else None,
         auth_message=_login_message(),
+        app_kwargs={"middleware": [Middleware(Gate, demo.access)]},
+        quiet=True,  # Gradio would print the address without the token
+        prevent_thread_lock=True,
     )
+    if limits.public:
+        print(f"* Running on local URL:  {demo.local_url}")
+        print("promptlab is in public mode: listed models only, and limits on runs and uploads.", flush=True)
+    else:
+        print(f"* Running on local URL:  {demo.local_url}?token={demo.access.token}")
+        print("Keep the token to yourself: it lets a page load any model or folder.", flush=True)
+    demo.block_thread()
 
 
 def _login_message() -> str:
@@ -82,25 +96,26 @@ def _login_message() -> str:
     return message
 
 
-def _add_score_route(services: Services) -> None:
-    def score(text: str, template: str, words: list[list[Any]]) -> dict[str, Any]:
+def _add_score_route(demo: App) -> None:
+    def score(text: str, template: str, words: list[list[Any]], http: gr.Request) -> dict[str, Any]:
         """Label `text` with `template` and `words`, a list of [word, label]. All else is as in the baseline."""
+        limits = demo.access.limits(http.request.scope)
         try:
             prompt = Prompt.preset("baseline").replace(template=template, words=words)
-            services.limits.check_model(prompt.model)
+            limits.check_model(prompt.model)
             with SCHEDULER.serving("/score"):
-                return services.engine.score(prompt, text).to_dict()
+                return demo.services[limits.public].engine.score(prompt, text).to_dict()
         except PromptlabError as error:
             raise gr.Error(str(error), print_exception=False) from None
 
     gr.api(score, api_name="score", concurrency_limit=4)
 
 
-def _warm_up(services: Services) -> None:
+def _warm_up(engine: Engine, limits: Limits) -> None:
     """Have the opening page and the first look at Evaluate ready. A failure is reported when it is met again."""
-    baseline, task, engine = Prompt.preset("baseline"), default_task(), services.engine
+    baseline, task = Prompt.preset("baseline"), default_task()
     with suppress(PromptlabError):
-        services.limits.check_model(baseline.model)
+        limits.check_model(baseline.model)
         engine.resolve(baseline)
         for split in ("tuning", "test"):
             if public.on_disk(task, split) or engine.without_texts(task, split):

@@ -1,10 +1,12 @@
+import shutil
 import sqlite3
 
 import pytest
 
 from promptlab import PromptlabError
 from promptlab.datasets.sources import own_dataset
-from promptlab.datasets.task import default_task
+from promptlab.datasets.task import FOLDER as TASKS
+from promptlab.datasets.task import default_task, find_task
 from promptlab.engine.engine import Engine
 from promptlab.states.prepared import FOLDER
 from promptlab.workbench.measurement import Measurement
@@ -76,12 +78,35 @@ def test_a_larger_model_gets_fewer_rows(engine, prompt, monkeypatch, own_cache):
     assert len(files(own_cache)) == rows
 
 
-def test_a_shared_server_keeps_a_users_texts_off_the_disk_and_forgets_them(prompt, own_cache):
-    engine, data = Engine(saves_own_data=False), own_dataset(tiny.reviews(40, sentences=(17, 22))).set_aside(50)
+def test_a_users_texts_stay_off_the_disk_and_can_be_forgotten(engine, prompt, own_cache):
+    data = own_dataset(tiny.reviews(40, sentences=(17, 22))).set_aside(50)
     assert finished(estimate(engine, prompt, data.tuning)).rows == 20
     assert (files(own_cache), estimate(engine, prompt, data.tuning).is_prepared) == ([], True)
     engine.forget_own_data([])
     assert not estimate(engine, prompt, data.tuning).is_prepared
+
+
+def test_the_texts_of_a_users_own_task_stay_off_the_disk(engine, prompt, own_cache):
+    (own_cache / "tasks").mkdir(parents=True)
+    shutil.copy(TASKS / "imdb.json", own_cache / "tasks" / "mine.json")
+    assert finished(estimate(engine, prompt, engine.dataset(find_task("mine"), "tuning"))).rows == 80
+    assert files(own_cache) == []
+
+
+def test_the_folder_in_which_an_earlier_release_kept_users_texts_is_removed(own_cache):
+    (own_cache / "preparations-1").mkdir(parents=True)
+    (own_cache / "preparations-1" / "text.npz").write_bytes(b"token ids")
+    Engine()
+    assert not (own_cache / "preparations-1").exists()
+
+
+def test_no_file_in_the_cache_folder_holds_a_users_words_or_tokens(engine, prompt, own_cache):
+    rows = tiny.reviews(40, sentences=(17, 22))
+    data = own_dataset(rows).set_aside(50).tuning
+    finished(estimate(engine, prompt, data))
+    engine.complete(engine.plan(prompt, data), None)
+    assert [path.name for path in own_cache.rglob("*")] == ["states.sqlite"]
+    assert b" was " not in (own_cache / "states.sqlite").read_bytes()
 
 
 def test_where_the_method_does_not_suit_there_is_no_estimate(engine, prompt, tiny_model):

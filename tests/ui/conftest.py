@@ -18,7 +18,8 @@ def open_window(prompt, small_imdb, tmp_path, monkeypatch):
 
     def start(entries=None, **limits):
         entries = entries or storage.dump(Workspace(Draft.of(prompt, "imdb")))
-        windows.append(Window(Responder(Services(Limits(**limits)), PAGE), entries))
+        limits = Limits(**limits)
+        windows.append(Window(Responder(Services(limits), PAGE), limits, entries))
         return windows[-1]
 
     yield start

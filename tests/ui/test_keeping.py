@@ -146,5 +146,5 @@ def test_looking_changes_nothing_and_a_tool_asks_before_it_takes_a_share(window)
 
 def test_what_was_typed_offline_is_back_in_its_field_after_a_reload(window):
     unsent = (Action("text", "Typed offline."), Action("template", "Offline: [MASK]. [X]"))
-    reply = window.responder.respond(Request(window.visitor, "reloaded", unsent, dict(window.entries)))
+    reply = window.responder.respond(Request(window.visitor, "reloaded", unsent, dict(window.entries)), window.limits)
     assert [reply.fields[action.name] for action in unsent] == [action.value for action in unsent]

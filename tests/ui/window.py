@@ -14,9 +14,9 @@ from promptlab.ui.framework.responder import Action, Request
 
 
 class Window:
-    def __init__(self, responder, entries, visitor="someone"):
+    def __init__(self, responder, limits, entries, visitor="someone"):
         """`entries` is the browser's storage, which its windows share."""
-        self.responder, self.entries, self.visitor = responder, entries, visitor
+        self.responder, self.limits, self.entries, self.visitor = responder, limits, entries, visitor
         self.page, self.panels, self.fields, self.plots = secrets.token_hex(4), {}, {}, {}
         self.own = dict(entries)
         self.send(stored=dict(entries))
@@ -27,7 +27,7 @@ class Window:
         return storage.load(self.own).workspace
 
     def send(self, *actions, stored=None):
-        reply = self.responder.respond(Request(self.visitor, self.page, actions, stored))
+        reply = self.responder.respond(Request(self.visitor, self.page, actions, stored), self.limits)
         if reply.needs_stored:
             return self.send(*actions, stored=dict(self.own))
         for entries in (self.own, self.entries):
@@ -63,7 +63,7 @@ class Window:
         raise AssertionError(self.panels)
 
     def reopened(self):
-        return Window(self.responder, self.entries, self.visitor)
+        return Window(self.responder, self.limits, self.entries, self.visitor)
 
     def __getitem__(self, panel):
         """A panel's text."""

@@ -43,7 +43,7 @@ def _entry(visit: Visit, number: str) -> Tried:
 
 def _make_trial(visit: Visit, number: str) -> Workspace:
     prompt = _entry(visit, number).draft.prompt()
-    visit.services.limits.check_model(prompt.model)
+    visit.limits.check_model(prompt.model)
     exact = Measurement.exact(visit.engine, prompt, tuning_rows(visit))
     if exact.is_complete:
         return _saved(visit, exact)

@@ -89,7 +89,7 @@ def _menus(visit: Visit) -> Markup:
     presets = [(name, name) for name in presets_of(visit.task)]
     if (draft.preset, draft.preset) not in presets:
         presets.insert(0, ("none", draft.preset))
-    models = dict.fromkeys([*visit.services.limits.listed_models, draft.model])
+    models = dict.fromkeys([*visit.limits.listed_models, draft.model])
     task_names = [*((task.name, task.id) for task in tasks().values()), ("Your file", OWN_DATA)]
     return join(
         [

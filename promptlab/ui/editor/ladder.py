@@ -46,7 +46,7 @@ def _calibrate(visit: Visit) -> Workspace:
 def _enlarge(visit: Visit) -> Workspace:
     """Its model is a large download, so that waits for the visitor's answer."""
     target = Draft.of_preset("roberta-large", DEFAULT_TASK)
-    visit.services.limits.check_model(target.model)
+    visit.limits.check_model(target.model)
     return put(visit, target) if checkpoint.on_disk(target.model) else ask_about(visit, Step(target))
 
 

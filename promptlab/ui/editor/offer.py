@@ -16,7 +16,7 @@ from promptlab.ui.framework.workspace import Step, Workspace
 
 
 def is_listed(visit: Visit, model: str) -> bool:
-    return short_name(model) in visit.services.limits.listed_models
+    return short_name(model) in visit.limits.listed_models
 
 
 def ask_about(visit: Visit, step: Step) -> Workspace:
@@ -54,7 +54,7 @@ def _about_download(model: str) -> Markup:
 def _about_unlisted(visit: Visit, model: str) -> Markup:
     question = f"This prompt asks for {quoted(model, 200)}, which is not one of the listed models."
     answers = [button(f"Use {DEFAULT_MODEL}", "accept", DEFAULT_MODEL), button("Do not open it", "decline")]
-    if not visit.services.limits.models:
+    if not visit.limits.models:
         answers.insert(0, button("Load that model", "accept", model))
     return note(question, "caution", *answers)
 

@@ -43,7 +43,7 @@ def _copy_link(visit: Visit, _value: str) -> Workspace:
 
 
 def _open_file(visit: Visit, file: str) -> Workspace:
-    return _arrive(visit, Prompt.load(received_file(file, visit.services.limits.upload_bytes)), None)
+    return _arrive(visit, Prompt.load(received_file(file, visit.limits.upload_bytes)), None)
 
 
 def _arrive(visit: Visit, prompt: Prompt, text: Text | None) -> Workspace:

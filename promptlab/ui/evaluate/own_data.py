@@ -48,12 +48,12 @@ def _take(visit: Visit, name: str, content: bytes, **reading: Any) -> Workspace:
 
 
 def _read_file(visit: Visit, file: str) -> Workspace:
-    path = received_file(file, visit.services.limits.upload_bytes)
+    path = received_file(file, visit.limits.upload_bytes)
     return _take(visit, path.name, file_content(path))
 
 
 def _read_pasted(visit: Visit, text: str) -> Workspace:
-    content, most = text.encode(), visit.services.limits.upload_bytes
+    content, most = text.encode(), visit.limits.upload_bytes
     if len(content) > most:
         raise PromptlabError(f"The pasted text is over the limit of {most // 1_000_000} MB.", "data")
     return _take(visit, "pasted.txt", content)
@@ -101,7 +101,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     drawing.clear("data-summary", "data-details", "label-map")
     if visit.task.is_public:
         return
-    upload, limits = visit.upload, visit.services.limits
+    upload, limits = visit.upload, visit.limits
     if upload is None:
         kept = f" Only you see it, and it is deleted after {limits.idle_minutes:.0f} idle minutes."
         drawing["data-summary"] = html('<h2 class="unfolded">Your file</h2>')

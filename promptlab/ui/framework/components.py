@@ -72,7 +72,7 @@ def received_file(value: str, most_bytes: int) -> Path:
         raise PromptlabError(f"{file['name']} is over the limit of {most_bytes // 1_000_000} MB.")
     path = Path(file.get("path", "")).resolve()
     if not path.is_relative_to(Path(get_upload_folder()).resolve()) or not path.is_file():
-        raise PromptlabError(f"{file['name']} did not arrive. Upload it again.")
+        raise PromptlabError(f"{file['name']} did not arrive. Upload it again. A proxy may allow only smaller files.")
     return uploaded_file(path)
 
 

@@ -28,7 +28,8 @@ promptlab.connection = (() => {
     sent = queue.length;
     const stored = serverHasStored ? null : { ...storage.entries };
     serverHasStored = true;
-    deliver({ turn: ++turn, request: { visitor: storage.entries["promptlab-visitor"], page, actions: [...queue], stored } });
+    const visitor = storage.entries["promptlab-visitor"];
+    deliver({ turn: ++turn, request: { visitor, page, actions: [...queue], stored, token: promptlab.token() } });
     setTimeout(whileSlow, SLOW_MS, turn);
   }
 

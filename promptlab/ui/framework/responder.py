@@ -13,6 +13,7 @@ from plotly import graph_objects as go
 
 from promptlab.errors import PromptlabError
 from promptlab.model.scheduler import SCHEDULER, SupersededError
+from promptlab.serving.limits import Limits
 from promptlab.ui.framework import storage
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import join, note
@@ -41,6 +42,7 @@ class Request:
     page: str  # one for each loading of the page
     actions: tuple[Action, ...] = ()
     stored: dict[str, str] | None = None  # the browser's entries, when the server may not have them
+    token: str = ""  # from the address that the start prints
 
 
 @dataclass
@@ -83,7 +85,7 @@ class Responder:
         self._sessions: LRUCache[str, Session] = LRUCache(_SESSION_BYTES, Session.weight)
         self._lock = threading.Lock()
 
-    def respond(self, request: Request) -> Reply:
+    def respond(self, request: Request, limits: Limits) -> Reply:
         self.services.jobs.watch(request.visitor)
         reply, had_jobs = Reply(), bool(self.services.jobs.of(request.visitor))
         with self._lock:
@@ -95,15 +97,16 @@ class Responder:
             session = _restore(request.page, request.stored, session, reply)
         if session is None:
             return Reply(needs_stored=True)
+        new_visit = partial(Visit, self.services, limits, request.visitor)
         with SCHEDULER.serving(request.visitor):
             if not request.actions:
-                self._settle(session, request, reply)
+                self._settle(session, new_visit, reply)
             for action in request.actions:
                 # What the visitor typed is not sent back, unless it may have been typed before a reload.
                 if request.stored is None:
                     session.is_news("field", action.name, action.value)
-                self._act(session, request, reply, action)
-                self._settle(session, request, reply)
+                self._act(session, new_visit, reply, action)
+                self._settle(session, new_visit, reply)
         stored = storage.dump(session.workspace)
         reply.store |= storage.changes(session.stored, stored)
         session.stored = stored
@@ -112,33 +115,31 @@ class Responder:
             self._sessions[request.page] = session
         try:
             with SCHEDULER.serving(request.visitor, request.page):
-                self._draw(session, request, reply, follow_only=is_unchanged and session.drawing.follow_in > 0)
+                visit = new_visit(session.workspace, session.activity)
+                self._draw(session, visit, reply, follow_only=is_unchanged and session.drawing.follow_in > 0)
         except SupersededError:  # the page has a newer edit, and its next request draws that one
             reply.again, session.drawing.waiting = _BUSY_SECONDS, True
         if had_jobs and not self.services.jobs.of(request.visitor):  # the next request collects what has just ended
             reply.again, session.drawing.waiting = _BUSY_SECONDS, True
         return reply
 
-    def _act(self, session: Session, request: Request, reply: Reply, action: Action) -> None:
+    def _act(self, session: Session, new_visit: Callable[..., Visit], reply: Reply, action: Action) -> None:
         if action.name in self._actions:
             line, handler = self._actions[action.name]
-            visit = Visit(
-                self.services, request.visitor, session.workspace, session.activity, action.burst, reply.outbox
-            )
+            visit = new_visit(session.workspace, session.activity, action.burst, reply.outbox)
             _attempt(session, line, lambda: handler(visit, action.value))
             if reply.outbox.message:
                 session.messages[line], reply.outbox.message = reply.outbox.message, None
 
-    def _settle(self, session: Session, request: Request, reply: Reply) -> None:
+    def _settle(self, session: Session, new_visit: Callable[..., Visit], reply: Reply) -> None:
         for step in self._page.settle:
-            visit = Visit(self.services, request.visitor, session.workspace, session.activity, outbox=reply.outbox)
+            visit = new_visit(session.workspace, session.activity, outbox=reply.outbox)
             _attempt(session, PAGE_LINE, partial(step, visit))
 
-    def _draw(self, session: Session, request: Request, reply: Reply, *, follow_only: bool) -> None:
+    def _draw(self, session: Session, visit: Visit, reply: Reply, *, follow_only: bool) -> None:
         drawing = Drawing(session.drawing.answered, session.drawing.figures)
 
         def draw() -> Workspace:
-            visit = Visit(self.services, request.visitor, session.workspace, session.activity)
             if not follow_only:
                 self._page.draw(visit, drawing)
             for follow in self._page.follow:
@@ -159,7 +160,7 @@ class Responder:
                 reply.plots[name] = figure
         if drawing.waiting:
             reply.again = _BUSY_SECONDS
-        elif self.services.jobs.of(request.visitor):
+        elif self.services.jobs.of(visit.visitor):
             reply.again = _WATCH_SECONDS
         if drawing.follow_in:
             reply.again = min(drawing.follow_in, reply.again or drawing.follow_in)

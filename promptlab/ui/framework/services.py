@@ -63,8 +63,9 @@ class Runs:
 
 
 class Services:
+    """The owner and the strangers have one each, so that neither's runs, uploads or models count against the other."""
+
     def __init__(self, limits: Limits) -> None:
-        self.limits = limits
         models = ModelCache(limits.models_in_memory, strict=limits.public)
         self.engine = Engine(
             None,

@@ -21,6 +21,7 @@ from promptlab.prompt.language import language_of
 from promptlab.prompt.slots import SECOND
 from promptlab.prompt.text import Pair, Text
 from promptlab.serving.jobs import Status, Subscriber, Work
+from promptlab.serving.limits import Limits
 from promptlab.serving.uploads import Upload
 from promptlab.ui.framework.services import Runs, Services
 from promptlab.ui.framework.workspace import OWN_DATA, Choices, Draft, Workspace
@@ -67,6 +68,7 @@ class Checked:
 @dataclass(frozen=True)
 class Visit:
     services: Services
+    limits: Limits  # of this request
     visitor: str
     workspace: Workspace
     activity: Activity
@@ -92,12 +94,12 @@ class Visit:
     def read_prompt(self) -> Prompt:
         """For a handler, which passes a refusal on."""
         prompt = self.draft.prompt()
-        self.services.limits.check_model(prompt.model)
+        self.limits.check_model(prompt.model)
         return prompt
 
     def load_model(self, name: str) -> Model:
         """For a handler that cannot go on without it."""
-        self.services.limits.check_model(name)
+        self.limits.check_model(name)
         return self.engine.models.load(name)
 
     @cached_property

@@ -5,6 +5,7 @@ scripts visit each output several times a request.
 """
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from promptlab.errors import PromptlabError
 from promptlab.model.scheduler import SCHEDULER
+from promptlab.serving.access import Access
 from promptlab.serving.zero_gpu import GpuHelper
 from promptlab.ui.framework.components import read_asset
 from promptlab.ui.framework.markup import note
@@ -22,23 +24,26 @@ _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"
 _AT_ONCE = 32  # of Gradio's 40 threads; most of them only wait for the encoder
 _REQUEST = TypeAdapter(Request)
 _SAVE = """(file) => {
-  if (file) Object.assign(document.createElement("a"), {href: file.url, download: file.orig_name}).click();
+  const href = file?.url.slice(file.url.indexOf("gradio_api/"));  // behind a proxy, Gradio names the wrong host
+  if (file) Object.assign(document.createElement("a"), {href, download: file.orig_name}).click();
   return null;  // so that the same file can be asked for again
 }"""
 
 
-def connect(demo: gr.Blocks, responder: Responder, gpu: GpuHelper | None) -> None:
-    """Call it inside `demo`, after the layout."""
+def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder], gpu: GpuHelper | None) -> None:
+    """Call it inside `demo`, after the layout. `responders` are by whether they serve public mode."""
     plots = {block.elem_id: block for block in demo.blocks.values() if isinstance(block, gr.Plot)}
     file, folder = gr.File(visible="hidden", elem_id="download"), gr.State()
     script = read_asset(__file__, "connect.js")
     link = gr.HTML({}, html_template="", js_on_load=script, server_functions=[waiting], elem_id="connection")
 
-    def respond(event: gr.EventData) -> dict[Any, Any]:
+    def respond(event: gr.EventData, http: gr.Request) -> dict[Any, Any]:
         try:
-            reply = responder.respond(_REQUEST.validate_python(event.request))
+            request = _REQUEST.validate_python(event.request)
         except ValidationError:
             raise gr.Error("This request is not one that the page sends.", print_exception=False) from None
+        limits = access.limits(http.request.scope, request.token)
+        reply = responders[limits.public].respond(request, limits)
         updates: dict[Any, Any] = {}
         for name, figure in reply.plots.items():
             updates[plots[name]] = gr.update(value=figure, visible=figure is not None)

@@ -59,7 +59,7 @@ def drawn_for_model(
     def draw(visit: Visit, drawing: Drawing) -> None:
         drawing.fields.update({name: lesson_text(visit, name) for name in fields})
         try:
-            visit.services.limits.check_model(visit.draft.model)
+            visit.limits.check_model(visit.draft.model)
             if loading := visit.services.loader.pending(visit.draft.model):
                 drawing[view], drawing.waiting = note(loading, "busy"), True
             else:

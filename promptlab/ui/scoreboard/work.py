@@ -47,7 +47,7 @@ def _for_figure(board: Board) -> Wanted | None:
         return Wanted(first.plan, first.rows, "Estimating" if first.is_prepared else "Preparing the texts, once")
     if (lacking := estimate_for_change(board)) and not lacking[1].is_complete:
         return Wanted(lacking[1].plan, lacking[1].rows, "Working out the change")
-    if not exact.is_complete and not board.visit.services.limits.public:
+    if not exact.is_complete and not board.visit.limits.public:
         return Wanted(exact.plan, exact.rows, "Measuring exactly", is_urgent=False)
     return None
 

@@ -128,7 +128,8 @@ def test_a_keystroke_never_starts_a_sample_prior(page, real_imdb):
     expect(page.locator("#verdict")).to_contain_text("(calibrated)")
 
 
-def test_another_model_from_a_folder_and_a_bad_name(page, tiny_model):
+def test_another_model_from_a_folder_and_a_bad_name(visit, app, tiny_model):
+    page = visit(app.url, fragment=f"?token={app.token}")
     page.get_by_text("Rule, calibration and length").click()
     for name, area, text in [("no such model", "#model-note", "is not a folder here"), (tiny_model(), ".reading", "w")]:
         page.get_by_label("Another model").fill(name)

@@ -6,8 +6,9 @@ import time
 from benchmarks.client import Visitor
 
 
-def arrive(app, model=None, tab="evaluate"):
-    visitor = Visitor(app.url)
+def arrive(app, model=None, tab="evaluate", **client):
+    """As the owner, unless `client` gives other arguments for the Visitor."""
+    visitor = Visitor(**{"url": app.url, "token": app.token} | client)
     if model:
         visitor.act("model", model)
         visitor.act("words", [["good", "positive"], ["bad", "negative"]])

@@ -49,7 +49,7 @@ def test_no_file_of_the_server_is_read_as_an_upload(app, tmp_path):
 def test_an_upload_is_capped_private_and_deleted(app, tmp_path):
     owner, classmate, stranger = (arrive(app) for _ in range(3))
     (tmp_path / "big.csv").write_bytes(b"text\n" + b"a review\n" * 2_300_000)
-    with pytest.raises(RefusedError, match="maximum allowed size"):
+    with pytest.raises(RefusedError, match="Too Large"):
         owner.upload("upload", tmp_path / "big.csv")
     tiny.reviews(7).to_csv(tmp_path / "mine.csv")
     with ThreadPoolExecutor() as pool:  # a class uploads the same file at the same moment

@@ -1,0 +1,59 @@
+"""Who is taken for the owner. tests/ui/browser/test_proxy.py has it behind a real nginx."""
+
+import pytest
+
+from promptlab import PromptlabError
+from promptlab.serving.access import Access
+from promptlab.serving.limits import PUBLIC, Limits
+
+
+def request(version="1.1", **headers):
+    named = {"host": "127.0.0.1:7860"} | {name.replace("_", "-"): value for name, value in headers.items()}
+    pairs = [(name.encode(), value.encode()) for name, value in named.items()]
+    return {"type": "http", "http_version": version, "scheme": "http", "server": ("127.0.0.1", 7860), "headers": pairs}
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1:7860", "localhost:7860", "[::1]:7860"])
+def test_the_local_address_is_not_limited(host):
+    access = Access()
+    for direct in (request(host=host), request(host=host, origin=f"http://{host}")):
+        assert access.limits(direct, access.token) == Limits()
+        assert access.limits(direct) == Limits(lacks_token=True)
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"version": "1.0"},
+        *({"host": host} for host in ("lab.example", "lab.example:7860", "192.168.1.5:7860", "localhost:8080")),
+        *({"host": host} for host in ("", "localhost", "localhost:port", "[::1")),
+        *({"origin": origin} for origin in ("https://lab.example", "http://127.0.0.1:8080", "null")),
+        *({name: "127.0.0.1"} for name in ("x_forwarded_for", "x_forwarded_host", "x_real_ip", "forwarded", "via")),
+    ],
+)
+def test_any_sign_of_a_proxy_brings_public_mode_even_with_the_token(sign):
+    access = Access()
+    assert access.limits(request(**sign), access.token) == PUBLIC
+
+
+def test_a_public_server_has_no_owner(monkeypatch):
+    monkeypatch.setenv("PROMPTLAB_PUBLIC", "1")
+    access = Access()
+    assert access.limits(request(), access.token) == PUBLIC
+
+
+@pytest.mark.parametrize("token", ["", "an earlier one", "sésame"])
+def test_an_unlisted_model_needs_the_token(token):
+    limits = Access().limits(request(), token)
+    limits.check_model("FacebookAI/roberta-base")
+    with pytest.raises(PromptlabError, match=r"open the address with “\?token=”"):
+        limits.check_model("my/own")
+
+
+def test_the_hosts_own_list_of_models_needs_no_token(monkeypatch):
+    monkeypatch.setenv("PROMPTLAB_MODELS", "my/own")
+    for scope in (request(), request(host="lab.example")):
+        limits = Access().limits(scope)
+        limits.check_model("my/own")
+        with pytest.raises(PromptlabError, match="Choose one of my/own"):
+            limits.check_model("roberta-base")
