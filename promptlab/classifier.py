@@ -1,30 +1,40 @@
 """A prompt as a scikit-learn estimator."""
 
+import os
 import warnings
-from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import exceptions
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 
-from promptlab.datasets.dataset import NO_LABEL, Dataset, fixed_order
+from promptlab.datasets.arrays import labels_of, texts_in
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.engine.calibration import carried_priors
 from promptlab.engine.correction import Standardiser, fit_correction
 from promptlab.engine.engine import Engine
-from promptlab.engine.plan import SAMPLE_SIZE
+from promptlab.engine.plan import Plan
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder
-from promptlab.prompt import DEFAULT_MODEL, Prompt
-from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.metrics import better_order
+from promptlab.prompt import DEFAULT_MODEL, Prompt, changed_settings
 from promptlab.prompt.class_names import ClassNames, name_classes
 from promptlab.prompt.labels import clean_label
 from promptlab.prompt.presets import preset
-from promptlab.prompt.text import Text, text_of
+from promptlab.prompt.text import Text
 from promptlab.prompt.verbalizer import written_rows
-from promptlab.scoring import Floats, softmax
+from promptlab.scoring import Floats, Ints, softmax
+
+_ROWS_A_LABEL = 25  # on which the order of y's numbers is checked
+
+
+class NotFittedError(PromptlabError, exceptions.NotFittedError):
+    """Sample calibration has no priors yet."""
 
 
 @cache
@@ -37,11 +47,9 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
     """The arguments are those of Prompt; `template` and `words` default to the baseline's.
 
     Nothing is trained, so it predicts without `fit`. Fitting only notes how `y` spells the labels and,
-    for sample calibration, keeps the first 200 texts in the fixed order. An X of two columns holds pairs.
+    for sample calibration, measures the priors. An X of two columns holds pairs.
     With `adapt`, fitting also learns a correction to the prompt's scores from `y`.
     """
-
-    as_clause = adapt = False  # for pickles from before these arguments
 
     def __init__(
         self,
@@ -55,6 +63,8 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         keep: str = "start",
         strip_markup: bool = False,
         as_clause: bool = False,
+        priors: Any = None,
+        chosen: Any = None,
         adapt: bool = False,
     ) -> None:
         self.template = template
@@ -66,41 +76,61 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         self.keep = keep
         self.strip_markup = strip_markup
         self.as_clause = as_clause
+        self.priors = priors
+        self.chosen = chosen
         self.adapt = adapt
 
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """An estimator that gives a saved prompt's answers, with no `fit`."""
+        prompt = Prompt.load(path)
+        if prompt.calibration == "sample":
+            prompt = _engine(cache_folder()).calibrated(prompt)
+        return cls(str(prompt.template), list(prompt.words.pairs), **changed_settings(prompt.replace(task=None)))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older pickle lacks the newer arguments."""
+        super().__setstate__(type(self)().get_params() | state)
+
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803 - scikit-learn's name
-        texts = _texts(X)
-        self.sample_ = (
-            [texts[row] for row in fixed_order(texts)[:SAMPLE_SIZE]] if self.calibration == "sample" else None
-        )
-        self.seen_labels_ = None if y is None else np.unique(y).tolist()
-        places = self._announced(self.seen_labels_ or []).places
-        self.correction_: tuple[Floats, Floats] | None = None  # weights and a bias, as plain arrays for pickles
-        if self.adapt and y is not None:
-            truth = np.array(places)[np.unique(np.ravel(y), return_inverse=True)[1]]
-            if len(truth) != len(texts):
-                raise PromptlabError(f"X has {len(texts):,} rows and y has {len(truth):,}. Give a label a row.", "data")
-            scores, h = self._scores_and_vectors(X)
+        texts = texts_in(X)
+        rows, seen, values = labels_of([], 0) if y is None else labels_of(y, len(texts))
+        names, prompt = self._announced(seen), self._prompt()
+        truth = np.full(len(texts), NO_LABEL)
+        truth[rows] = np.array(names.places, dtype=int)[values]
+        data = Dataset.from_rows("X", texts, truth, prompt.labels)
+        if prompt.calibration == "sample":
+            prompt = _engine(cache_folder()).calibrated(prompt, data)
+        if names.by_order:
+            self._check_order(prompt, data, names)
+        if 1 < len(seen) < len(prompt.labels):
+            warnings.warn(f"y has only {len(seen)} of the labels, so no other is predicted.", stacklevel=2)
+        correction = None
+        if self.adapt and len(rows):
+            scores, h = _scores_and_vectors(_plan(prompt, texts))
             standardised = Standardiser.of(h)
-            weights = fit_correction(scores, standardised(h), truth) / standardised.spread[:, None]
-            self.correction_ = weights, -standardised.centre @ weights
+            weights = fit_correction(scores[rows], standardised(h[rows]), truth[rows]) / standardised.spread[:, None]
+            correction = weights, -standardised.centre @ weights  # plain arrays, for pickles
+        self.priors_, self.seen_labels_, self.correction_ = prompt.priors, seen, correction
         return self
 
     @property
     def classes_(self) -> NDArray[Any]:
-        return np.unique(self._classes())
+        return np.sort(self._classes()[self._answers()])
 
     def predict_proba(self, X: Any) -> Floats:  # noqa: N803
         """One column for each of `classes_`."""
-        return softmax(self._label_scores(X))[:, np.argsort(self._classes())]
+        answers = self._answers()
+        return softmax(self._label_scores(X)[:, answers])[:, np.argsort(self._classes()[answers])]
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
-        return self._classes()[self._label_scores(X).argmax(axis=1)]
+        return self._classes()[self._predicted(X)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
-        """The accuracy, however `y` spells the labels."""
-        values, rows = np.unique(np.ravel(y), return_inverse=True)
-        seen, classes = values.tolist(), self._classes().tolist()
+        """The accuracy, however `y` spells the labels. Rows whose labels chose the prompt are left out."""
+        texts = texts_in(X)
+        rows, seen, values = labels_of(y, len(texts))
+        classes = self._classes().tolist()
         places = [classes.index(value) if value in classes else NO_LABEL for value in seen]
         if NO_LABEL in places:
             try:
@@ -108,23 +138,37 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
             except PromptlabError:
                 if max(places) == NO_LABEL:  # else y has a further label, whose rows count as wrong
                     raise
-        predicted = self._label_scores(X).argmax(axis=1)
-        return float(accuracy_score(np.array(places)[rows], predicted, sample_weight=sample_weight))
+        counts = self._is_unseen([texts[row] for row in rows])
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows][counts]
+        predicted = self._predicted(X)[rows]
+        return float(accuracy_score(np.array(places)[values][counts], predicted[counts], sample_weight=weights))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.calibration != "sample" or bool(self.priors) or hasattr(self, "seen_labels_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.input_tags.string, tags.input_tags.two_d_array = False, True, False
+        tags.requires_fit = self.calibration == "sample" and not self.priors
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
     def _prompt(self) -> Prompt:
-        baseline = preset("baseline").prompt
-        given = {name: value for name, value in self.get_params().items() if name != "adapt"}
-        settings = {name: getattr(baseline, name) if value is None else value for name, value in given.items()}
-        return Prompt(**settings)
+        settings, baseline = self.get_params(), preset("baseline").prompt
+        del settings["adapt"]
+        defaults = {name: getattr(baseline, name) for name in ("template", "words") if settings[name] is None}
+        return Prompt(**settings | defaults)
 
     def _classes(self) -> NDArray[Any]:
         """The prompt's labels in its own order, spelled as in `y`, or else as in `words`."""
-        return np.array(name_classes(self._written_labels(), getattr(self, "seen_labels_", None) or []).classes)
+        return np.array(self._names().classes)
+
+    def _answers(self) -> Ints:
+        """The labels that it can give: as for any estimator, those of `y`, if that had two or more."""
+        places = sorted(set(self._names().places))
+        return np.array(places) if len(places) > 1 and hasattr(self, "priors_") else np.arange(len(self._classes()))
+
+    def _names(self) -> ClassNames:
+        return name_classes(self._written_labels(), getattr(self, "seen_labels_", None) or [])
 
     def _written_labels(self) -> list[Any]:
         labels = self._prompt().labels
@@ -137,45 +181,73 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         written = self._written_labels()
         names = name_classes(written, seen)
         if names.by_position:
-            pairs = sorted(zip(names.classes, written, strict=True))
-            mapping = ", ".join(f"{number} = {label}" for number, label in pairs)
-            message = f"The numbers in y name no label, so they are taken in sorted label order: {mapping}."
+            message = f"The numbers in y name no label, so they are taken in sorted label order: {names.of(written)}."
             warnings.warn(message, stacklevel=3)
         return names
 
+    def _check_order(self, prompt: Prompt, data: Dataset, names: ClassNames) -> None:
+        """Refuse numbers that the texts show to stand for other labels."""
+        labelled = data.take(np.flatnonzero(data.truth != NO_LABEL))
+        engine = _engine(cache_folder())
+        result = engine.complete(engine.plan(prompt.replace(chosen=None), labelled), _ROWS_A_LABEL * len(prompt.labels))
+        if order := better_order(result.truth, result.label_scores):
+            written = self._written_labels()
+            raise PromptlabError(
+                f"The numbers in y are taken in sorted label order ({names.of(written)}), but the texts look like "
+                f"{names.of([written[place] for place in order])}. In `words`, spell the labels as y does: as its "
+                "numbers or, inside an ensemble, as the names that the ensemble was given, with their capitals.",
+                "words",
+            )
+
+    def _is_unseen(self, texts: list[Text]) -> NDArray[np.bool_]:
+        data = Dataset.from_rows("X", texts, np.zeros(len(texts), int), ())
+        is_unseen = (data.counted_truth(self._prompt().chosen) != NO_LABEL)[np.argsort(data.rows)]
+        if not is_unseen.any():
+            raise PromptlabError("No row is left to score: each lacks a label, or its label chose this prompt.", "data")
+        if not is_unseen.all():
+            warnings.warn(f"Rows left out for having chosen this prompt: {(~is_unseen).sum():,}.", stacklevel=3)
+        return is_unseen
+
+    def _predicted(self, texts: Any) -> Ints:
+        answers = self._answers()
+        return answers[self._label_scores(texts)[:, answers].argmax(axis=1)]
+
     def _label_scores(self, texts: Any) -> Floats:
-        scores, h = self._scores_and_vectors(texts)
+        plan = _plan(self._calibrated(), texts_in(texts))
         correction = getattr(self, "correction_", None) if self.adapt else None
+        if correction is not None and self.calibration == "none" and not hasattr(self, "priors_"):
+            # An older pickle's correction was fitted to scores in which long words were not levelled.
+            plan = replace(plan, calibration=replace(plan.calibration, known=np.zeros(len(plan.words), np.float32)))
+        scores, h = _scores_and_vectors(plan)
         return scores if correction is None else scores + h @ correction[0] + correction[1]
 
-    def _scores_and_vectors(self, texts: Any) -> tuple[Floats, Floats]:
-        """The prompt's own, in the order of the texts."""
-        sample = getattr(self, "sample_", None)
-        if self.calibration == "sample" and not sample:
-            raise PromptlabError("Sample calibration needs texts: call fit first. Labels are not needed.")
-        data = _unlabelled(_texts(texts), sample)
-        engine = _engine(cache_folder())
-        plan = engine.plan(self._prompt(), data)
-        result = engine.complete(plan, None)
-        for message in result.warnings:
-            warnings.warn(message, stacklevel=4)
-        order = np.argsort(data.rows)
-        return result.label_scores[order], plan.vectors(len(data))[order]
+    def _calibrated(self) -> Prompt:
+        """The texts that it is asked about never calibrate it."""
+        prompt, engine = self._prompt(), _engine(cache_folder())
+        if prompt.calibration != "sample":
+            return prompt
+        if hasattr(self, "priors_"):
+            prompt = prompt.replace(priors=self.priors_)
+        elif sample := getattr(self, "sample_", None):  # an older pickle holds texts in place of priors
+            prompt = engine.calibrated(prompt, sample=_unlabelled(sample))
+        model, words = engine.resolve(prompt)
+        if carried_priors(model, prompt, words) is None:
+            raise NotFittedError("Sample calibration needs texts: call fit first. Labels are not needed.")
+        return prompt
 
 
-def _texts(given: Any) -> list[Text]:
-    cells = np.asarray(
-        given if hasattr(given, "shape") or not isinstance(given, Iterable) or isinstance(given, str) else list(given),
-        dtype=object,
-    )
-    if cells.ndim == 0 or cells.shape[1:] not in ((), (1,), (2,)) or not cells.size:
-        raise PromptlabError("X must be a list or Series of texts, or a table with one or two columns of them.", "data")
-    return [
-        text_of([check_text(text, f"Row {row} of X", MAX_TEXT, "data") for text in texts])
-        for row, texts in enumerate(cells.reshape(len(cells), -1).tolist())
-    ]
+def _plan(prompt: Prompt, texts: list[Text]) -> Plan:
+    return _engine(cache_folder()).plan(prompt, _unlabelled(texts))
 
 
-def _unlabelled(texts: list[Text], sample: list[Text] | None = None) -> Dataset:
-    data = Dataset.from_rows("X", texts, np.full(len(texts), NO_LABEL), ())
-    return data.take(np.arange(len(data)), tuning=_unlabelled(sample)) if sample else data
+def _scores_and_vectors(plan: Plan) -> tuple[Floats, Floats]:
+    """The prompt's own, in the order of the texts."""
+    result = _engine(cache_folder()).complete(plan, None)
+    for message in result.warnings:
+        warnings.warn(message, stacklevel=4)
+    order = np.argsort(plan.data.rows)
+    return result.label_scores[order], plan.vectors(len(order))[order]
+
+
+def _unlabelled(texts: list[Text]) -> Dataset:
+    return Dataset.from_rows("X", texts, np.full(len(texts), NO_LABEL), ())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.special import bdtr
 from sklearn.metrics import accuracy_score, confusion_matrix, precision_recall_fscore_support
 
@@ -45,6 +46,21 @@ def measure(truth: Ints, predicted: Ints, label_count: int) -> Metrics:
     accuracy = float(accuracy_score(true, guess, sample_weight=weight))
     confusion = confusion_matrix(true, guess, labels=labels, sample_weight=weight)
     return Metrics(len(truth), accuracy, wilson(accuracy, len(truth)), precision, recall, f1, confusion, per_label)
+
+
+def better_order(truth: Ints, scores: Floats) -> list[int] | None:
+    """If the true labels plainly stand for other labels than they are taken for: for each, the one that it seems to be.
+
+    Plainly means that of the rows concerned most are then right, three times as many as before, and not by luck.
+    """
+    count = scores.shape[1]
+    predicted = (scores - scores.mean(axis=0)).argmax(axis=1)  # centred, so that a lopsided prompt tells them apart too
+    confusion = confusion_matrix(truth, predicted, labels=np.arange(count))
+    order = linear_sum_assignment(confusion + 0.5 * np.eye(count), maximize=True)[1]
+    moved = order[truth] != truth
+    gained, lost = int((predicted == order[truth])[moved].sum()), int((predicted == truth)[moved].sum())
+    is_plain = gained > 0.6 * moved.sum() and gained >= 3 * lost and mcnemar(gained, lost) < 0.01 / (count - 1)
+    return order.tolist() if is_plain and len(set(truth.tolist())) > 1 else None
 
 
 def wilson(share: float, n: int) -> tuple[float, float]:

@@ -73,6 +73,18 @@ def prior(log_probabilities: Floats) -> Floats:
     return log_probabilities.mean(axis=0)
 
 
+def length_prior(prior: Floats, lengths: Ints) -> Floats:
+    """What a word loses by its length alone, since each further token multiplies in another probability. (w,) → (w,).
+
+    It is how far the words of its length lag behind the shortest words, on average, for a text that says nothing.
+
+    >>> length_prior(np.array([-2.0, -4.0, -9.0]), np.array([1, 1, 2]))
+    array([ 0.,  0., -6.])
+    """
+    level = {length: prior[lengths == length].mean() for length in set(lengths.tolist())}
+    return np.array([level[length] - level[min(level)] for length in lengths.tolist()])
+
+
 # A rule pools the scores of one label's words: (n, words) → (n,).
 
 

@@ -1,12 +1,18 @@
 """PromptClassifier among scikit-learn's own tools."""
 
+import pickle
+
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict
+from sklearn.utils.validation import check_is_fitted
 
-from promptlab import PromptClassifier
+from promptlab import PromptClassifier, PromptlabError
+from promptlab.prompt.settings import SETTINGS
 from tests import tiny
 
 TEXTS = tiny.reviews(18).text
@@ -62,5 +68,59 @@ def test_fit_on_one_class(sentiment, one, classes):
 
 
 def test_a_prompts_warnings_reach_the_user(sentiment):
-    with pytest.warns(UserWarning, match="{sentence}"):
-        sentiment.set_params(template="{sentence} It was [MASK].").predict(TEXTS[:1])
+    with pytest.warns(UserWarning, match="1 of 1 text was cut"):
+        sentiment.set_params(max_tokens=8).predict(TEXTS[:1])
+
+
+def test_numbers_that_the_texts_contradict_are_refused(sentiment):
+    texts = tiny.reviews(40).text
+    scores = np.log(sentiment.predict_proba(texts))
+    sides = (scores - scores.mean(axis=0)).argmax(axis=1)
+    assert sentiment.fit(texts, sides).classes_.tolist() == [0, 1]
+    y = np.array(["negative", "Positive"])[sides]  # "P" sorts before "n", so an ensemble numbers it 0
+    with pytest.raises(PromptlabError, match="spell the labels as y does"):
+        VotingClassifier([("prompt", sentiment)]).fit(texts, y)
+    spelled = sentiment.set_params(words={"good": "Positive", "bad": "negative"})
+    with pytest.warns(UserWarning, match="0 = Positive"):
+        voting = VotingClassifier([("prompt", spelled)]).fit(texts, y)
+    assert voting.predict(texts).tolist() == clone(spelled).predict(texts).tolist()
+
+
+def test_the_classes_are_those_of_y(topics):
+    y = np.array(["Sound", "story"] * 9)
+    with pytest.warns(UserWarning, match="only 2 of the labels"):
+        calibrated = CalibratedClassifierCV(topics, cv=2).fit(TEXTS, y)
+        assert topics.fit(TEXTS, y).classes_.tolist() == ["Sound", "story"]
+    assert calibrated.predict_proba(TEXTS).shape == topics.predict_proba(TEXTS).shape == (18, 2)
+
+
+def test_what_scikit_learn_expects_of_any_estimator(sentiment):
+    assert "PromptClassifier" in sentiment._repr_html_()
+    check_is_fitted(sentiment)
+    with pytest.raises(ValueError, match="18 rows and y has 2"):
+        sentiment.fit(TEXTS, ["positive", "negative"])
+    sentiment.set_params(calibration="sample")
+    for ask in (lambda: check_is_fitted(sentiment), lambda: sentiment.predict(TEXTS)):
+        with pytest.raises(NotFittedError):
+            ask()
+    check_is_fitted(sentiment.fit(TEXTS))
+    assert "PromptClassifier" in sentiment._repr_html_()
+    assert TEXTS[0].encode() not in pickle.dumps(sentiment)
+
+
+def test_it_takes_every_setting_of_a_prompt():
+    assert PromptClassifier().get_params().keys() == {"template", "words", "adapt", *SETTINGS} - {"task"}
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, "", []])
+def test_rows_with_no_label_are_left_out(sentiment, missing):
+    y = ["positive", ["negative"], missing]
+    with pytest.warns(UserWarning, match="no label: 1"):
+        assert sentiment.set_params(adapt=True).fit(TEXTS[:3], y).classes_.tolist() == ["negative", "positive"]
+        accuracy = sentiment.score(TEXTS[:3], y)
+    assert accuracy == np.mean(sentiment.predict(TEXTS[:2]) == ["positive", "negative"])
+
+
+def test_several_labels_in_a_row_are_refused(sentiment):
+    with pytest.raises(PromptlabError, match="Row 1 of y has 2 labels"):
+        sentiment.fit(TEXTS[:2], [["positive"], ["positive", "negative"]])

@@ -20,7 +20,7 @@ MIXED = {"good": 1, "not bad": 1, "great": 1, "unwatchable": 0, "bad": 0}
 @pytest.mark.parametrize("calibration", ["none", "content-free", "sample"])
 def test_a_data_set_gets_the_answers_of_its_single_texts(lab, prompt, calibration):
     for rule in ("top-word", "mean", "sum"):  # in one test, so that they share the states
-        prompt = replace(prompt, words=MIXED, rule=rule, calibration=calibration)
+        prompt = replace(prompt, words=MIXED, rule=rule, calibration=calibration, task="imdb")
         result = lab.evaluate(prompt, limit=8)
         singles = [lab.score(prompt, text) for text in result.data.texts[:8]]
         expected = [list(score.probabilities.values()) for score in singles]
@@ -32,7 +32,9 @@ def test_a_data_set_gets_the_answers_of_its_single_texts(lab, prompt, calibratio
 def test_calibration_subtracts_the_mean_over_its_texts(lab, prompt, calibration):
     texts = load_split(default_task(), "tuning").texts[:200] if calibration == "sample" else ["", "N/A"]
     raw = np.array([[word.log_probability for word in lab.score(prompt, text).words] for text in ["Fine.", *texts]])
-    bars = [word.probability for word in lab.score(replace(prompt, calibration=calibration), "Fine.").words]
+    bars = [
+        word.probability for word in lab.score(replace(prompt, calibration=calibration, task="imdb"), "Fine.").words
+    ]
     assert bars == pytest.approx(softmax(raw[0] - raw[1:].mean(axis=0)), abs=1e-4)
 
 

@@ -1,7 +1,5 @@
 """Pairs of texts, as_clause, and a prompt's task."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,8 +63,8 @@ def test_the_reading_shows_both_texts_and_their_cuts(engine, prompt):
 
 def test_a_slot_and_a_text_that_lack_each_other_are_named(engine, prompt):
     assert engine.score(prompt, PAIR).warnings == ()
-    assert "no second text" in engine.score(prompt, "film").warnings[0]
-    assert "[ y ]" in " ".join(trace(engine, prompt, "film").tokens)
+    with pytest.raises(PromptlabError, match="no second text"):
+        engine.score(prompt, "film")
     assert "has no [Y]" in engine.score(prompt.replace(template="[MASK] [X]"), PAIR).warnings[0]
     assert "is empty" in engine.score(prompt, Pair("film", " ")).warnings[0]
     with pytest.raises(PromptlabError, match=r"2 \[Y\]s"):
@@ -101,15 +99,10 @@ def test_as_clause_enters_the_key_and_the_task_does_not(prompt):
     assert prompt.same_as(prompt.replace(task="imdb"))
 
 
-@pytest.mark.parametrize(("new", "version"), [({}, 1), ({"as_clause": True}, 2), ({"task": "snli"}, 2)])
-def test_files_and_links_take_a_new_version_only_for_what_is_new(prompt, tmp_path, new, version):
-    prompt = prompt.replace(**new)
+def test_files_and_links_hold_a_pair_and_its_settings(prompt, tmp_path):
+    prompt = prompt.replace(as_clause=True, task="snli")
     prompt.save(tmp_path / "p.json")
-    document = json.loads((tmp_path / "p.json").read_text())
-    assert (document["version"], document.keys() & {"as_clause", "task"}) == (version, new.keys())
     assert Prompt.load(tmp_path / "p.json") == prompt
-    assert to_fragment(prompt, "a").startswith(f"#prompt={version}.")
-    assert to_fragment(prompt, PAIR).startswith("#prompt=2.")
     assert from_fragment(to_fragment(prompt, PAIR)) == (prompt, PAIR)
 
 

@@ -1,12 +1,12 @@
 """What people type when they come from other prompt tools."""
 
+import re
+
 import pandas as pd
 import pytest
 
-from promptlab import Prompt
-from promptlab.datasets.sources import own_dataset
+from promptlab import Prompt, PromptlabError
 from promptlab.model.model_cache import load_model
-from tests import tiny
 
 TEXT = "The film was fine."
 FAMILIES = ["bert", "roberta", "xlm-roberta"]
@@ -60,11 +60,31 @@ def test_special_tokens_at_the_ends_are_not_doubled(lab, prompt, tiny_model, fam
     assert model.tokenizer.decode(model.tokenizer.fill(wrapped, TEXT).ids).count(last) == 2
 
 
-@pytest.mark.parametrize("stray", ["{sentence}", "[X2]", "[Y]", "</s>"])
-def test_what_is_read_literally_is_named(lab, prompt, stray):
-    prompt = prompt.replace(template=f"{stray} It was [MASK].")
-    for result in (lab.score(prompt, TEXT), lab.evaluate(prompt, [TEXT])):
-        assert [stray in warning for warning in result.to_dict()["warnings"]] == [True]
+@pytest.mark.parametrize("stray", ["{tweet}", "[X2]", "[Y]"])
+def test_a_stray_slot_is_refused_unless_a_backslash_makes_it_literal(lab, prompt, stray):
+    refused, literal = (prompt.replace(template=f"{mark}{stray} It was [MASK].") for mark in ("", "\\"))
+    for ask in (lambda: lab.score(refused, TEXT), lambda: lab.evaluate(refused, [TEXT])):
+        with pytest.raises(PromptlabError, match=re.escape(stray)):
+            ask()
+    model = load_model(prompt.model)
+    assert model.tokenizer.fill(literal, TEXT).ids == model.tokenizer.fill(refused, TEXT).ids
+    assert model.state_key(literal, 1) != model.state_key(refused, 1)
+    assert lab.score(literal, TEXT).warnings == ()
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta"])
+def test_another_models_special_tokens_become_the_models_own(lab, prompt, tiny_model, family):
+    templates = ("[CLS] It was [MASK]. [SEP] [X]", "<s> It was [MASK]. </s> [X]")
+    first, second = (lab.score(prompt.replace(template=one, model=tiny_model(family)), TEXT) for one in templates)
+    assert first == second
+    assert first.warnings == ()
+
+
+def test_no_word_loses_for_its_length_alone(lab, real_model):
+    real_model()
+    prompt = Prompt("[X] It was [MASK].", {"good": "positive", "a waste of time": "negative"})
+    assert lab.score(prompt, "Dull, pointless and far too long. I want my money back.").label == "negative"
+    assert lab.score(prompt, "A warm, funny film. I loved it.").label == "positive"
 
 
 @pytest.mark.parametrize("several", [list, tuple, set, pd.Series])
@@ -77,13 +97,3 @@ def test_data_that_the_model_cannot_read(lab, prompt):
     (warning,) = lab.evaluate(prompt, ["หนังดีมาก", "น่าเบื่อ", TEXT], labels=[1, 0, 1]).warnings
     assert "2 of the first 3 rows" in warning
     assert "[UNK]" in warning
-
-
-def test_a_sample_that_was_not_chosen_is_named(engine, prompt, small_imdb):
-    topics = prompt.replace(template="The [MASK]: [X]", words={"film": "a", "music": "b"}, calibration="sample")
-    assert "calibrated on IMDB" in engine.score(topics, TEXT).warnings[0]
-    assert engine.score(topics.replace(task="imdb"), TEXT).warnings == ()
-    assert engine.score(topics, TEXT, own_dataset(list(tiny.reviews(5).text))).warnings == ()
-    assert (
-        engine.score(Prompt.preset("baseline").replace(model=prompt.model, calibration="sample"), TEXT).warnings == ()
-    )

@@ -4,13 +4,14 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from promptlab.cli.data_options import add_data_options
+from promptlab.cli.data_options import add_data_options, add_reading_options
 from promptlab.cli.option_types import counts, pairs, positive
 from promptlab.errors import PromptlabError
 from promptlab.host.version import __version__
-from promptlab.prompt import CALIBRATIONS, KEEPS, RULES, Prompt
+from promptlab.prompt import Prompt
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
+from promptlab.prompt.settings import SETTINGS
 
 
 class _Parser(ArgumentParser):
@@ -39,9 +40,18 @@ def build_parser() -> ArgumentParser:
     evaluate.add_argument("--fresh", action="store_true", help="read neither the cache nor packs")
     evaluate.add_argument("--predictions", type=Path, metavar="OUT.csv", help="write each row's prediction; also .xlsx")
     evaluate.add_argument("--report", type=Path, metavar="OUT.html", help="write a report as one HTML file")
+    evaluate.add_argument("--save", type=Path, metavar="OUT.json", help="save the prompt as run, with its priors")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     add_data_options(evaluate)
     _add_prompt_options(evaluate)
+
+    predict = _command(commands, "predict", "classify:predict", "label the rows of a file")
+    predict.add_argument("data", metavar="FILE", help="CSV, TSV, XLSX, JSON(L), Parquet or TXT")
+    predict.add_argument("--out", type=Path, required=True, metavar="OUT.csv", help="the rows with their predictions")
+    predict.add_argument("--json", action="store_true", help="print JSON")
+    add_reading_options(predict.add_argument_group("data options"))
+    predict.set_defaults(label_column="none", map_labels=None, tuning_share=None, split_column=None)
+    _add_prompt_options(predict)
 
     suggest = _command(commands, "suggest", "suggest:suggest", "rank label words, or templates, on the tuning set")
     suggest.add_argument(
@@ -86,6 +96,8 @@ def build_parser() -> ArgumentParser:
 def prompt_from(options: Namespace) -> Prompt:
     start = Prompt.load(options.prompt) if options.prompt else preset(options.preset or "baseline").prompt
     changes = {name: getattr(options, name) for name in vars(start) if getattr(options, name, None) is not None}
+    if options.template and not (options.prompt or options.preset):  # then it is no longer the baseline's task
+        changes["task"] = None
     return start.replace(**changes)
 
 
@@ -100,16 +112,15 @@ def _add_prompt_options(parser: ArgumentParser) -> None:
     start = group.add_mutually_exclusive_group()
     start.add_argument("--preset", metavar="NAME", help=f"{', '.join(preset_names())} (default: baseline)")
     start.add_argument("--prompt", type=Path, metavar="FILE", help="a prompt file")
-    group.add_argument("--model", help="a masked language model's Hub id or folder")
     group.add_argument("--template", help='such as "It was [MASK]. [X]"')
     group.add_argument("--words", type=pairs, help='such as "good=positive,bad=negative"')
-    group.add_argument("--rule", choices=RULES)
-    group.add_argument("--calibration", choices=CALIBRATIONS)
-    group.add_argument("--max-tokens", type=positive, metavar="N", help="the most tokens that the model reads")
-    group.add_argument("--keep", choices=KEEPS, help="which part of a long text is read")
-    group.add_argument("--strip-markup", action=BooleanOptionalAction, help="turn <br /> into a space")
-    group.add_argument(
-        "--as-clause",
-        action=BooleanOptionalAction,
-        help="fit a text's last punctuation and first letter to the template",
-    )
+    group.add_argument("--model", help=SETTINGS["model"].help)
+    group.add_argument("--priors", type=pairs, help=SETTINGS["priors"].help)
+    for name, setting in SETTINGS.items():
+        option = f"--{name.replace('_', '-')}"
+        if setting.kind == "choice":
+            group.add_argument(option, choices=list(setting.choices), help=setting.help)
+        elif setting.kind == "switch":
+            group.add_argument(option, action=BooleanOptionalAction, help=setting.help)
+        elif setting.kind == "number":
+            group.add_argument(option, type=positive, metavar="N", help=setting.help)

@@ -5,10 +5,9 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from promptlab.cli.built_prompts import noting_overlap
 from promptlab.cli.data import chosen_data, file_options
 from promptlab.cli.progress import announce_download, say
-from promptlab.cli.running import calibrate, complete, tell
+from promptlab.cli.running import calibrated, complete, save_prompt, tell
 from promptlab.datasets.published import published_result
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation, Score
@@ -23,22 +22,17 @@ def score(options: Namespace) -> None:
     text = check_texts(options.text if options.second is None else Pair(options.text, options.second))
     announce_download(options.prompt.model)
     engine = Engine()
-    calibrate(engine.calibration(options.prompt, like=text))
-    result = engine.score(options.prompt, text)
+    result = engine.score(calibrated(engine, options.prompt), text)
     for warning in result.warnings:
         say(f"Note: {warning}")
     print(json.dumps(result.to_dict()) if options.json else _describe_score(result))
 
 
 def evaluate(options: Namespace) -> None:
-    for name in ("predictions", "report"):
-        if path := getattr(options, name):
-            check_writable(path)
-            if options.data and path.resolve() == Path(options.data).resolve():
-                raise PromptlabError(f"--{name} names the data file itself. Choose another name.")
+    _check_outputs(options, "predictions", "report", "save")
     announce_download(options.prompt.model)
     engine = Engine()
-    data = noting_overlap(chosen_data(engine, options, options.split), options.prompt)
+    data = chosen_data(engine, options, options.split)
     if options.predictions:
         check_fits(own_cells(data, options.limit or len(data)), options.predictions)
     told: set[str] = set()
@@ -51,8 +45,30 @@ def evaluate(options: Namespace) -> None:
     finally:  # even if nothing reads the figures any more
         if options.predictions:
             write_table(result.to_frame(), options.predictions)
+        if options.save:
+            save_prompt(result.prompt, data, options.save)
         if options.report:
             write_report(report(plan, result, file_options(options)), options.report)
+
+
+def predict(options: Namespace) -> None:
+    _check_outputs(options, "out")
+    announce_download(options.prompt.model)
+    engine, told = Engine(), set[str]()
+    data = chosen_data(engine, options, "test")
+    check_fits(own_cells(data, len(data)), options.out)
+    result = complete(engine, engine.plan(calibrated(engine, options.prompt), data), None, told)
+    tell(result.warnings, told)
+    write_table(result.to_frame(), options.out)
+    print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
+
+
+def _check_outputs(options: Namespace, *names: str) -> None:
+    for name in names:
+        if path := getattr(options, name):
+            check_writable(path)
+            if options.data and path.resolve() == Path(options.data).resolve():
+                raise PromptlabError(f"--{name} names the data file itself. Choose another name.")
 
 
 def check_writable(path: Path) -> None:
@@ -81,7 +97,9 @@ def _describe_evaluation(result: Evaluation) -> str:
         shares = [
             f"{label}: {count:,} ({percent(count / result.rows)})" for label, count in result.distribution.items()
         ]
-        return "\n".join([f"{result.data.name}, n = {result.rows:,}; no true labels, so only predictions", "", *shares])
+        figure = "only predictions" if result.accuracy is None else f"cross-validated accuracy {result.accuracy:.4f}"
+        lack = "no labels but those that chose the prompt" if result.chose_prompt else "no true labels"
+        return "\n".join([f"{result.data.name}, n = {result.rows:,}; {lack}, so {figure}", "", *shares])
     scope = f"of “{result.labels[1]}”" if len(result.labels) == 2 else "macro mean"
     notes = {"accuracy": f"95% interval {metrics.interval[0]:.4f} to {metrics.interval[1]:.4f}"}
     lines = [f"{result.data.name}, n = {metrics.n:,}", ""]

@@ -1,11 +1,15 @@
 """Running a plan in the terminal. What will slow it or lose its work is told first, and then its cost."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from promptlab.cli.progress import bar, say
+from promptlab.datasets.dataset import Dataset
+from promptlab.engine.calibration import Calibration
 from promptlab.engine.engine import Engine
-from promptlab.engine.plan import Calibration, Plan
+from promptlab.engine.plan import Plan
 from promptlab.engine.results import Evaluation
+from promptlab.prompt import Prompt
 from promptlab.reporting.formatting import counted, duration
 
 
@@ -35,12 +39,19 @@ def complete(engine: Engine, plan: Plan, limit: int | None, told: set[str]) -> E
         return engine.complete(plan, rows, step)
 
 
-def calibrate(calibration: Calibration) -> None:
-    """Get ready to score single texts."""
+def calibrated(engine: Engine, prompt: Prompt, data: Dataset | None = None) -> Prompt:
+    """As `Engine.calibrated`, with a progress bar."""
+    calibration = engine.calibration(prompt, data)
     if problem := calibration.model.problem:
         say(f"Note: {problem}")
     if not calibration.ready:
         _run_sample(calibration)
+    return calibration.calibrated()
+
+
+def save_prompt(prompt: Prompt, data: Dataset, path: Path) -> None:
+    """It names the task that it was run on, and none for a file."""
+    prompt.replace(task=data.task.id or None).save(path)
 
 
 def _run_sample(calibration: Calibration) -> None:

@@ -3,11 +3,10 @@
 import json
 from argparse import Namespace
 
-from promptlab.cli.built_prompts import remember_origin
 from promptlab.cli.classify import check_writable
 from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, say
-from promptlab.cli.running import complete
+from promptlab.cli.running import calibrated, complete, save_prompt
 from promptlab.cli.templates import suggest_templates
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
@@ -39,10 +38,8 @@ def _suggest_words(options: Namespace) -> None:
         else "\n".join(f"{label}: {', '.join(words)}" for label, words in ranking.items())
     )
     if options.build:
-        built = suggester.build(options.count)
-        built.save(options.build)
+        check = suggester.check(options.count)
+        save_prompt(calibrated(engine, suggester.build(options.count, check), plan.data), plan.data, options.build)
         say(f"A prompt with the chosen words is in {options.build}.")
-        if check := suggester.check(options.count):
+        if check:
             say(f"Note: {check}" if check.is_flattered else str(check))
-        if not plan.data.task.is_public:
-            say(remember_origin(built, "words", plan.data, options))

@@ -5,10 +5,9 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-from promptlab.cli.built_prompts import remember_origin
 from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, bar, say
-from promptlab.cli.running import tell
+from promptlab.cli.running import calibrated, save_prompt, tell
 from promptlab.datasets.public import with_texts
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation
@@ -80,10 +79,8 @@ def suggest_templates(options: Namespace) -> None:
     if ranking[0].is_flattered:
         say("Note: The best template did over 5 points worse on the unused rows, so the race flattered it.")
     if options.build:
-        ranking[0].prompt.save(options.build)
+        save_prompt(calibrated(engine, ranking[0].prompt, data), data, options.build)
         say(f"The prompt with the best template is in {options.build}.")
-        if not data.task.is_public:
-            say(remember_origin(ranking[0].prompt, "template", data, options))
 
 
 def _describe(ranking: list[Entry], race: Race) -> str:

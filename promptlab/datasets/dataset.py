@@ -10,6 +10,7 @@ import numpy as np
 
 from promptlab.datasets.task import Task
 from promptlab.errors import PromptlabError
+from promptlab.prompt.chosen import Chosen
 from promptlab.prompt.text import Pair, Text, text_bytes
 from promptlab.scoring import Ints
 
@@ -45,6 +46,7 @@ class Dataset:
     task: Task
     split: str = "test"  # or "tuning"
     tuning: "Dataset | None" = None  # the rows that were set aside from these
+    whole: "Dataset | None" = None  # the rows that these were divided from
     table: Any = None  # a user's own DataFrame, whole
     empty_rows: tuple[int, ...] = ()  # its rows without a text
     table_is_file: bool = False  # then its index skips a number for each blank row of the file
@@ -78,8 +80,14 @@ class Dataset:
         return self.divided(np.flatnonzero(aside), np.flatnonzero(~aside))
 
     def divided(self, tuning_rows: Ints, test_rows: Ints) -> "Dataset":
-        tuning = self.take(tuning_rows, name=f"{self.name}, tuning share", split="tuning", empty_rows=())
-        return self.take(test_rows, name=f"{self.name}, test share", tuning=tuning if len(tuning) else None)
+        tuning = self.take(tuning_rows, name=f"{self.name}, tuning share", split="tuning", empty_rows=(), whole=self)
+        return self.take(test_rows, name=f"{self.name}, test share", tuning=tuning if len(tuning) else None, whole=self)
+
+    def counted_truth(self, chosen: Chosen | None) -> Ints:
+        """For a test figure, a row whose label chose the prompt counts as having none."""
+        return (
+            np.where(chosen.among(self.hashes), NO_LABEL, self.truth) if chosen and not self.is_tuning else self.truth
+        )
 
     @property
     def is_tuning(self) -> bool:

@@ -13,10 +13,11 @@ from cachetools import LRUCache
 
 from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset, text_hash
-from promptlab.datasets.task import DEFAULT_TASK, Task, find_task
+from promptlab.datasets.task import Task
 from promptlab.engine import cautions
+from promptlab.engine.calibration import Calibration, carried_priors, own_sample, own_task
 from promptlab.engine.estimates import Estimates
-from promptlab.engine.plan import Calibration, Plan
+from promptlab.engine.plan import Plan
 from promptlab.engine.results import Evaluation, Score, WordScore
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder, pack_folders
@@ -25,7 +26,7 @@ from promptlab.model.model_cache import SHARED_MODELS, ModelCache
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words
 from promptlab.prompt import Prompt
-from promptlab.prompt.text import Text, check_texts, content_free_texts
+from promptlab.prompt.text import Pair, Text, check_texts, content_free_texts
 from promptlab.scoring import MaskStates, softmax
 from promptlab.states.cache import StateCache
 from promptlab.states.packs import PackShelf
@@ -100,11 +101,12 @@ class Engine:
     def score(self, prompt: Prompt, text: Text, data: Dataset | None = None) -> Score:
         """One text. `data` is the data set that it is like, for the calibration sample."""
         check_texts(text)
+        prompt.template.check(pairs=isinstance(text, Pair))
         model, words = self.resolve(prompt)
         calibration = self.calibration(prompt, data, like=text)
         for _ in calibration.run():
             pass
-        scores = calibration.scorer(words).score(lambda masks: [self.read(model, prompt, text, masks)[1]])
+        scores = calibration.scorer().score(lambda masks: [self.read(model, prompt, text, masks)[1]])
         tokens = self.read(model, prompt, text, max(len(word.ids) for word in words))[0]
         by_word = zip(words, softmax(scores.words)[0].tolist(), scores.log_probabilities[0].tolist(), strict=True)
         return Score(
@@ -115,13 +117,13 @@ class Engine:
             kept=sum(len(passage.positions) for passage in tokens.passages),
             warnings=(
                 *cautions.about_template(model, prompt, text),
-                *cautions.about_sample(prompt, data),
-                *cautions.about_words(prompt, words),
+                *cautions.about_words(prompt),
                 *cautions.about_text(model, text, tokens),
             ),
         )
 
     def plan(self, prompt: Prompt, data: Dataset, *, packs: bool = True, fresh: bool = False) -> Plan:
+        prompt.template.check(pairs=data.task.has_pairs)
         model, words = self.resolve(prompt)
         passes = self._passes(prompt, data, packs=packs, fresh=fresh)
         calibration = self.calibration(prompt, data, like=cautions.data_kind(data), packs=packs, fresh=fresh)
@@ -145,26 +147,38 @@ class Engine:
             evaluation,
             encoded=encoded,
             encode_seconds=seconds if encoded else 0.0,
-            warnings=(*cautions.about_plan(plan), *self.problems),
+            warnings=(*cautions.about_plan(plan), *cautions.about_result(evaluation), *self.problems),
         )
 
     def calibration(
         self, prompt: Prompt, data: Dataset | None = None, *, like: Text = "", packs: bool = True, fresh: bool = False
     ) -> Calibration:
-        """`like` tells single texts from pairs."""
-        model, sample = self.models.load(prompt.model), {}
-        if prompt.calibration == "sample":
+        """A prompt that lacks its priors is calibrated on `data`, or else on its task. `like` may be a pair."""
+        model, words = self.resolve(prompt)
+        known, sample, neutral = carried_priors(model, prompt, words), {}, content_free_texts(like)
+        if prompt.calibration == "sample" and known is None:
             sample = self._passes(prompt, self._sample_texts(prompt, data), packs=packs, fresh=fresh)
-        neutral = content_free_texts(like)
-        return Calibration(
-            model, prompt, sample, lambda masks: [self.read(model, prompt, text, masks)[1] for text in neutral]
-        )
+
+        def content_free(masks: int) -> list[MaskStates]:
+            return [self.read(model, prompt, text, masks)[1] for text in neutral]
+
+        return Calibration(model, prompt, words, content_free, sample, known)
+
+    def calibrated(self, prompt: Prompt, data: Dataset | None = None, *, sample: Dataset | None = None) -> Prompt:
+        """The prompt with its priors, so that it gives a text one answer anywhere. A `sample` is taken as it is."""
+        if sample is None:
+            calibration = self.calibration(prompt, data)
+        else:
+            passes = self._passes(prompt, sample, packs=False, fresh=False)
+            calibration = replace(self.calibration(prompt.replace(calibration="none")), prompt=prompt, sample=passes)
+        for _ in calibration.run():
+            pass
+        return calibration.calibrated()
 
     def _sample_texts(self, prompt: Prompt, data: Dataset | None) -> Dataset:
-        """A public task's tuning set; of a user's data, its tuning share if it has one."""
         if data is None:
-            return self.dataset(find_task(prompt.task or DEFAULT_TASK), "tuning")
-        return self.dataset(data.task, "tuning") if data.task.is_public else data.tuning or data
+            return self.dataset(own_task(prompt), "tuning")
+        return self.dataset(data.task, "tuning") if data.task.is_public else own_sample(prompt, data)
 
     def _passes(self, prompt: Prompt, data: Dataset, *, packs: bool, fresh: bool) -> dict[int, Pass]:
         lengths = sorted({len(word.ids) for word in self.resolve(prompt)[1]})

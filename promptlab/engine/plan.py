@@ -1,75 +1,20 @@
 """A plan: the passes that one prompt needs over one data set, and the evaluation that they allow so far."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.engine.calibration import SAMPLE_SIZE, Calibration
 from promptlab.engine.results import Evaluation
-from promptlab.engine.scorer import Scorer, States
 from promptlab.model.loading import Model
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import match_labels
-from promptlab.scoring import Floats, Ints, MaskStates
+from promptlab.scoring import Floats, Ints
 from promptlab.states.estimates import Preparation
-from promptlab.states.passes import Pass
-
-SAMPLE_SIZE = 200
-
-
-def advance(passes: Sequence[Pass], limit: int) -> Generator[None, None, None]:
-    """Run passes side by side, always the one that is furthest behind, so that their common prefix grows."""
-    running = {one: one.run(limit) for one in passes}
-    while running:
-        behind = min(running, key=lambda one: one.done)
-        try:
-            yield next(running[behind])
-        except StopIteration:
-            del running[behind]
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """The neutral texts' states, by number of masks. A sample may still have to be computed."""
-
-    model: Model
-    prompt: Prompt
-    sample: Mapping[int, Pass]
-    content_free: States
-    most: int = SAMPLE_SIZE  # rows of the sample
-
-    @property
-    def name(self) -> tuple[object, ...]:
-        return tuple((one.name, self.most) for one in self.sample.values())
-
-    @property
-    def size(self) -> int:
-        return min((min(self.most, len(one.data)) for one in self.sample.values()), default=0)
-
-    @property
-    def done(self) -> int:
-        return min([self.size, *(one.done for one in self.sample.values())])
-
-    @property
-    def ready(self) -> bool:
-        return self.done == self.size
-
-    def states(self, masks: int) -> Sequence[MaskStates]:
-        return self.sample[masks].states(self.size) if self.sample else self.content_free(masks)
-
-    def scorer(self, words: Sequence[Word]) -> Scorer:
-        return Scorer(self.prompt, self.model.encoder.head, words, self.states)
-
-    def seconds_left(self) -> float:
-        return sum(one.seconds_for(self.size) for one in self.sample.values())
-
-    def needs(self, limit: int = SAMPLE_SIZE) -> list[tuple[Pass, int]]:
-        return [(one, min(limit, self.most)) for one in self.sample.values()]
-
-    def run(self, limit: int = SAMPLE_SIZE) -> Generator[None, None, None]:
-        return advance(list(self.sample.values()), min(limit, self.most))
+from promptlab.states.passes import Pass, advance
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +40,11 @@ class Plan:
         """How many of the first rows can be scored now."""
         return min(one.done for one in self.passes.values()) if self.calibration.ready else 0
 
-    def with_short_words(self) -> Prompt | None:
-        """The prompt without its words of several tokens, if it has some and every label keeps a word."""
-        short = [(word.text, word.label) for word in self.words if len(word.ids) == 1]
-        if len(short) < len(self.words) and len({label for _, label in short}) == len(self.prompt.labels):
-            return self.prompt.replace(words=short)
-        return None
-
     @property
     def long_words(self) -> tuple[str, ...]:
-        return tuple(word.text for word in self.words if len(word.ids) > 1)
+        """Those of several tokens whose pass is behind that of the shortest words."""
+        ahead = self.passes[min(self.passes)].done
+        return tuple(word.text for word in self.words if self.passes[len(word.ids)].done < ahead)
 
     def sampling(self, rows: int) -> "Plan":
         """With a calibration sample of at most so many rows, so that a first figure need not wait for all of it."""
@@ -125,8 +65,8 @@ class Plan:
         return np.concatenate([part.h.mean(axis=1) for part in self.passes[min(self.passes)].states(rows)])
 
     def truth(self, rows: int) -> Ints:
-        """The true labels, as indexes into the prompt's."""
-        return np.array([*self._places, NO_LABEL])[self.data.truth[:rows]]
+        """The true labels that count, as indexes into the prompt's."""
+        return np.array([*self._places, NO_LABEL])[self.data.counted_truth(self.prompt.chosen)[:rows]]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -144,11 +84,11 @@ class Plan:
         rows = min(self.done, limit or len(self.data))
         if not rows:
             return None
-        scorer = self.calibration.scorer(self.words)
+        scorer = self.calibration.scorer()
         scores = scorer.score(lambda masks: self.passes[masks].states(rows))
         first = self.passes[min(self.passes)]
         return Evaluation(
-            prompt=self.prompt,
+            prompt=self.prompt if self.preparation else self.calibration.calibrated(),
             data=self.data,
             labels=self.labels,
             words=tuple(word.text for word in self.words),

@@ -10,7 +10,7 @@ from pandas import DataFrame
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import PromptlabError
 from promptlab.metrics import Metrics, measure
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, held_out_accuracy
 from promptlab.reporting import export
 from promptlab.scoring import Floats, Ints, softmax
 
@@ -76,7 +76,7 @@ class Evaluation:
     word_labels: Ints = field(repr=False)  # (w,)
     word_scores: Floats = field(repr=False)  # (rows, w), after calibration
     label_scores: Floats = field(repr=False)  # (rows, c)
-    truth: Ints = field(repr=False)  # (rows,) indexes into labels, or NO_LABEL
+    truth: Ints = field(repr=False)  # (rows,) indexes into labels, or NO_LABEL where no label counts
     truncated: Any = field(repr=False)  # (rows,) bool
     from_pack: int  # how many rows' states were precomputed
     source: str  # where the states came from, as a sentence
@@ -117,7 +117,17 @@ class Evaluation:
 
     @property
     def accuracy(self) -> float | None:
-        return self.metrics.accuracy if self.metrics else None
+        return self.metrics.accuracy if self.metrics else self.held_out_accuracy
+
+    @property
+    def chose_prompt(self) -> int:
+        """How many rows the figures leave out because their labels chose the prompt."""
+        return int((self.data.truth[: self.rows] != NO_LABEL).sum()) - len(self.labelled)
+
+    @property
+    def held_out_accuracy(self) -> float | None:
+        """The figure from the choosing, where every labelled row took part in that."""
+        return held_out_accuracy(self.prompt) if self.chose_prompt and not self.metrics else None
 
     @property
     def distribution(self) -> dict[str, int]:
@@ -126,9 +136,10 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         metrics = self.metrics
-        names = ("accuracy", "interval", "precision", "recall", "f1", "majority")
+        names = ("interval", "precision", "recall", "f1", "majority")
         return {
             "n": self.n,
+            "accuracy": self.accuracy,
             **{name: getattr(metrics, name, None) for name in names},
             "labels": list(self.labels),
             "confusion": metrics and metrics.confusion.tolist(),
@@ -136,7 +147,8 @@ class Evaluation:
             and [dict(zip(("precision", "recall", "f1"), row, strict=True)) for row in metrics.per_label.tolist()],
             "distribution": self.distribution,
             "no_text": len(self.data.empty_rows),
-            "no_label": self.rows - len(self.labelled),
+            "no_label": self.rows - len(self.labelled) - self.chose_prompt,
+            "chose_prompt": self.chose_prompt,
             "from_pack": self.from_pack,
             "encoded": self.encoded,
             "encode_seconds": self.encode_seconds,

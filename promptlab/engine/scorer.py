@@ -24,29 +24,27 @@ class Scores:
 
 
 class Scorer:
-    def __init__(self, prompt: Prompt, head: Head, words: Sequence[Word], neutral: States) -> None:
-        """`neutral` gives the states of the texts on which the prompt is calibrated, if it is."""
-        self._prompt, self._head, self._words = prompt, head, words
+    def __init__(self, prompt: Prompt, head: Head, words: Sequence[Word], prior: Floats) -> None:
+        """`prior` (w,) is subtracted from the words' log-probabilities."""
+        self._prompt, self._head, self._words, self.prior = prompt, head, words, prior
         place = {label: index for index, label in enumerate(prompt.labels)}
         self.word_labels: Ints = np.array([place[word.label] for word in words])
-        self.prior: Floats = np.zeros(len(words), dtype=np.float32)
-        if prompt.calibration != "none":
-            self.prior = scoring.prior(self._log_probabilities(neutral))
 
     def score(self, states: States) -> Scores:
-        log_probabilities = self._log_probabilities(states)
-        word_scores = log_probabilities - self.prior
-        return Scores(log_probabilities, word_scores, apply_rule(self._prompt, word_scores, self.word_labels))
+        logs = log_probabilities(self._head, self._words, states)
+        word_scores = logs - self.prior
+        return Scores(logs, word_scores, apply_rule(self._prompt, word_scores, self.word_labels))
 
-    def _log_probabilities(self, states: States) -> Floats:
-        columns, order = [], []
-        for masks in sorted({len(word.ids) for word in self._words}):
-            own = [place for place, word in enumerate(self._words) if len(word.ids) == masks]
-            ids = np.array([self._words[place].ids for place in own])
-            parts = [scoring.word_log_probabilities(part, self._head, ids) for part in states(masks)]
-            columns.append(np.concatenate(parts))
-            order += own
-        return columns[0] if len(columns) == 1 else np.hstack(columns)[:, np.argsort(order)]
+
+def log_probabilities(head: Head, words: Sequence[Word], states: States) -> Floats:
+    """(n, w), each word from the states with its number of masks."""
+    columns, order = [], []
+    for masks in sorted({len(word.ids) for word in words}):
+        own = [place for place, word in enumerate(words) if len(word.ids) == masks]
+        ids = np.array([words[place].ids for place in own])
+        columns.append(np.concatenate([scoring.word_log_probabilities(part, head, ids) for part in states(masks)]))
+        order += own
+    return columns[0] if len(columns) == 1 else np.hstack(columns)[:, np.argsort(order)]
 
 
 def apply_rule(prompt: Prompt, word_scores: Floats, word_labels: Ints) -> Floats:

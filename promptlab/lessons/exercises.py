@@ -31,7 +31,9 @@ class Exercise:
     def check(self, engine: Engine, prompt: Prompt) -> Outcome | None:
         """The prompt must be the preset in all but the free setting. None if it is far from that."""
         allowed = preset(self.start).prompt.replace(**{self.free: getattr(prompt, self.free)})
-        wrong = [name for name in vars(prompt) if not allowed.same_as(allowed.replace(**{name: getattr(prompt, name)}))]
+        wrong = [
+            name for name in describe(prompt) if not allowed.same_as(allowed.replace(**{name: getattr(prompt, name)}))
+        ]
         if not wrong:
             return self.judge(engine, prompt)
         if len(wrong) > _MOST_TO_PUT_BACK:

@@ -30,6 +30,7 @@ def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
         [float(head.weight[id_] @ states.h[0, mask] + head.bias[id_]) for mask, id_ in enumerate(word.ids)]
         for word, states in zip(words, passes, strict=True)
     ]
+    prior = engine.calibration(prompt, like=text).prior()
     return Trace(
         score=score,
         tokens=[model.tokenizer.piece(id_).strip() or "␣" for id_ in tokens.ids],
@@ -38,7 +39,5 @@ def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
         vocabulary=len(head.bias),
         logits=logits,
         normalisers=[states.z[0].tolist() for states in passes],
-        priors=None
-        if prompt.calibration == "none"
-        else engine.calibration(prompt, like=text).scorer(words).prior.tolist(),
+        priors=prior.tolist() if prior.any() else None,
     )

@@ -19,6 +19,7 @@ from promptlab.model.encoder import Encoder
 from promptlab.model.plain import NoLinearHeadError
 from promptlab.model.tokens import ENCODING_VERSION, PromptTokenizer
 from promptlab.prompt import Prompt
+from promptlab.prompt.settings import SETTINGS
 
 _PROBE = Prompt("It was [MASK]. [X]", {"good": 1, "bad": 0})
 
@@ -56,10 +57,7 @@ class Model:
             "model": self.name,
             "fingerprint": self.fingerprint,
             "template": str(prompt.template),
-            "max_tokens": self.tokenizer.limit(prompt),
-            "keep": prompt.keep,
-            "strip_markup": prompt.strip_markup,
-            "as_clause": prompt.as_clause,
+            **{name: getattr(prompt, name) for name, setting in SETTINGS.items() if setting.in_key},
             "masks": masks,
             "device": self.encoder.device,
             "precision": "float32",

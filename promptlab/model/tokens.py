@@ -9,13 +9,15 @@ from tokenizers import AddedToken, Encoding, Tokenizer
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.spelling import spell
-from promptlab.prompt import Prompt, Template
+from promptlab.prompt import Prompt, Template, changed_settings
 from promptlab.prompt.clause import as_clause
-from promptlab.prompt.slots import MASK, SECOND, TEXT
+from promptlab.prompt.settings import SETTINGS
+from promptlab.prompt.slots import MASK, SECOND, TEXT, unescaped
 from promptlab.prompt.text import Pair, Text, parts_of
 
 # Part of every state's key. Raise it whenever the same prompt and text would give other ids.
 ENCODING_VERSION = 1
+_IN_EVERY_KEY = ("max_tokens", "keep", "strip_markup")
 
 _BREAKS = re.compile(r"(?<!\s)\s*(?:<br\s*/?>\s*)+", re.IGNORECASE)
 
@@ -92,13 +94,13 @@ class PromptTokenizer:
 
     def recipe(self, prompt: Prompt) -> list[object]:
         """All of a prompt that decides the ids. A newer setting enters only when used, so that older keys hold."""
-        recipe: list[object] = [
-            self._bare(prompt.template).parts,
-            [self.limit(prompt), prompt.keep],
-            prompt.strip_markup,
-        ]
-        if prompt.as_clause:
-            recipe.append("as_clause")
+        parts = self.bare(prompt.template).parts
+        recipe: list[object] = [parts, [self.limit(prompt), prompt.keep], prompt.strip_markup]
+        for name, value in changed_settings(prompt).items():
+            if SETTINGS[name].in_key and name not in _IN_EVERY_KEY:
+                recipe.append(name if value is True else [name, value])
+        if any(unescaped(part) != part for part in parts):
+            recipe.append("escapes")
         return recipe
 
     def fill(self, prompt: Prompt, text: Text, masks: int = 1) -> Tokens:
@@ -159,7 +161,7 @@ class PromptTokenizer:
 
     def word_ids(self, template: Template, word: str) -> list[int]:
         """The word's tokens as it would stand in the blank: after a space, or glued to what precedes."""
-        return self._ordinary(spell(self._core, self._bare(template).before_blank, word))
+        return self._ordinary(spell(self._core, self.bare(template).before_blank, word))
 
     def count(self, text: str) -> int:
         """The number of tokens in a text that stands alone."""
@@ -178,7 +180,7 @@ class PromptTokenizer:
     def decode(self, ids: list[int]) -> str:
         return str(self._core.decode(ids, skip_special_tokens=False))
 
-    def _bare(self, template: Template) -> Template:
+    def bare(self, template: Template) -> Template:
         """Without the special tokens at its two ends, which the tokenizer adds by itself."""
         return template.without(*self._ends)
 
@@ -195,7 +197,7 @@ class PromptTokenizer:
 
     def _tokenise(self, prompt: Prompt, text: Text, masks: int) -> tuple[str, Encoding, list[range]]:
         """The filled template, its tokens, and each text's among them. A token that holds any template is not."""
-        template = self._bare(prompt.template)
+        template = self.bare(prompt.template)
         parts = template.pair_parts() if isinstance(text, Pair) else template.parts
         texts = dict(zip((TEXT, SECOND), parts_of(text), strict=False))
         filled, places = "", {}
@@ -209,7 +211,7 @@ class PromptTokenizer:
             elif part == MASK:
                 filled += self._mask * masks
             else:
-                filled += self._special.sub(lambda found: self._alias[found[0]], part)
+                filled += self._special.sub(lambda found: self._alias[found[0]], unescaped(part))
         (encoding,) = self._core.encode_batch([filled])  # unlike encode, it lets other threads run meanwhile
         ids, offsets, spans = encoding.ids, encoding.offsets, []
         for earliest, start, stop in (places[slot] for slot in texts):

@@ -16,6 +16,11 @@ class ClassNames:
     classes: list[Any]  # one for each of the prompt's labels, in their order
     places: list[int]  # for each value of y, the index of its label
     by_position: bool = False  # y's numbers name no label, and were taken in sorted label order
+    by_order: bool = False  # y numbers labels that have names, as an ensemble does
+
+    def of(self, labels: Sequence[Any]) -> str:
+        """Such as “0 = money, 1 = sport”."""
+        return ", ".join(f"{number} = {label}" for number, label in sorted(zip(self.classes, labels, strict=True)))
 
 
 def name_classes(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
@@ -24,7 +29,7 @@ def name_classes(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
     >>> name_classes(["negative", "positive"], [True]).classes
     [False, True]
     >>> name_classes(["money", "sport"], [0, 1])
-    ClassNames(classes=[0, 1], places=[0, 1], by_position=True)
+    ClassNames(classes=[0, 1], places=[0, 1], by_position=True, by_order=True)
     """
     labels = [clean_label(label) for label in written]
     whole = all(isinstance(value, int | float) and value % 1 == 0 for value in seen)
@@ -38,7 +43,8 @@ def name_classes(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
     classes = [_spelled_like(seen[0], label) for label in written] if seen else list(written)
     for value, place in zip(seen, places, strict=True):
         classes[place] = value
-    return ClassNames(classes, places)
+    numbered = bool(seen) and whole and not isinstance(seen[0], bool) and not set(names) <= set(labels)
+    return ClassNames(classes, places, by_order=numbered)
 
 
 def _by_position(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
@@ -46,7 +52,7 @@ def _by_position(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
     numbers = list(seen) if len(seen) == len(written) else list(range(len(written)))
     ranked = sorted(written, key=str) if any(isinstance(label, str) for label in written) else sorted(written)
     classes = [numbers[ranked.index(label)] for label in written]
-    return ClassNames(classes, [classes.index(value) for value in seen], by_position=True)
+    return ClassNames(classes, [classes.index(value) for value in seen], by_position=True, by_order=True)
 
 
 def _spelled_like(example: Any, label: Any) -> Any:

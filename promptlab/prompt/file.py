@@ -10,16 +10,9 @@ from promptlab.host.paths import DATA
 from promptlab.host.writing import replacing
 
 FORMAT = "promptlab-prompt"
-VERSION = 2
-ADDED_IN_2 = {"as_clause": False, "task": None}  # each with its value when it is not used
+VERSION = 3  # each version has added settings, which have defaults
 MAX_BYTES = 5_000_000
 _NOTES = ("format", "version", "description", "examples")  # allowed beside the settings
-
-
-def document_of(settings: dict[str, Any]) -> dict[str, Any]:
-    """In the oldest version that can hold the settings, so that older promptlabs open all that they can."""
-    used = {name: value for name, value in settings.items() if (name, value) not in ADDED_IN_2.items()}
-    return {"format": FORMAT, "version": 2 if used.keys() & ADDED_IN_2.keys() else 1, **used}
 
 
 def settings_in(document: object, names: Sequence[str]) -> dict[str, Any]:

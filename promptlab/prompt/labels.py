@@ -55,6 +55,14 @@ def match_labels(ours: Sequence[str], theirs: Sequence[str], data_name: str, *, 
     )
 
 
+def labels_fit(ours: Sequence[str], theirs: Sequence[str], *, both_ways: bool = False) -> bool:
+    try:
+        match_labels(ours, theirs, "", both_ways=both_ways)
+    except PromptlabError:
+        return False
+    return True
+
+
 def list_labels(labels: Sequence[object], most: int = 12) -> str:
     more = f" and {len(labels) - most:,} more" if len(labels) > most else ""
     return ", ".join(quoted(label) for label in labels[:most]) + more

@@ -10,17 +10,15 @@ from promptlab.prompt.file import MAX_BYTES
 from promptlab.prompt.text import Pair, Text, check_texts, parts_of
 
 _PREFIX = "#prompt="
-_VERSIONS = ("1", "2")  # 2 may hold a second text, and a prompt of version 2
+_VERSIONS = ("1", "2")  # 2 may hold a second text
 
 
 def to_fragment(prompt: Prompt, text: Text) -> str:
     """The link carries everything, so it needs no server to remember it."""
-    document = to_document(prompt)
     texts = dict(zip(("text", "second"), parts_of(check_texts(text)), strict=False))
-    content = json.dumps({"prompt": document, **texts})
+    content = json.dumps({"prompt": to_document(prompt), **texts})
     packed = base64.urlsafe_b64encode(zlib.compress(content.encode(), 9)).decode().rstrip("=")
-    version = 2 if isinstance(text, Pair) or document["version"] > 1 else 1
-    return f"{_PREFIX}{version}.{packed}"
+    return f"{_PREFIX}{_VERSIONS[-1]}.{packed}"
 
 
 def from_fragment(fragment: str) -> tuple[Prompt, Text]:

@@ -1,17 +1,31 @@
-"""How a template's slots are spelled, and other tools' spellings, which stay literal but are pointed out."""
+r"""How a template's slots are spelled. Another tool's spelling is understood where it is unmistakable.
+
+A backslash before a bracket, as in \[Review], makes it literal.
+"""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 MASK, TEXT, SECOND = "[MASK]", "[X]", "[Y]"
 SPELLINGS = {"[mask]": MASK, "<mask>": MASK, "[x]": TEXT, "{text}": TEXT}
 
-_BRACKETED = re.compile(
+SLOT = re.compile(r"(\[mask\]|<mask>|(?<!\\)\[x\]|(?<![\\{$])\{text\})", re.IGNORECASE | re.ASCII)
+SECOND_SLOT = re.compile(r"((?<!\\)\[[Yy]\])")
+_BRACKETED = (
     r"""\$?\{\{? ?(?:[\w.]{0,30} ?|["'][^{}]{1,80})\}\}?"""  # {}, {sentence}, {{ text }}, {"mask"}
     r"|[\[<【［｛] ?\w{1,30} ?[\]>】］｝]"
     r"|\*[+-]?(?:sent|mask)[\w-]{0,5}\*"  # LM-BFF's
     r"|(?<![\w%])%s\b|_{3,}"
 )
+_CANDIDATE = re.compile(rf"\\?(?:{_BRACKETED})")
+_ESCAPED = re.compile(rf"\\({_BRACKETED})")
+_UNMISTAKABLE = {
+    MASK: re.compile(r"mask(_token)?"),
+    TEXT: re.compile(r"x|text(_a)?|sentence|sentence1|sent_0|input|premise"),
+    SECOND: re.compile(r"y|text_b|sentence2|sent_1|hypothesis"),
+}
 _BLANK_NAME = re.compile(r"z|mask\w*|blank|answer|label|_+")
 _SECOND_NAME = re.compile(r"y|hypothesis|\w+(2|_b)|sent\w*_1")
 _TEXT_NAME = re.compile(r"[xyz]\d?|(sent|sentence|text|input)(_?[\dab])?|premise|hypothesis|mask|blank")
@@ -23,29 +37,53 @@ class ForeignSlot:
     written: str  # as it stands in the template
     meant: str  # MASK, TEXT or SECOND; empty where the template has that slot already
     mended: str  # the whole template, with `meant` in its place
+    literal: str  # the whole template, with a backslash before it
+
+
+def understood(source: str) -> str:
+    """With each unmistakable slot spelled as here. One is unmistakable by its name, if nothing else claims its place.
+
+    >>> understood("{sentence} It was *mask*.")
+    '[X] It was [MASK].'
+    """
+    for slot, names in _UNMISTAKABLE.items():
+        claims = [one for one in islice(_slots_in(source), 10) if names.fullmatch(_name(one.written))]
+        if len(claims) == 1 and claims[0].meant == slot:
+            source = claims[0].mended
+    return source
 
 
 def foreign_slots(source: str, most: int = 5) -> list[ForeignSlot]:
-    """The first few. `source` need not be a valid template.
+    """The first few that look like slots, and are not understood. `source` need not be a valid template.
 
-    >>> foreign_slots("{sentence} It was [MASK].")
-    [ForeignSlot(written='{sentence}', meant='[X]', mended='[X] It was [MASK].')]
+    >>> [(slot.written, slot.mended) for slot in foreign_slots("{} It was [MASK].")]
+    [('{}', '[X] It was [MASK].')]
     """
-    slots = []
-    for found in _BRACKETED.finditer(source):
+    return list(islice(_slots_in(understood(source)), most))
+
+
+def unescaped(literal: str) -> str:
+    """A stretch of the template between its slots, as the model reads it."""
+    return _ESCAPED.sub(r"\1", literal)
+
+
+def _slots_in(source: str) -> Iterator[ForeignSlot]:
+    present = {SPELLINGS[slot.lower()] for slot in SLOT.findall(source)}
+    if SECOND_SLOT.search(source):
+        present.add(SECOND)
+    for found in _CANDIDATE.finditer(source):
         written, before, after = found[0], source[: found.start()], source[found.end() :]
-        if written.lower() in SPELLINGS or written.upper() == SECOND:
+        if written.startswith("\\") or SLOT.fullmatch(written) or written.upper() == SECOND:
             continue
-        rest = f"{before} {after}".lower()
-        present = {slot for spelling, slot in (SPELLINGS | {"[y]": SECOND}).items() if spelling in rest}
-        name = ["", *re.findall(r"\w+", written.lower())][-1]
+        name = _name(written)
         if written[0] in "[<【［" and not _names_a_slot(name, complete={MASK, TEXT} <= present):
             continue
         meant = next((slot for slot in _likeliest(name) if slot not in present), "")
-        slots.append(ForeignSlot(written, meant, before + meant + after))
-        if len(slots) == most:
-            break
-    return slots
+        yield ForeignSlot(written, meant, before + meant + after, f"{before}\\{written}{after}")
+
+
+def _name(written: str) -> str:
+    return ["", *re.findall(r"\w+", written.lower())][-1]
 
 
 def _names_a_slot(name: str, *, complete: bool) -> bool:

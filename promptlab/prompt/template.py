@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.checks import check_text
-from promptlab.prompt.slots import MASK, SECOND, SPELLINGS, TEXT, foreign_slots
+from promptlab.prompt.slots import MASK, SECOND, SECOND_SLOT, SLOT, SPELLINGS, TEXT, foreign_slots, understood
 
 MAX_TEMPLATE = 5_000
 
-_SLOT = re.compile(f"({'|'.join(map(re.escape, SPELLINGS))})", re.IGNORECASE | re.ASCII)
-_SECOND_SLOT = re.compile(r"(\[[Yy]\])")
+_OPENING, _CLOSING = re.compile(r"\[CLS\]|<s>"), re.compile(r"\[SEP\]|</s>")
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Template:
     @classmethod
     def parse(cls, source: str) -> "Template":
         check_text(source, "The template", MAX_TEMPLATE, "template")
-        pieces = _SLOT.split(source)
+        pieces = SLOT.split(understood(source))
         pieces[1::2] = [SPELLINGS[slot.lower()] for slot in pieces[1::2]]
         masks, texts = pieces.count(MASK), pieces.count(TEXT)
         if masks == 0:
@@ -46,7 +45,17 @@ class Template:
 
     @property
     def has_second(self) -> bool:
-        return bool(_SECOND_SLOT.search(self.source))
+        return any(map(SECOND_SLOT.search, self.parts))
+
+    def check(self, *, pairs: bool) -> None:
+        """Before scoring: refuse what looks like a slot, but would be read as it is written."""
+        for slot in foreign_slots(self.source, most=1):
+            mend = f"Write {slot.meant} in its place" if slot.meant else "Remove it"
+            literal = f"To have it read as it is, write \\{slot.written}"
+            raise PromptlabError(f"{quoted(slot.written)} is not a slot here. {mend}. {literal}", "template")
+        if self.has_second and not pairs:
+            message = "The template has [Y], and there is no second text. Give one, or remove [Y]."
+            raise PromptlabError(f"{message} To have it read as it is, write \\[Y]", "template")
 
     def pair_parts(self) -> tuple[str, ...]:
         """`parts`, with SECOND as a slot. Where the template has none, the second text follows the first.
@@ -57,7 +66,7 @@ class Template:
         if not self.has_second:
             after = self.parts.index(TEXT) + 1
             return (*self.parts[:after], " ", SECOND, *self.parts[after:])
-        pieces = [piece for part in self.parts for piece in _SECOND_SLOT.split(part) if piece]
+        pieces = [piece for part in self.parts for piece in SECOND_SLOT.split(part) if piece]
         parts = tuple(SECOND if piece.upper() == SECOND else piece for piece in pieces)
         if parts.count(SECOND) > 1:
             raise PromptlabError(f"The template has {parts.count(SECOND)} [Y]s. Keep at most one.", "template")
@@ -68,8 +77,10 @@ class Template:
         return "".join(self.parts[: self.parts.index(MASK)])
 
     def without(self, opening: str, closing: str) -> "Template":
-        """With no `opening` at its start and no `closing` at its end."""
+        """For a model with these special tokens: another model's become its own, and those at the two ends go."""
         parts = list(self.parts)
+        if opening and closing:
+            parts = [_CLOSING.sub(closing, _OPENING.sub(opening, part)) for part in parts]
         while opening and parts[0].lstrip().startswith(opening):
             parts[0] = parts[0].lstrip().removeprefix(opening).lstrip()
         while closing and parts[-1].rstrip().endswith(closing):

@@ -4,23 +4,16 @@ import json
 import shlex
 from collections.abc import Mapping
 
-from promptlab.datasets.task import DEFAULT_TASK
-from promptlab.prompt import Prompt, to_document
-from promptlab.prompt.file import preset_names
-from promptlab.prompt.presets import preset
+from promptlab.prompt import Prompt, changed_settings, to_document
 from promptlab.prompt.text import Pair, Text
 
 _PROMPT_FILE = "report-prompt.json"
 
 
-def _settings(prompt: Prompt, start: str = "baseline") -> dict[str, object]:
-    """Those that differ from a preset's. The baseline's are the defaults."""
-    default = vars(preset(start).prompt)
-    return {
-        name: value
-        for name, value in vars(prompt).items()
-        if name not in ("template", "words") and value != default[name]
-    }
+def _settings(prompt: Prompt) -> dict[str, object]:
+    """Those that one text's answer depends on. The task matters only as the source of priors that are lacking."""
+    needs_task = prompt.calibration == "sample" and not prompt.priors
+    return changed_settings(prompt.replace(task=prompt.task if needs_task else None, chosen=None))
 
 
 def python_code(prompt: Prompt, text: Text) -> str:
@@ -49,7 +42,7 @@ def shell_command(prompt: Prompt, text: Text) -> str:
 
 def evaluation_command(prompt: Prompt, data_options: Mapping[str, object]) -> str:
     """For a POSIX shell. Where options cannot spell the prompt, the command first writes it to a file."""
-    options, first = _options(prompt.replace(task=None)), ""
+    options, first = None if prompt.chosen else _options(prompt), ""
     if options is None:
         options = [f"--prompt={_PROMPT_FILE}"]
         first = f"printf %s {shlex.quote(json.dumps(to_document(prompt), ensure_ascii=False))} > {_PROMPT_FILE} &&\n"
@@ -60,18 +53,15 @@ def evaluation_command(prompt: Prompt, data_options: Mapping[str, object]) -> st
 
 
 def _options(prompt: Prompt) -> list[str] | None:
-    if any(set(word) & set(",，") or set(label) & set(",，=") for word, label in prompt.words.pairs):
+    settings = _settings(prompt)
+    if "task" in settings or any(
+        set(word) & set(",，") or set(label) & set(",，=") for word, label in prompt.words.pairs
+    ):
         return None
-    if prompt.calibration != "sample" or prompt.task == DEFAULT_TASK:
-        prompt = prompt.replace(task=None)
-    # Where the task decides the answer, one of its presets brings it.
-    start = next((name for name in ("baseline", *preset_names()) if preset(name).prompt.task == prompt.task), None)
-    if start is None:
-        return None
+    if prompt.priors:
+        settings["priors"] = ",".join(f"{fingerprint}={prior}" for fingerprint, prior in prompt.priors)
     words = ",".join(f"{word}={label}" for word, label in prompt.words.pairs)
-    settings = {"preset": start} if prompt.task else {}
-    wanted = {**settings, "template": prompt.template, "words": words, **_settings(prompt, start)}
-    return [_option(name, value) for name, value in wanted.items()]
+    return [_option(name, value) for name, value in {"template": prompt.template, "words": words, **settings}.items()]
 
 
 def _option(name: str, value: object) -> str:

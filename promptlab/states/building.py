@@ -18,6 +18,7 @@ from promptlab.host.version import __version__
 from promptlab.model.loading import Model
 from promptlab.model.model_cache import load_model
 from promptlab.prompt import Prompt
+from promptlab.prompt.settings import SETTINGS
 from promptlab.prompt.text import content_free_texts
 from promptlab.scoring import Floats, MaskStates
 from promptlab.states.cache import StateCache
@@ -118,8 +119,7 @@ def verify_pack(folder: Path, count: int, seed: int | None = None) -> Verdict:
         raise PromptlabError(f"{folder} holds no pack.")
     places = [(shard, row) for shard in shards for row in range(len(shard.hashes))]
     about = shards[0].about
-    settings = {name: about[name] for name in ("model", "max_tokens", "keep", "strip_markup")}
-    settings["as_clause"] = about.get("as_clause", False)  # packs of the first release have none
+    settings = {name: about[name] for name in SETTINGS if name in about}
     prompt = Prompt(about["template"], {"yes": 1, "no": 0}, **settings)  # states do not depend on the words
     model = load_model(prompt.model)
     for shard in shards:

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -109,6 +109,17 @@ class Pass:
         if self.store:
             self.store.remember(self.table)
         self.encoded += len(rows)
+
+
+def advance(passes: Sequence[Pass], limit: int) -> Generator[None, None, None]:
+    """Run passes side by side, always the one that is furthest behind, so that their common prefix grows."""
+    running = {one: one.run(limit) for one in passes}
+    while running:
+        behind = min(running, key=lambda one: one.done)
+        try:
+            yield next(running[behind])
+        except StopIteration:
+            del running[behind]
 
 
 @cached(WeakKeyDictionary(), key=lambda data: data)

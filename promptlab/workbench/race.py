@@ -14,7 +14,7 @@ import numpy as np
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError, quoted
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, chosen_on
 from promptlab.reporting.formatting import counted
 from promptlab.states.estimates import MOST_ROWS
 from promptlab.states.passes import Pass
@@ -45,8 +45,9 @@ class Race:
         writes: bool = False,
     ) -> None:
         """With `writes` the model adds templates, and the prompt's own is sure of a place in the final."""
-        self._engine, self.prompt, self.writes = engine, prompt, writes
+        self._engine, self.writes = engine, writes
         self.raced_rows, self.unused_rows = _divided(tuning, final_rows)
+        self.prompt = chosen_on(prompt, [*self.raced_rows.hashes, *self.unused_rows.hashes])
         self.standings = Standings()
         self._entries = self.standings.entries
         self._measurements: dict[str, Measurement] = {}

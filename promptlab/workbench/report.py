@@ -28,8 +28,9 @@ def report(plan: Plan, result: Evaluation, file_options: Mapping[str, object], t
     result.check_exact()
     data = result.data
     options = {"data": data.task.id, **file_options, "split": data.split, "limit": result.rows}
+    warnings = [*cautions.about_plan(plan), *cautions.about_result(result)]
     sections = {
-        "Figures": _figures(result) + Markup().join(map(_paragraph, cautions.about_plan(plan))),
+        "Figures": _figures(result) + Markup().join(map(_paragraph, warnings)),
         "Confusion matrix": _matrix(result.metrics, result.labels) if result.metrics else Markup(),
         "Prompt": _table(Table(["Setting", "Value"], list(_settings(plan, result)))),
         "Data": _table(Table(["About", "Value"], list(_about_data(result)))),
@@ -88,6 +89,11 @@ def _matrix(metrics: Metrics, labels: Sequence[str]) -> Markup:
 def _settings(plan: Plan, result: Evaluation) -> Iterator[list[str]]:
     for name, value in describe(result.prompt).items():
         yield [name.replace("_", " ").capitalize(), str(value)]
+    if priors := result.prompt.priors:
+        yield [
+            "Priors",
+            ", ".join(f"{word}: {prior:.4f}" for word, (_, prior) in zip(result.words, priors, strict=True)),
+        ]
     if listed := LISTED.get(plan.model.name):
         yield ["Model revision", f"{listed.repo} at {listed.revision}"]
     yield ["SHA-256 of the model's files", plan.model.fingerprint]

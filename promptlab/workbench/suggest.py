@@ -2,17 +2,16 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from promptlab.engine.plan import Plan
-from promptlab.engine.scorer import Scorer
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.words import Word, whole_word
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, chosen_on
 from promptlab.reporting.formatting import percent
 from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
 from promptlab.workbench.failures import lead
@@ -64,6 +63,8 @@ class Suggester:
             raise PromptlabError("Words are suggested from a tuning set that has been read, never from a test set.")
         if 1 not in plan.passes:
             raise PromptlabError("Suggestions are words of one token. Put one such word into the table first.", "words")
+        if plan.calibration.known is not None:  # new words need priors too, all from one sample
+            plan = replace(plan, calibration=replace(plan.calibration, known=None, sample=plan.passes))
         self._plan, self._head = plan, plan.model.encoder.head
         self.used_labels = use_labels and result.metrics is not None
         kept = result.labelled if self.used_labels else np.arange(rows)
@@ -71,6 +72,7 @@ class Suggester:
             raise PromptlabError(
                 f"The tuning set has {len(kept)} usable rows; {FEWEST_ROWS} are needed. Raise its share."
             )
+        self._chosen_by = [plan.data.hashes[row] for row in kept.tolist()] if self.used_labels else []
         self._states = MaskStates.join(plan.passes[1].states(rows))[kept]
         places = range(len(result.labels))
         if self.used_labels:
@@ -110,13 +112,15 @@ class Suggester:
             ]
         return ranking
 
-    def build(self, size: int = 10) -> Prompt:
+    def build(self, size: int = 10, check: Check | None = None) -> Prompt:
         """A calibrated prompt under the mean rule, with up to `size` words a label.
 
         The best-ranked words alone make a lopsided table. So each label in turn takes the word from its
-        pool that most lowers the cross-entropy on the tuning rows.
+        pool that most lowers the cross-entropy on the tuning rows. The prompt records those rows, and the `check`.
         """
-        return self._build(self.ranking, np.arange(len(self._truth)), size)[0]
+        built = self._build(self.ranking, np.arange(len(self._truth)), size)[0]
+        accuracy = check.cross_validated if check else None
+        return chosen_on(built, self._chosen_by, accuracy) if self.used_labels else built
 
     def check(self, size: int = 10) -> "Check | None":
         """How `build` does on the rows that chose its words, and on rows that did not. None without true labels."""
@@ -140,8 +144,8 @@ class Suggester:
             rule="mean", calibration="sample" if prompt.calibration == "sample" else "content-free"
         )
         candidates = [Word(one.word, label, (one.id,), ()) for label, pool in ranking.items() for one in pool]
-        scorer = Scorer(calibrated, self._head, candidates, self._plan.calibration.states)
-        word_scores = scorer.score(lambda _masks: [self._states]).words
+        calibration = replace(self._plan.calibration, prompt=calibrated, words=tuple(candidates))
+        word_scores = calibration.scorer().score(lambda _masks: [self._states]).words
         s = dict(zip((one for pool in pools for one in pool), word_scores.T, strict=True))
         chosen = [[pool.pop(0)] for pool in pools]
         scores = np.stack([s[words[0]] for words in chosen], axis=1)  # (n, c)

@@ -19,15 +19,14 @@ from promptlab.prompt import Prompt, describe, from_document, to_document
 from promptlab.workbench.tally import Tally
 
 FORMAT = "promptlab-trials"
-VERSION = 2
+VERSION = 3  # its prompts are of version 3
 MOST_TRIALS = 200
 
 
-def data_id(data: Dataset) -> str:
-    """Equal for data sets with the same texts and true labels."""
-    return hashlib.sha256(
-        data.identity + json.dumps(data.labels).encode() + data.truth.astype("<i2").tobytes()
-    ).hexdigest()[:32]
+def data_id(data: Dataset, prompt: Prompt | None = None) -> str:
+    """Equal for data sets with the same texts, and the same true labels that count for this prompt."""
+    truth = data.counted_truth(prompt.chosen if prompt else None).astype("<i2")
+    return hashlib.sha256(data.identity + json.dumps(data.labels).encode() + truth.tobytes()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -51,13 +50,13 @@ class Trial:
         result.check_exact()
         metrics, data = result.metrics, result.data
         if metrics is None:
-            raise PromptlabError("A trial needs data with true labels.", "data")
+            raise PromptlabError("A trial needs rows with true labels that did not choose the prompt.", "data")
         figures = metrics.n, metrics.accuracy, metrics.precision, metrics.recall, metrics.f1
         return cls(
             number,
             result.prompt,
             data.name,
-            data_id(data),
+            data_id(data, result.prompt),
             data.is_tuning,
             *figures,
             Tally.of(result).outcomes,
@@ -67,7 +66,7 @@ class Trial:
     @cached_property
     def id(self) -> str:
         """Equal for the same result, whoever saved it and when."""
-        content = json.dumps([to_document(self.prompt), self.data_id, self.n, self.outcomes])
+        content = json.dumps([to_document(self.prompt.replace(task=None)), self.data_id, self.n, self.outcomes])
         return hashlib.sha256(content.encode()).hexdigest()[:16]
 
     @cached_property
@@ -100,7 +99,7 @@ def load_trials(stored: str) -> list[Trial]:
     """The trials of one stored document. Version 1 held them all, and did not name their task."""
     try:
         document = json.loads(stored)
-        if document["version"] in (1, VERSION):
+        if document["version"] in range(1, VERSION + 1):
             return [_trial_from(entry) for entry in document["trials"]]
     except (ValueError, KeyError, TypeError) as error:
         raise PromptlabError("Some trials in this browser are damaged, and cannot be shown.") from error

@@ -126,14 +126,14 @@ def test_a_files_encoding_header_and_columns(run, tmp_path):
     assert "Хорошо,good,1," in (tmp_path / "out.csv").read_text(encoding="utf-8")
 
 
-def test_rows_that_chose_the_words_are_not_tested_in_silence(run, tmp_path):
+def test_rows_that_chose_the_words_are_not_tested(run, tmp_path):
     tiny.reviews(60).to_csv(tmp_path / "mine.csv")
     data, built = ["--data", tmp_path / "mine.csv"], tmp_path / "built.json"
-    assert "--tuning-share 40" in run("suggest", *data, "--tuning-share", 40, "--build", built)[2]
+    run("suggest", *data, "--tuning-share", 40, "--build", built)
     shares = [[], ["--tuning-share", 10], ["--tuning-share", 40]]
-    warned = ["pass --tuning-share 40" in run("evaluate", *data, "--prompt", built, *share)[2] for share in shares]
-    assert warned == [True, True, False]
-    assert "--tuning-share" not in run("evaluate", *data)[2]
+    results = [json.loads(run("evaluate", *data, "--prompt", built, *share, "--json")[1]) for share in shares]
+    assert [(result["n"], result["chose_prompt"]) for result in results] == [(36, 24), (36, 18), (36, 0)]
+    assert json.loads(run("evaluate", *data, "--json")[1])["n"] == 60
 
 
 def test_predictions_that_cannot_be_written_are_refused_before_the_run(run, tmp_path, encoded):
@@ -172,7 +172,7 @@ def test_a_sixth_task_is_one_file_and_a_prompt_brings_it_to_every_command(
     brought = ["--prompt", tmp_path / "sixth.json"]
     result = json.loads(run("evaluate", *brought, "--json", "--predictions", tmp_path / "out.csv")[1])
     assert (result["n"], result["confusion"]) == (12, named["confusion"])
-    assert "IMDB" in run("evaluate", *brought, "--data", "imdb")[2]
+    assert "IMDB" in run("evaluate", *brought, "--data", "imdb", "--template", "[X] [MASK]")[2]
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [(row["label"], row["true_label"]) for row in rows[:3]] == [

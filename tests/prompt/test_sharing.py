@@ -6,9 +6,9 @@ import pytest
 
 from promptlab import Prompt, PromptlabError
 from promptlab.cli import main
-from promptlab.prompt import CALIBRATIONS, KEEPS, RULES
 from promptlab.prompt.link import from_fragment, to_fragment
 from promptlab.prompt.pasted_words import understand_paste
+from promptlab.prompt.settings import SETTINGS
 from promptlab.reporting import snippets
 
 SCRAPS = ['"', "'", "\\", "\n", "#", "%", "&", "好", "👎", "\u2028", "\x00", " ", "a", "{", "="]
@@ -22,7 +22,11 @@ def test_files_and_links_give_back_any_prompt(tmp_path):
 
     for _ in range(200):
         words = [(f"w{scrap()}", f"{row % 3}l{scrap()}") for row in range(rng.randint(2, 6))]
-        options = {"rule": rng.choice(RULES), "calibration": rng.choice(CALIBRATIONS), "keep": rng.choice(KEEPS)}
+        options = {
+            "rule": rng.choice(list(SETTINGS["rule"].choices)),
+            "calibration": rng.choice(list(SETTINGS["calibration"].choices)),
+            "keep": rng.choice(list(SETTINGS["keep"].choices)),
+        }
         prompt, text = Prompt(f"{scrap()}[MASK]{scrap()}", words, max_tokens=rng.randint(1, 999), **options), scrap()
         prompt.save(tmp_path / "p.json")
         assert Prompt.load(tmp_path / "p.json") == prompt
@@ -35,7 +39,7 @@ def test_a_cut_or_newer_link_is_refused():
         with pytest.raises(PromptlabError, match="damaged"):
             from_fragment(broken)
     with pytest.raises(PromptlabError, match="newer"):
-        from_fragment(link.replace("=1.", "=3."))
+        from_fragment(link.replace("=2.", "=3."))
 
 
 @pytest.mark.parametrize("words", [{"good": 1, "bad": 0}, {"good, fine": 1, "bad": 0}])

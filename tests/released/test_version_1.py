@@ -75,7 +75,8 @@ def test_new_pickles_name_the_released_paths():
     assert (Prompt.__module__, PromptClassifier.__module__) == ("promptlab.prompt", "promptlab.classifier")
 
 
-def test_a_cache(small_imdb):
+def test_a_cache(small_imdb, monkeypatch):
+    monkeypatch.setattr("promptlab.scoring.length_prior", lambda prior, _lengths: 0 * prior)  # as it was scored then
     result = Lab(cache="cache").evaluate(PROMPT, limit=12)
     assert result.encoded == 0
     assert result.to_frame().probability.tolist() == pytest.approx(ANSWERS["cache"], abs=1e-4)

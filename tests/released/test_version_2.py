@@ -10,13 +10,11 @@ import numpy as np
 import pytest
 
 from promptlab import Lab, Prompt, PromptClassifier
-from promptlab.cli import main
 from promptlab.datasets.task import find_task
 from promptlab.prompt.link import from_fragment
 from promptlab.prompt.text import Pair
 from promptlab.ui.framework import storage
 from promptlab.ui.framework.workspace import Pin
-from tests import tiny
 
 FILES = Path(__file__).parent / "version_2"
 ANSWERS = json.loads((FILES / "answers.json").read_text())
@@ -59,15 +57,27 @@ def test_a_prompt_as_a_file_a_link_and_a_pickle(name):
     assert pickle.loads(Path(f"prompts/{name}.pickle").read_bytes()) == PROMPTS[name]
 
 
-@pytest.mark.parametrize("name", PROMPTS)
-def test_a_prompts_answer(name):
+@pytest.fixture
+def unlevelled(monkeypatch):
+    """Words of unequal length, scored as they were then."""
+    monkeypatch.setattr("promptlab.scoring.length_prior", lambda prior, _lengths: 0 * prior)
+
+
+@pytest.mark.parametrize("name", ["task", "pair", "unequal"])
+def test_a_prompts_answer(name, unlevelled):
     score = Lab().score(Prompt.load(f"prompts/{name}.json"), TEXTS[0], second=TEXTS[1] if name == "pair" else None)
     assert [score.label, score.probability] == pytest.approx(ANSWERS["prompts"][name], abs=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore:.*tokens")
+def test_a_sample_prompt_gives_its_answer_once_it_names_its_task():
+    score = Lab().score(Prompt.load("prompts/sample.json").replace(task="imdb"), TEXTS[0])
+    assert [score.label, score.probability] == pytest.approx(ANSWERS["prompts"]["sample"], abs=1e-4)
+
+
 @pytest.mark.parametrize("name", ANSWERS["classifiers"])
-def test_a_pickled_fitted_classifier(name):
+def test_a_pickled_fitted_classifier(name, request):
+    if not name.endswith("adapt"):  # a correction was fitted to the scores as they were, so it keeps them by itself
+        request.getfixturevalue("unlevelled")
     classifier = pickle.loads(Path(f"classifiers/{name}.pickle").read_bytes())
     assert classifier.classes_.tolist() == ["negative", "positive"]
     assert classifier.get_params().keys() == PromptClassifier().get_params().keys()
@@ -89,17 +99,11 @@ def test_a_cache():
     assert result.to_frame().probability.tolist() == pytest.approx(ANSWERS["cache"], abs=1e-4)
 
 
-def test_the_record_of_the_rows_that_chose_a_built_prompt(capsys):
-    tiny.reviews(200, seed=3).to_csv("mine.csv", index=False)
-    main(["evaluate", "--prompt", "built.json", "--data", "mine.csv", "--limit", "4"])
-    assert "chose this prompt's words" in "".join(capsys.readouterr())
-
-
 def test_a_browsers_editor_undo_steps_and_choices(entries):
     workspace = storage.load(entries).workspace
-    assert workspace.draft.prompt() == PROMPTS["sample"].replace(template="Mine: [MASK]. [X]")
+    assert workspace.draft.prompt().same_as(PROMPTS["sample"].replace(template="Mine: [MASK]. [X]"))
     assert (workspace.draft.task, workspace.sample.text) == ("imdb", "A review of my own.")
-    assert [step.draft.prompt() for step in workspace.past] == [PLAIN, PROMPTS["sample"]]
+    assert [step.draft.prompt().replace(task=None) for step in workspace.past] == [PLAIN, PROMPTS["sample"]]
     assert [(step.draft.preset, step.draft.template, len(step.draft.words)) for step in workspace.future] == [
         ("baseline", "Totally, it was [MASK]. [X]", 2),
         ("baseline", "Totally, it was [MASK]. [X]", 6),
@@ -114,8 +118,8 @@ def test_a_browsers_editor_undo_steps_and_choices(entries):
 
 def test_a_browsers_history_trials_pins_and_exercises(entries):
     workspace = storage.load(entries).workspace
-    prompts = [PLAIN, PROMPTS["sample"], workspace.draft.prompt()]
-    assert [one.draft.prompt() for one in workspace.history] == prompts
+    prompts = [PLAIN, PROMPTS["sample"], workspace.draft.prompt().replace(task=None)]
+    assert [one.draft.prompt().replace(task=None) for one in workspace.history] == prompts
     assert [(one.number, one.exact.n, one.exact.right.sum()) for one in workspace.history] == [
         (1, 200, 98),
         (2, 200, 89),

@@ -82,7 +82,7 @@ def test_a_run_and_its_calibration_sample_share_one_call(engine, prompt, small_i
         return encode_elsewhere(model, texts, "cpu", 60)
 
     for split, template in {"test": "So [MASK]. [X]", "tuning": "All [MASK]. [X]"}.items():
-        sampled = prompt.replace(calibration="sample", template=template)
+        sampled = prompt.replace(calibration="sample", task="imdb", template=template)
         plan = engine.plan(sampled, engine.dataset(default_task(), split))
         helper(plan, encode).advance("a")
         assert plan.done == len(plan.data)

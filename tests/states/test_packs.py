@@ -123,7 +123,7 @@ def test_a_build_never_overwrites_another_prompts_pack(pack, prompt):
 
 def test_a_short_pack_of_another_tasks_pairs_serves_and_verifies(prompt, own_cache, monkeypatch):
     texts = [Pair(*row) for row in zip(tiny.reviews(12).text + ".", tiny.reviews(12, seed=1).text, strict=True)]
-    task, rows = Task("Pairs", id="pairs"), np.arange(12)
+    task, rows = Task("Pairs", id="pairs", parts=("first", "second")), np.arange(12)
     data = Dataset("pairs", prompt.labels, rows % 2, [text_hash(text) for text in texts], texts, rows, task)
     monkeypatch.setattr(building, "find_task", {"pairs": task}.get)
     monkeypatch.setattr(building, "load_split", lambda task, _split: {"pairs": data}[task.id])

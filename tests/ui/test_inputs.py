@@ -16,7 +16,9 @@ from tests import tiny
 @pytest.mark.parametrize(
     ("typed", "button", "mended"),
     [
-        ("{sentence} It was [MASK].", "Make {sentence} [X]", "[X] It was [MASK]."),
+        ("{tweet} It was [MASK].", "Make {tweet} [X]", "[X] It was [MASK]."),
+        ("[Review] It was [MASK].", "Read [Review] as it is", "\\[Review] It was [MASK]."),
+        ("[X] It was [MASK]. [Y]", "Remove [Y]", "[X] It was [MASK]."),
         ("[X] So [Z]", "Make [Z] [MASK]", "[X] So [MASK]"),
     ],
 )

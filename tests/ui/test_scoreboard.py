@@ -130,18 +130,13 @@ def test_a_change_shows_at_once_if_the_server_has_both_estimates(after_two_estim
     assert (bool(previous.exact), bool(previous.estimate), bool(current.estimate)) == (True, True, True)
 
 
-def test_reading_and_editing_words_prepares_nothing_and_the_templates_focus_does(
-    long_imdb, lab, prompt, open_window, prepared, encoded
-):
-    lab.evaluate(prompt, "imdb-tuning")
-    encoded.clear()
-    window = open_window()
-    scored(window)
-    window.act("words", [*WORDS, ["unwatchable", "negative"]])
-    assert "Without “unwatchable”" in scored(window)
-    assert (window.send().again, prepared, encoded) == (0, [], [])
-    window.act("prepare")
-    window.until(lambda: "estimate" in window["scoreboard"] and len(prepared) == 80)
+def test_a_figure_belongs_to_the_whole_prompt(evaluated, lab, prompt):
+    words = [*WORDS, ["unwatchable", "negative"]]
+    evaluated.act("words", words)
+    assert "wait for “unwatchable”" in evaluated["run-status"]
+    evaluated.act("save-trial")
+    assert (evaluated.workspace.trials, "no result yet" in evaluated["saved"]) == ((), True)
+    assert percent(lab.evaluate(prompt.replace(words=words), "imdb-tuning", limit=200).accuracy) in scored(evaluated)
 
 
 def test_a_file_is_offered_a_share_and_a_small_one_gets_counts(window):
@@ -189,7 +184,8 @@ def test_an_estimate_is_never_best_and_becomes_a_trial_by_the_exact_pass(long_im
     window.act("make-trial", "1")
     window.until(lambda: window.workspace.trials)
     (trial,) = window.workspace.trials
-    assert (trial.prompt, trial.n, trial.accuracy) == (prompt, 80, lab.evaluate(prompt, "imdb-tuning").accuracy)
+    assert trial.prompt.same_as(prompt)
+    assert (trial.n, trial.accuracy) == (80, lab.evaluate(prompt, "imdb-tuning").accuracy)
     assert window.workspace.history[0].exact.outcomes == trial.outcomes
 
 
@@ -230,4 +226,6 @@ def test_the_search_fills_in_can_be_stopped_and_ends_in_exact_trials(long_imdb, 
     assert "written by the model" in window["template-search"]
     assert {(trial.n, trial.tuning) for trial in window.workspace.trials} == {(40, True)}
     window.press("template-search", "Use")
-    assert window.workspace.draft.prompt() == max(window.workspace.trials, key=lambda trial: trial.accuracy).prompt
+    assert window.workspace.draft.prompt().same_as(
+        max(window.workspace.trials, key=lambda trial: trial.accuracy).prompt
+    )

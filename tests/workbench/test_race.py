@@ -37,7 +37,7 @@ def test_the_search_halves_on_estimates_and_measures_on_other_rows(engine, lab, 
     assert all(entry.raced.estimated for entry in ranking)
     assert [sum(entry.raced.rows >= rows for entry in ranking) for rows in (10, 40)] == [len(ranking), 6]
     assert finalists == ranking[: len(finalists)]
-    assert prompt in [entry.prompt for entry in finalists]
+    assert any(prompt.same_as(entry.prompt) for entry in finalists)
     assert not set(race.raced_rows.hashes) & set(race.unused_rows.hashes)
     right = [lab.evaluate(entry.prompt, "imdb-tuning").right[40:70].mean() for entry in finalists]
     assert [entry.final.accuracy for entry in finalists] == pytest.approx(right)
@@ -50,7 +50,7 @@ def test_shuffling_the_test_labels_changes_no_suggested_template(prompt, long_im
     def advice():
         options = ["--prompt", str(tmp_path / "start.json"), "--build", str(tmp_path / "built.json")]
         entries = printed(capsys, "suggest", "--templates", "--no-task-templates", *options)
-        assert Prompt.load(tmp_path / "built.json") == prompt.replace(template=entries[0]["template"])
+        assert Prompt.load(tmp_path / "built.json").same_as(prompt.replace(template=entries[0]["template"]))
         return [(entry["template"], entry["accuracy"], entry["estimated"], entry["origin"]) for entry in entries]
 
     before = advice()
@@ -60,7 +60,7 @@ def test_shuffling_the_test_labels_changes_no_suggested_template(prompt, long_im
     assert (before[0][2], before[-1][2], "task" in [entry[3] for entry in before]) == (False, True, False)
 
 
-def test_a_search_on_a_file_of_pairs_warns_whoever_tests_on_its_rows(prompt, tmp_path, capsys):
+def test_a_search_on_a_file_of_pairs_keeps_its_rows_out_of_a_test_figure(prompt, tmp_path, capsys):
     tiny.reviews(60).assign(other="The cast was fine.").to_csv(tmp_path / "mine.csv", index=False)
     prompt.replace(template="[X] [MASK] [Y]").save(tmp_path / "start.json")
     data, built = ["--data", str(tmp_path / "mine.csv"), "--second-column", "other"], str(tmp_path / "built.json")
@@ -68,7 +68,7 @@ def test_a_search_on_a_file_of_pairs_warns_whoever_tests_on_its_rows(prompt, tmp
         capsys, "suggest", "--templates", "--prompt", str(tmp_path / "start.json"), "--build", built, *data
     )
     assert all("[Y]" in entry["template"] and not entry["estimated"] for entry in entries)
-    assert "chose this prompt's template" in printed(capsys, "evaluate", "--prompt", built, *data)["warnings"][0]
+    assert printed(capsys, "evaluate", "--prompt", built, *data)["chose_prompt"] == 12
 
 
 def test_a_sweep_is_exact_unless_an_estimate_is_asked_for(prompt, long_imdb, capsys, encoded):

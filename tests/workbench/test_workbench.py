@@ -144,7 +144,7 @@ def test_stored_trials_compare_on_their_common_rows_with_no_states(lab, result):
 
 
 @pytest.mark.parametrize(
-    ("stored", "message"), [('{"version": 3}', "newer"), ('{"version": 1, "trials": [{}]}', "damaged")]
+    ("stored", "message"), [('{"version": 4}', "newer"), ('{"version": 1, "trials": [{}]}', "damaged")]
 )
 def test_trials_that_cannot_be_read_are_not_replaced(stored, message):
     with pytest.raises(PromptlabError, match=message):

@@ -84,7 +84,7 @@ def _data(visit: Visit, trial: Trial) -> Dataset | None:
     """The trial's data, if it is the chosen task's and its texts are at hand."""
     with suppress(PromptlabError):
         data = visit.data("tuning" if trial.tuning else "test")
-        if data.texts is not None and data_id(data) == trial.data_id:
+        if data.texts is not None and data_id(data, trial.prompt) == trial.data_id:
             return data
     return None
 

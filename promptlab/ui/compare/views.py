@@ -32,7 +32,7 @@ def pair(first: Trial, second: Trial, data: Dataset | None, shown: int) -> Marku
     parts.append(html('<p class="finding">{}</p>', _finding(result, *names)))
     if data is None or data.texts is None:
         return join([*parts, note("To read the texts that flipped, choose their task or file.")])
-    labelled = (data.truth != NO_LABEL).nonzero()[0]
+    labelled = (data.counted_truth(first.prompt.chosen) != NO_LABEL).nonzero()[0]
     for name, places in ((names[1], result.gained), (names[0], result.lost)):
         rows = [
             [data.labels[data.truth[place]], excerpt(data.texts[place]), button("Open", "open-flipped", place)]

@@ -12,8 +12,9 @@ from promptlab.engine.starting import runnable_start
 from promptlab.errors import PromptlabError
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
-from promptlab.prompt.slots import SECOND, TEXT, foreign_slots
+from promptlab.prompt.slots import SECOND, SECOND_SLOT, TEXT, foreign_slots, understood
 from promptlab.prompt.template import MAX_TEMPLATE
+from promptlab.prompt.text import Pair
 from promptlab.ui.editor.presets import load_preset, load_preset_with_task, presets_of, put
 from promptlab.ui.framework.components import fixed, panel, read_asset, text_field
 from promptlab.ui.framework.drawing import Drawing
@@ -22,7 +23,7 @@ from promptlab.ui.framework.part import Part
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import OWN_DATA, UNDO_STEPS, Draft, Workspace
 
-_MOST_MENDS = 4
+_MOST_MENDS = 2
 _NOTES = {"model": "model-note", "template": "template-note", "words": "words-note", "options": "options-note"}
 
 
@@ -75,13 +76,16 @@ def _template_remarks(visit: Visit) -> list[Markup]:
     if visit.prompt:
         model = visit.engine.resolve(visit.prompt)[0]
         remarks = [note(warning, "caution") for warning in cautions.about_template(model, visit.prompt, visit.text)]
-    mends = [
-        button(
-            f"Make {slot.written} {slot.meant}" if slot.meant else f"Remove {slot.written}", "use-template", slot.mended
-        )
-        for slot in foreign_slots(visit.draft.template[:MAX_TEMPLATE])[:_MOST_MENDS]
-    ]
-    return [*remarks, row(*mends)] if mends and len(visit.draft.template) <= MAX_TEMPLATE else remarks
+    template, mends = visit.draft.template, []
+    for slot in foreign_slots(template, _MOST_MENDS) if len(template) <= MAX_TEMPLATE else ():
+        title = f"Make {slot.written} {slot.meant}" if slot.meant else f"Remove {slot.written}"
+        mends += [
+            button(title, "use-template", slot.mended),
+            button("Read it as written", "use-template", slot.literal),
+        ]
+    if visit.prompt and visit.prompt.template.has_second and not (visit.task.has_pairs or isinstance(visit.text, Pair)):
+        mends.append(button(f"Remove {SECOND}", "use-template", SECOND_SLOT.sub("", understood(template)).strip()))
+    return [*remarks, row(*mends)] if mends else remarks
 
 
 def _menus(visit: Visit) -> Markup:

@@ -1,43 +1,44 @@
 """The settings that are folded away: the rule, the calibration, the length, and an unlisted model."""
 
-from promptlab.prompt import CALIBRATIONS, KEEPS, RULES
+from markupsafe import Markup
+
+from promptlab.prompt.settings import SETTINGS as DECLARED
+from promptlab.ui.editor.records import keep_records
 from promptlab.ui.framework.components import fixed, fold, panel, read_asset, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import checkbox, join, note, radios
-from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.markup import button, checkbox, join, note, radios
+from promptlab.ui.framework.part import Handler, Part
 from promptlab.ui.framework.visit import Visit
-
-_MEANINGS = {
-    "top-word": "A label scores as its best word.",
-    "mean": "A label scores as the mean of its words.",
-    "sum": "A label scores as the sum of its words.",
-    "none": "Words count as the model gives them.",
-    "content-free": "Subtracts each word's score for an empty text.",
-    "sample": "Subtracts each word's mean score over 200 tuning texts.",
-}
 
 
 def _layout() -> None:
     with fold("Rule, calibration and length", "options"):
         panel("settings")
-        text_field("max_tokens", "token-limit", "Token limit", rows=0)
+        text_field("max_tokens", "token-limit", DECLARED["max_tokens"].title, rows=0)
         fixed(read_asset(__file__, "other_model.html"), "other-model")
     panel("options-note")
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    draft = visit.draft
+    draft, controls = visit.draft, list[Markup]()
     drawing.fields["max_tokens"] = draft.max_tokens
-    drawing["settings"] = join(
-        [
-            radios("Rule", "rule", zip(RULES, RULES, strict=True), draft.rule),
-            note(_MEANINGS.get(draft.rule, "")),
-            radios("Calibration", "calibration", zip(CALIBRATIONS, CALIBRATIONS, strict=True), draft.calibration),
-            note(_MEANINGS.get(draft.calibration, "")),
-            radios("Part of a long text to keep", "keep", zip(KEEPS, KEEPS, strict=True), draft.keep),
-            checkbox("Turn <br /> into a space", "strip_markup", checked=draft.strip_markup),
-            checkbox("Fit the text into the template as a clause", "as_clause", checked=draft.as_clause),
-        ]
+    for name, setting in DECLARED.items():
+        value = getattr(draft, name)
+        if setting.kind == "choice":
+            controls.append(radios(setting.title, name, ((one, one) for one in setting.choices), value))
+            controls.append(note(setting.choices.get(value, "")))
+        elif setting.kind == "switch":
+            controls.append(checkbox(setting.title, name, checked=value))
+        if name == "calibration" and value == "sample" and draft.priors:
+            again = button("Measure them again", "drop-priors")
+            controls.append(note("The prompt keeps its priors, whatever texts it is used on.", "info", again))
+    drawing["settings"] = join(controls)
+
+
+def _setter(name: str) -> Handler:
+    kind = DECLARED[name].kind
+    return lambda visit, value: visit.workspace.edit(
+        burst=visit.burst, **{name: value == "true" if kind == "switch" else value}
     )
 
 
@@ -47,12 +48,9 @@ SETTINGS = Part(
     _draw,
     {
         "editor-line": {
-            "rule": lambda visit, rule: visit.workspace.edit(rule=rule),
-            "calibration": lambda visit, calibration: visit.workspace.edit(calibration=calibration),
-            "keep": lambda visit, keep: visit.workspace.edit(keep=keep),
-            "strip_markup": lambda visit, flag: visit.workspace.edit(strip_markup=flag == "true"),
-            "as_clause": lambda visit, flag: visit.workspace.edit(as_clause=flag == "true"),
-            "max_tokens": lambda visit, typed: visit.workspace.edit(max_tokens=typed, burst=visit.burst),
+            **{name: _setter(name) for name, setting in DECLARED.items() if setting.kind != "other"},
+            "drop-priors": lambda visit, _: visit.workspace.edit(priors=()),
         }
     },
+    [keep_records],
 )

@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 import gradio as gr
+from markupsafe import Markup
 
 from promptlab.datasets.task import DEFAULT_TASK, tasks
+from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
 from promptlab.prompt.link import from_fragment, to_fragment
 from promptlab.prompt.text import Text, parts_of
 from promptlab.reporting import snippets
 from promptlab.ui.editor.offer import ask_about, is_listed
 from promptlab.ui.editor.presets import draft_of
+from promptlab.ui.editor.records import to_take_away
 from promptlab.ui.framework.components import file_button, fixed, fold, panel, read_asset, received_file
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note
@@ -33,12 +36,12 @@ def _layout() -> None:
 
 
 def _download(visit: Visit, _value: str) -> Workspace:
-    visit.outbox.download = "prompt.json", visit.read_prompt().save
+    visit.outbox.download = "prompt.json", to_take_away(visit).save
     return visit.workspace
 
 
 def _copy_link(visit: Visit, _value: str) -> Workspace:
-    visit.outbox.link = to_fragment(visit.read_prompt(), visit.text)
+    visit.outbox.link = to_fragment(to_take_away(visit), visit.text)
     return visit.workspace
 
 
@@ -61,21 +64,22 @@ def _arrive(visit: Visit, prompt: Prompt, text: Text | None) -> Workspace:
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    drawing.clear("code")
-    if visit.prompt:
-        text, remark = visit.text, html("")
-        if sum(map(len, parts_of(text))) > _LONGEST_SHOWN_TEXT:
-            text = "Your text here."
-            remark = note("Your text is too long to show here. Put it in, or the code gives another answer.", "caution")
-        if visit.prompt.calibration == "sample" and visit.own_data:
-            remark += note(
-                "The page calibrates on your file, and this code does not, so the answers differ.", "caution"
-            )
-        drawing["code"] = remark + html(
-            '<h2>In Python</h2><pre tabindex="0">{}</pre><h2>In a shell</h2><pre tabindex="0">{}</pre>',
-            snippets.python_code(visit.prompt, text),
-            snippets.shell_command(visit.prompt, text),
-        )
+    try:
+        drawing["code"] = _code(to_take_away(visit), visit.text) if visit.prompt else ""
+    except PromptlabError as error:
+        drawing["code"] = note(error, "caution")
+
+
+def _code(prompt: Prompt, text: Text) -> Markup:
+    remark = Markup()
+    if sum(map(len, parts_of(text))) > _LONGEST_SHOWN_TEXT:
+        text = "Your text here."
+        remark = note("Your text is too long to show here. Put it in, or the code gives another answer.", "caution")
+    return remark + html(
+        '<h2>In Python</h2><pre tabindex="0">{}</pre><h2>In a shell</h2><pre tabindex="0">{}</pre>',
+        snippets.python_code(prompt, text),
+        snippets.shell_command(prompt, text),
+    )
 
 
 SHARING = Part(

@@ -30,7 +30,6 @@ function decorate() {
     const note = !word !== !label ? { text: `Left out: it needs a ${word ? "label" : "word"}.` } : notes.get(word);
     row.style.setProperty("--label", colours.get(label.toLowerCase()) ?? "transparent");
     row.querySelector(".mark span").textContent = note?.text ?? "";
-    row.querySelector(".mark button").hidden = !note?.calibrate;
     row.querySelector(".mark").hidden = !note;
   }
   known.replaceChildren(...[...colours.keys()].map((label) => new Option(label)));

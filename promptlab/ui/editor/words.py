@@ -4,7 +4,6 @@ import json
 
 from pydantic import TypeAdapter
 
-from promptlab.engine import cautions
 from promptlab.prompt import Prompt
 from promptlab.reporting.charts import colours
 from promptlab.ui.framework.components import fixed, panel, read_asset
@@ -39,24 +38,16 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         by_word = {word: by_label[label] for word, label in visit.prompt.words.pairs}
         rows = [(word.strip(), label.strip().lower()) for word, label in visit.draft.words]
         palette = {label: by_word[word] for word, label in rows if label and word in by_word}
-        notes = _long_words(visit, visit.prompt, drawing.left_out)
+        notes = _long_words(visit, visit.prompt)
     drawing.fields["marks"] = json.dumps({"colours": list(palette.items()), "notes": list(notes.items())})
 
 
-def _long_words(visit: Visit, prompt: Prompt, left_out: dict[str, str]) -> dict[str, dict[str, object]]:
+def _long_words(visit: Visit, prompt: Prompt) -> dict[str, dict[str, str]]:
     """A note for the row of each word that has more tokens than the shortest."""
     words = visit.engine.resolve(prompt)[1]
-    losing, shortest = set(cautions.handicapped(prompt, words)), min(len(word.ids) for word in words)
-    notes = {}
-    for word in words:
-        if len(word.ids) > shortest:
-            sentences = [f"{len(word.ids)} tokens: {' '.join(word.pieces)}."]
-            if word in losing:
-                sentences.append("Scores far too low until calibrated.")
-            if word.text in left_out:
-                sentences.append(left_out[word.text])
-            notes[word.text] = {"text": " ".join(sentences), "calibrate": word in losing}
-    return notes
+    shortest = min(len(word.ids) for word in words)
+    long = [word for word in words if len(word.ids) > shortest]
+    return {word.text: {"text": f"{len(word.ids)} tokens: {' '.join(word.pieces)}."} for word in long}
 
 
 WORDS = Part(

@@ -28,12 +28,11 @@ def draw_figures(visit: Visit, drawing: Drawing, data: Dataset | None, status: S
     if latest:
         published = published_result(latest.prompt, latest.data)
         about = latest.prompt, latest.data.name, data_id(latest.data)
-        drawing.figures = Figures(*about, latest.distribution, latest.metrics, published)
+        drawing.figures = Figures(*about, latest.distribution, latest.metrics, published, latest.held_out_accuracy)
     figures = drawing.figures
     is_earlier = drawing.result is None
-    if figures is None or (
-        is_earlier and (not data or figures.data_id != data_id(data) or figures.prompt == visit.prompt)
-    ):
+    is_same = figures and visit.prompt and figures.prompt.same_as(visit.prompt)
+    if figures is None or (is_earlier and (not data or figures.data_id != data_id(data) or is_same)):
         drawing["tiles"] = note("The figures and the matrix appear here as a run goes.") if data else ""
         drawing.clear("matrix")
         return Markup()
@@ -51,10 +50,16 @@ def _tiles(figures: Figures) -> Markup:
     if figures.metrics is None:
         rows = sum(figures.distribution.values())
         shares = ([label, f"{count:,}", percent(count / rows)] for label, count in figures.distribution.items())
-        body = table(["Predicted", "Texts", "Share"], shares) + note("With no true labels there is no accuracy.")
+        body = table(["Predicted", "Texts", "Share"], shares) + note(_no_accuracy(figures))
     else:
         rows, body = figures.metrics.n, _measured(figures, figures.metrics)
     return html("<h2>{}, n = {}</h2>{}", figures.data_name, f"{rows:,}", body)
+
+
+def _no_accuracy(figures: Figures) -> str:
+    if figures.held_out is None:
+        return "With no true labels to test on, there is no accuracy."
+    return f"Cross-validated on the rows that chose it, the accuracy is {percent(figures.held_out)}."
 
 
 def _measured(figures: Figures, metrics: Metrics) -> Markup:

@@ -22,7 +22,7 @@ from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, details, join, note, progress_bar, radios, row, when
 from promptlab.ui.framework.part import Part, choosing, stopping
-from promptlab.ui.framework.remarks import accuracy_with_interval, earlier_prompt, obstacle
+from promptlab.ui.framework.remarks import earlier_prompt, obstacle
 from promptlab.ui.framework.visit import Visit
 from promptlab.ui.framework.workspace import Workspace
 from promptlab.workbench.report import report, write_report
@@ -78,9 +78,10 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
             can_start = refusal is None
         if failure := visit.failure("evaluate", now.plan):
             lines.append(note(failure, "error"))
-        in_editor = set(cautions.about_words(now.plan.prompt, now.plan.words))
+        in_editor = set(cautions.about_words(now.plan.prompt))
         lines += [note(warning, "caution") for warning in cautions.about_plan(now.plan) if warning not in in_editor]
-        lines += _left_out(visit, drawing, now)
+        lines += [note(warning) for warning in (cautions.about_result(now.result) if now.result else ())]
+        lines += _waiting_words(now)
         drawing.result = now.result
     lines = [*(note(problem, "caution") for problem in visit.engine.problems), *lines]
     lines.append(draw_figures(visit, drawing, data, status))
@@ -122,22 +123,14 @@ def _progress(drawing: Drawing, status: Status, current: Prompt | None) -> Marku
     return note(f"Reading {data.name} with {earlier_prompt(plan.prompt, current)}.") + bar
 
 
-def _left_out(visit: Visit, drawing: Drawing, now: Shown) -> list[Markup]:
-    if not now.left_out or now.result is None:
+def _waiting_words(now: Shown) -> list[Markup]:
+    plan = now.plan
+    if plan.done >= now.limit or not plan.long_words:
         return []
-    plan, names, noun = now.plan, list_labels(now.left_out, 3), now.plan.data.task.noun
-    reason = "Not in the pack" if now.result.from_pack else "Needs its own pass"
-    drawing.left_out = dict.fromkeys(now.left_out, f"{reason}, so left out of these figures.")
-    offer = [button(f"Try it on {TRY_ROWS} {noun}s", "start", TRY_ROWS)] if plan.done < min(now.limit, TRY_ROWS) else []
-    lines = [
-        note(f"These figures leave out {names}: a word of several tokens needs a pass of its own.", "caution", *offer)
-    ]
-    whole = plan.evaluate(now.limit)
-    without = visit.plan(now.result.prompt, visit.choices.split).evaluate(whole.rows) if whole else None
-    if whole and whole.metrics and without and without.metrics:
-        both = f"{accuracy_with_interval(whole.metrics)} with {names} and {accuracy_with_interval(without.metrics)}"
-        lines.append(note(f"On the first {counted(whole.rows, noun)}, accuracy is {both} without."))
-    return lines
+    rows = counted(TRY_ROWS, plan.data.task.noun)
+    offer = [button(f"Try it on {rows}", "start", TRY_ROWS)] if plan.done < TRY_ROWS < now.limit else []
+    names = list_labels(plan.long_words, 3)
+    return [note(f"The figures wait for {names}: a word of several tokens needs a pass of its own.", "caution", *offer)]
 
 
 def _offers(result: Evaluation) -> Markup:

@@ -14,16 +14,11 @@ class Shown:
     plan: Plan
     limit: int
     result: Evaluation | None
-    left_out: tuple[str, ...] = ()  # words of several tokens, while their pass lags behind
 
 
 def shown(visit: Visit, prompt: Prompt) -> Shown:
     plan, size = visit.plan(prompt, visit.choices.split), visit.choices.size
     limit = len(plan.data) if size == "all" else min(len(plan.data), int(size))
-    if plan.done < limit and (shorter := plan.with_short_words()):
-        others = visit.plan(shorter, visit.choices.split)
-        if others.done >= limit or others.done > 2 * plan.done:  # the passes of one run drift apart a little
-            return Shown(plan, limit, others.evaluate(limit), plan.long_words)
     return Shown(plan, limit, plan.evaluate(limit))
 
 

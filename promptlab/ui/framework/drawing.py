@@ -25,6 +25,7 @@ class Figures:
     distribution: dict[str, int]
     metrics: Metrics | None
     published: Published | None
+    held_out: float | None
 
 
 @dataclass
@@ -40,7 +41,6 @@ class Drawing:
     plots: dict[str, go.Figure | None] = field(default_factory=dict)
     fields: dict[str, str] = field(default_factory=dict)  # what the visitor can type in or switch, by its action
     result: Evaluation | None = None  # Evaluate's, for the parts below its matrix
-    left_out: dict[str, str] = field(default_factory=dict)  # label words that the figures leave out, and why
     waiting: bool = False  # something is under way, so draw again in a moment
     follow_in: float = 0  # after so many seconds, draw again only the parts that follow unasked work
 

@@ -16,8 +16,8 @@ from promptlab.ui.framework.migration import from_version_1
 from promptlab.ui.framework.workspace import Pin, Workspace
 from promptlab.workbench.trials import load_trials
 
-VERSION = 2
-WORKSPACE = f"promptlab-workspace-{VERSION}"  # a later version takes another entry
+VERSION = 3  # it adds fields, which have defaults
+WORKSPACE = "promptlab-workspace-2"  # the entry keeps its name
 SOLVED = "promptlab-solved"
 PINS = "promptlab-pins"
 TRIAL = "promptlab-trial-"
@@ -58,11 +58,14 @@ def load(entries: Mapping[str, str]) -> Loaded:
     loaded = Loaded()
     if WORKSPACE in entries:
         try:
-            loaded.workspace = _READER.validate_python(json.loads(entries[WORKSPACE])["workspace"])
+            document = json.loads(entries[WORKSPACE])
+            if document["version"] > VERSION:
+                raise ValueError("A newer promptlab wrote it.")
+            loaded.workspace = _READER.validate_python(document["workspace"])
             loaded.understood[WORKSPACE] = entries[WORKSPACE]
         except _UNREADABLE:
             loaded.set_aside[SET_ASIDE] = entries[WORKSPACE]
-            loaded.problems.append("The prompt that this browser had stored is damaged, so the page starts afresh.")
+            loaded.problems.append("The prompt in this browser is damaged, or too new, so the page starts afresh.")
     with suppress(*_UNREADABLE):
         loaded.workspace = from_version_1(json.loads(entries[PAGE_1]), loaded.workspace)
         loaded.understood[PAGE_1] = entries[PAGE_1]
@@ -78,13 +81,16 @@ def load(entries: Mapping[str, str]) -> Loaded:
 
 
 def _load_trials(entries: Mapping[str, str], loaded: Loaded) -> None:
-    trials = {}
+    trials, ids = {}, {}  # a trial's id follows from its document, so it is another after a migration
     for key in sorted(entries, key=lambda key: key != TRIALS_1):  # a trial's own entry is the newer one
         if key == TRIALS_1 or key.startswith(TRIAL):
             try:
-                trials.update({trial.id: trial for trial in load_trials(entries[key])})
+                for trial in load_trials(entries[key]):
+                    trials[trial.id], ids[key.removeprefix(TRIAL)] = trial, trial.id
                 loaded.understood[key] = entries[key]
             except PromptlabError as error:
                 loaded.problems.append(str(error))
     in_order = sorted(trials.values(), key=lambda trial: (trial.number, trial.id))
     loaded.workspace = replace(loaded.workspace, trials=tuple(in_order))
+    if picked := loaded.workspace.choices.picked:
+        loaded.workspace = loaded.workspace.choose(picked=tuple(ids.get(id_, id_) for id_ in picked))

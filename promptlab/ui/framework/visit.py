@@ -18,7 +18,8 @@ from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model
 from promptlab.prompt import Prompt
 from promptlab.prompt.language import language_of
-from promptlab.prompt.slots import SECOND
+from promptlab.prompt.slots import SECOND_SLOT, understood
+from promptlab.prompt.template import MAX_TEMPLATE
 from promptlab.prompt.text import Pair, Text
 from promptlab.serving.jobs import Status, Subscriber, Work
 from promptlab.serving.limits import Limits
@@ -106,6 +107,7 @@ class Visit:
     def checked(self) -> Checked:
         try:
             prompt = self.read_prompt()
+            prompt.template.check(pairs=True)  # whether [Y] has a text is up to the text or the data
             if loading := self.services.loader.pending(prompt.model):
                 return Checked(loading=loading)
             self.engine.resolve(prompt)
@@ -149,7 +151,7 @@ class Visit:
 
     @property
     def takes_pairs(self) -> bool:
-        return SECOND.lower() in self.draft.template.lower() or self.task.has_pairs
+        return bool(SECOND_SLOT.search(understood(self.draft.template[:MAX_TEMPLATE]))) or self.task.has_pairs
 
     @property
     def upload(self) -> Upload | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from promptlab.datasets.task import DEFAULT_TASK, default_task
 from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
+from promptlab.prompt.settings import Settings
 from promptlab.prompt.text import Text, parts_of
 from promptlab.workbench.tally import Tally
 from promptlab.workbench.trials import Trial
@@ -17,21 +18,15 @@ UNDO_STEPS = 100
 Words = tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
-class Draft:
+@dataclass(frozen=True, kw_only=True)
+class Draft(Settings):
     """The editor's fields as they were typed, so possibly not a usable prompt."""
 
     task: str
     preset: str  # the one that it started from; empty if it came from elsewhere
-    model: str
     template: str
     words: Words
-    rule: str
-    calibration: str
-    max_tokens: str
-    keep: str
-    strip_markup: bool
-    as_clause: bool
+    max_tokens: str  # type: ignore[assignment]
 
     @classmethod
     def of(cls, prompt: Prompt, task: str, preset_name: str = "") -> "Draft":
@@ -50,8 +45,8 @@ class Draft:
 @lru_cache(maxsize=512)  # one request asks for the same few many times
 def _prompt_of(draft: Draft) -> Prompt:
     settings: dict[str, Any] = {name: value for name, value in vars(draft).items() if name != "preset"}
-    if draft.task in (DEFAULT_TASK, OWN_DATA):
-        settings["task"] = None  # so that its files and links also open in the first release
+    if draft.task == OWN_DATA:
+        settings["task"] = None
     if draft.max_tokens.strip().isdecimal() and len(draft.max_tokens) < 16:
         settings["max_tokens"] = int(draft.max_tokens)
     return Prompt(**settings)

@@ -37,10 +37,12 @@ def _read(visit: Visit, _value: str) -> Workspace:
 
 def _build(visit: Visit, _value: str) -> Workspace:
     suggester = Suggester(visit.plan(visit.read_prompt(), "tuning"), use_labels=visit.choices.use_labels)
-    built = suggester.build()
-    if check := suggester.check():
+    check = suggester.check()
+    built = suggester.build(check=check)
+    if check:
         visit.outbox.message = note(check, "caution" if check.is_flattered else "info")
-    return visit.workspace.edit(words=built.words.pairs, rule=built.rule, calibration=built.calibration)
+    chosen = None if visit.task.is_public else built.chosen  # a task's tuning rows are never among its test rows
+    return visit.workspace.edit(words=built.words.pairs, rule=built.rule, calibration=built.calibration, chosen=chosen)
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:

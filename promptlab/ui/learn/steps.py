@@ -32,7 +32,10 @@ def _layout() -> None:
 
 def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
     remark = Markup()
-    if not visit.engine.calibration(prompt).ready:
+    calibration = visit.engine.calibration(prompt, visit.sample_data)
+    if calibration.ready:
+        prompt = calibration.calibrated()
+    else:
         prompt = prompt.replace(calibration="none")
         remark = note("Not yet calibrated: the Playground can read the sample.", "caution")
     text: Text = lesson_text(visit, "step_text")

@@ -4,7 +4,7 @@ import gradio as gr
 from markupsafe import Markup
 
 from promptlab.engine import cautions
-from promptlab.engine.plan import Calibration
+from promptlab.engine.calibration import Calibration
 from promptlab.engine.results import Score
 from promptlab.engine.top_tokens import top_tokens
 from promptlab.errors import PromptlabError, quoted
@@ -84,8 +84,8 @@ def _draw_answer(visit: Visit, drawing: Drawing, asked: Prompt) -> None:
     data = None if remarks else visit.sample_data
     state = "not yet calibrated" if remarks else when(prompt.calibration != "none", "calibrated")
     score, blank = engine.score(prompt, text, data), top_tokens(engine, prompt, text)
-    model, words = engine.resolve(prompt)
-    in_editor = {*cautions.about_words(prompt, words), *cautions.about_template(model, prompt, text)}
+    model = engine.resolve(prompt)[0]
+    in_editor = {*cautions.about_words(prompt), *cautions.about_template(model, prompt, text)}
     remarks += [note(warning, "caution") for warning in score.warnings if warning not in in_editor]
     tallest = max(score.words, key=lambda word: word.probability)
     if score.probabilities[tallest.label] < score.probability:

@@ -51,7 +51,7 @@ class Board:
         if visit.prompt is None:
             return None
         board = cls(visit, Measurement.exact(visit.engine, visit.prompt, tuning_rows(visit)))
-        if board.data.texts is None and not (board.exact.is_complete or board.template_is_read):
+        if board.data.texts is None and not board.exact.is_complete:
             return cls(visit, Measurement.exact(visit.engine, visit.prompt, tuning_rows(visit, with_texts=True)))
         return board
 
@@ -64,27 +64,14 @@ class Board:
         return data_id(self.data)
 
     @cached_property
-    def template_is_read(self) -> bool:
-        """Then only a word of several tokens can keep the exact figure waiting."""
-        return self.visit.engine.one_pass(self.exact.plan.prompt, self.data, 1).done >= self.exact.rows
-
-    @cached_property
     def estimate(self) -> Measurement | None:
         return None if self.data.texts is None else self.exact.estimate(self.visit.engine)
 
     @cached_property
-    def first_to_finish(self) -> Measurement | None:
-        """The quickest way to a figure. None if that needs a click: a word alone starts no preparation or download."""
-        if self.exact.is_complete:
-            return self.exact
-        if self.template_is_read and (self.data.texts is None or (self.estimate and not self.estimate.is_prepared)):
-            return None
-        return self.estimate or self.exact
+    def first_to_finish(self) -> Measurement:
+        return self.exact if self.exact.is_complete else self.estimate or self.exact
 
     @cached_property
     def result(self) -> Evaluation | None:
-        """The figure to show, so far. While a word of several tokens waits for its click, it is left out."""
-        if self.first_to_finish:
-            return self.first_to_finish.result()
-        shorter = self.exact.plan.with_short_words()
-        return Measurement.exact(self.visit.engine, shorter, self.data).result() if shorter else None
+        """The figure to show, so far."""
+        return self.first_to_finish.result()

@@ -72,7 +72,7 @@ def record(visit: Visit) -> Workspace:
     workspace = visit.workspace
     with suppress(PromptlabError):  # the Scoreboard says what is in the way
         board = Board.of(visit)
-        if board and board.first_to_finish:
+        if board:
             workspace = _with_figure(workspace, current_and_previous(board)[0], board.first_to_finish)
             with_own_figure = replace(board, visit=replace(visit, workspace=workspace))
             if lacking := estimate_for_change(with_own_figure):

@@ -7,7 +7,6 @@ from markupsafe import Markup
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
 from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
-from promptlab.prompt.labels import list_labels
 from promptlab.reporting.formatting import counted, percent, shortened
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, join, note, when
@@ -70,7 +69,7 @@ def _figure(board: Board) -> Markup:
     current, previous = current_and_previous(board)
     tally = Tally.of(result)
     current = replace(current, exact=None, estimate=tally) if result.estimated else replace(current, exact=tally)
-    difference = change(previous, current) if previous and board.first_to_finish else None
+    difference = change(previous, current) if previous else None
     entries = entries_on(board.visit.workspace, board.data_id)[-_SPARKLINE_ENTRIES:]
     history = button(figures.chart(entries, 84, 22), "tab", "compare", kind="bare", hint="History")
     line = figures.headline(current) + (figures.difference(difference) if difference else Markup())
@@ -112,8 +111,4 @@ def _progress(visit: Visit, drawing: Drawing, next_work: Wanted) -> Markup:
 def _offer(board: Board) -> Markup:
     if board.exact.is_complete:
         return Markup()
-    if board.first_to_finish:
-        return note("This is not yet exact.", "info", button("Measure exactly", "measure"))
-    words = list_labels(board.exact.plan.long_words, 2)
-    reason = f"Without {words}: a word of several tokens needs its own pass."
-    return note(reason, "caution", button("Measure with it", "measure"))
+    return note("This is not yet exact.", "info", button("Measure exactly", "measure"))

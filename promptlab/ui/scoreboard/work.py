@@ -41,8 +41,6 @@ def _for_figure(board: Board) -> Wanted | None:
     exact, first = board.exact, board.first_to_finish
     if not exact.is_complete and (first is exact or board.visit.activity.exact_for == board.visit.draft):
         return Wanted(exact.plan, exact.rows, "Measuring exactly")
-    if first is None:
-        return None
     if not first.is_complete:
         return Wanted(first.plan, first.rows, "Estimating" if first.is_prepared else "Preparing the texts, once")
     if (lacking := estimate_for_change(board)) and not lacking[1].is_complete:

@@ -75,14 +75,15 @@ def test_a_run_is_stopped_reloaded_and_resumed(page):
     expect(stop).to_be_disabled()
 
 
-def test_a_long_word_is_left_out_of_the_pack_and_can_be_tried(page):
+def test_the_figures_wait_for_a_long_word_which_can_be_tried(page):
     open_tab(page, "Evaluate")
+    expect(accuracy(page)).to_be_visible()
     add_row(page, "not good", "negative")
-    expect(page.locator("#words tbody tr").last).to_contain_text("Not in the pack")
-    expect(page.locator("#run-status")).to_contain_text("These figures leave out “not good”")
-    assert rows_read(page) == 25_000
+    expect(page.locator("#run-status")).to_contain_text("The figures wait for “not good”")
+    expect_dimmed(page, "#results")
     press(page, "Try it on 100 reviews")
-    expect(page.locator("#run-status")).to_contain_text(re.compile("accuracy is .* with “not good” and .* without"))
+    expect_dimmed(page, "#results", False)
+    assert rows_read(page) <= 100
     press(page, "Stop")
     expect(page.locator("#run-status progress")).to_have_count(0)
 

@@ -78,12 +78,10 @@ def test_a_half_typed_template_dims_the_chart_and_clears_nothing(page):
     expect_dimmed(page, "#answer", False)
 
 
-def test_a_long_word_is_marked_on_its_row_and_calibrated_from_there(page, lab):
+def test_a_long_word_is_marked_on_its_row(page, lab):
     add_row(page, "unwatchable", "negative")
-    expect(page.locator("#words tbody tr").last).to_contain_text("3 tokens: un ##watch ##able. Scores far too low")
-    press(page, "Calibrate")
-    expect_answer(page, lab, words=[*BASELINE.words.pairs, ("unwatchable", "negative")], calibration="content-free")
-    expect(page.locator("#words")).not_to_contain_text("far too low")
+    expect(page.locator("#words")).to_contain_text("3 tokens: un ##watch ##able.")
+    expect_answer(page, lab, words=[*BASELINE.words.pairs, ("unwatchable", "negative")])
 
 
 def test_a_preset_can_be_undone_and_a_reload_keeps_the_editor(page):

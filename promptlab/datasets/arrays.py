@@ -1,0 +1,52 @@
+"""scikit-learn's X and y."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from promptlab.errors import PromptlabError
+from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.prompt.text import Text, text_of
+from promptlab.scoring import Ints
+
+
+class Labels(NamedTuple):
+    rows: Ints  # those that have a label
+    seen: list[Any]  # the different labels, sorted
+    values: Ints  # for each of `rows`, an index into `seen`
+
+
+def texts_in(given: Any) -> list[Text]:
+    cells = np.asarray(
+        given if hasattr(given, "shape") or not isinstance(given, Iterable) or isinstance(given, str) else list(given),
+        dtype=object,
+    )
+    if cells.ndim == 0 or cells.shape[1:] not in ((), (1,), (2,)) or not cells.size:
+        raise PromptlabError("X must be a list or Series of texts, or a table with one or two columns of them.", "data")
+    return [
+        text_of([check_text(text, f"Row {row} of X", MAX_TEXT, "data") for text in texts])
+        for row, texts in enumerate(cells.reshape(len(cells), -1).tolist())
+    ]
+
+
+def labels_of(y: Any, count: int) -> Labels:
+    """`count` is how many rows X has. A row with no label is left out, with a warning."""
+    cells = [_one_label(cell, row) for row, cell in enumerate(y.to_numpy() if hasattr(y, "to_numpy") else y)]
+    if len(cells) != count:
+        raise PromptlabError(f"X has {count:,} rows and y has {len(cells):,}. Give a label a row.", "data")
+    rows = [row for row, cell in enumerate(cells) if not pd.isna(cell) and str(cell).strip()]
+    if len(rows) < count:
+        warnings.warn(f"Rows left out for having no label: {count - len(rows):,}.", stacklevel=3)
+    seen, values = np.unique([cells[row] for row in rows], return_inverse=True)
+    return Labels(np.array(rows, dtype=int), seen.tolist(), values)
+
+
+def _one_label(cell: Any, row: int) -> Any:
+    if not pd.api.types.is_list_like(cell):
+        return cell
+    if len(cell) > 1:
+        raise PromptlabError(f"Row {row} of y has {len(cell)} labels, and one label a row is supported.", "data")
+    return next(iter(cell), None)

@@ -1,0 +1,134 @@
+"""Where each word's prior comes from: the prompt itself, texts that say nothing, or a sample of real texts."""
+
+import hashlib
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from promptlab import scoring
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.task import Task, tasks
+from promptlab.engine.scorer import Scorer, States, log_probabilities
+from promptlab.errors import PromptlabError
+from promptlab.model.loading import Model
+from promptlab.model.words import Word
+from promptlab.prompt import Prompt
+from promptlab.prompt.labels import labels_fit, list_labels, match_labels
+from promptlab.scoring import Floats
+from promptlab.states.passes import Pass, advance
+
+SAMPLE_SIZE = 200
+FEWEST_TEXTS = 16  # in a sample, and two for each label
+_INSTEAD = "or use content-free calibration"
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Its sample, if it needs one, may still have to be read."""
+
+    model: Model
+    prompt: Prompt
+    words: tuple[Word, ...]
+    content_free: States
+    sample: Mapping[int, Pass]  # by number of masks
+    known: Floats | None = None  # the priors, if the prompt carries them
+    most: int = SAMPLE_SIZE  # rows of the sample
+
+    @property
+    def name(self) -> tuple[object, ...]:
+        return tuple((one.name, self.most) for one in self.sample.values())
+
+    @property
+    def size(self) -> int:
+        return min((min(self.most, len(one.data)) for one in self.sample.values()), default=0)
+
+    @property
+    def done(self) -> int:
+        return min([self.size, *(one.done for one in self.sample.values())])
+
+    @property
+    def ready(self) -> bool:
+        return self.done == self.size
+
+    def prior(self) -> Floats:
+        """(w,). Uncalibrated, it only levels words of unequal length."""
+        lengths = np.array([len(word.ids) for word in self.words])
+        if self.known is not None:
+            return self.known
+        if self.prompt.calibration == "none" and len(set(lengths)) == 1:
+            return np.zeros(len(lengths), np.float32)
+        states = (lambda masks: self.sample[masks].states(self.size)) if self.sample else self.content_free
+        prior = scoring.prior(log_probabilities(self.model.encoder.head, self.words, states))
+        return scoring.length_prior(prior, lengths) if self.prompt.calibration == "none" else prior
+
+    def scorer(self) -> Scorer:
+        return Scorer(self.prompt, self.model.encoder.head, self.words, self.prior())
+
+    def calibrated(self) -> Prompt:
+        """The prompt as it is saved: with the priors of its words if it has sample calibration, and no others."""
+        is_partial = any(self.most < min(SAMPLE_SIZE, len(one.data)) for one in self.sample.values())
+        if self.prompt.calibration != "sample" or is_partial:
+            return self.prompt.replace(priors=())
+        priors = [round(prior, 6) for prior in self.prior().tolist()]
+        return self.prompt.replace(priors=zip(fingerprints(self.model, self.prompt, self.words), priors, strict=True))
+
+    def seconds_left(self) -> float:
+        return sum(one.seconds_for(self.size) for one in self.sample.values())
+
+    def needs(self, limit: int = SAMPLE_SIZE) -> list[tuple[Pass, int]]:
+        return [(one, min(limit, self.most)) for one in self.sample.values()]
+
+    def run(self, limit: int = SAMPLE_SIZE) -> Generator[None, None, None]:
+        return advance(list(self.sample.values()), min(limit, self.most))
+
+
+def fingerprints(model: Model, prompt: Prompt, words: Sequence[Word]) -> list[str]:
+    """What each word's prior is measured for: the state key and the word's tokens."""
+    key = model.state_key(prompt, 1)
+    return [hashlib.sha256(f"{key}{word.ids}".encode()).hexdigest()[:12] for word in words]
+
+
+def carried_priors(model: Model, prompt: Prompt, words: Sequence[Word]) -> Floats | None:
+    """None unless every word has one, because priors from two samples do not compare."""
+    if prompt.calibration != "sample":
+        return None
+    by_fingerprint = dict(prompt.priors)
+    priors = [by_fingerprint.get(fingerprint) for fingerprint in fingerprints(model, prompt, words)]
+    return None if None in priors else np.array(priors, np.float32)
+
+
+def own_task(prompt: Prompt) -> Task:
+    """The task whose texts calibrate a prompt that has neither priors nor data."""
+    task = tasks().get(prompt.task or "")
+    if task is None or not labels_fit(prompt.labels, task.labels, both_ways=True):
+        lack = "its priors are for another template, model or words" if prompt.priors else "it has no priors"
+        raise PromptlabError(
+            f"This prompt has sample calibration, but {lack}, and it names no task with its labels. Measure them on "
+            f"texts of all its labels with “promptlab evaluate --save OUT.json --data FILE”, {_INSTEAD}.",
+            "options",
+        )
+    return task
+
+
+def own_sample(prompt: Prompt, data: Dataset) -> Dataset:
+    """Of a user's data: its tuning rows if they will do, and else all of it. No answer depends on their labels."""
+    whole = data.whole or data
+    tuning = data.tuning or (data if data.is_tuning else whole)
+    if not _fault(prompt, tuning):
+        return tuning
+    if fault := _fault(prompt, whole):
+        raise PromptlabError(f"Sample calibration needs {fault}. Give it more texts, {_INSTEAD}.", "data")
+    return whole
+
+
+def _fault(prompt: Prompt, data: Dataset) -> str | None:
+    """Calibration takes the labels to be about equally common, so it would give a missing one to other texts."""
+    fewest = max(FEWEST_TEXTS, 2 * len(prompt.labels))
+    if (count := len(data.rows_by_hash)) < fewest:
+        return f"{fewest} different texts or more, and {data.name} has {count}"
+    if NO_LABEL not in data.truth and labels_fit(prompt.labels, data.labels):
+        present = np.array(match_labels(prompt.labels, data.labels, data.name))[data.truth]
+        if lacking := [label for place, label in enumerate(prompt.labels) if place not in present]:
+            return f"texts of every label, and {data.name} has none of {list_labels(lacking)}"
+    return None

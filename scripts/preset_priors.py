@@ -1,0 +1,12 @@
+"""Writes their priors into the presets that have sample calibration: python -m scripts.preset_priors"""
+
+from promptlab.engine.engine import Engine
+from promptlab.prompt import to_document
+from promptlab.prompt.file import preset_names, preset_path, write_document
+from promptlab.prompt.presets import preset
+
+if __name__ == "__main__":
+    for name in preset_names():
+        if preset(name).prompt.calibration == "sample":
+            prompt = Engine().calibrated(preset(name).prompt.replace(priors=()))
+            write_document(to_document(prompt) | {"description": preset(name).description}, preset_path(name))
