@@ -52,7 +52,8 @@ def test_other_columns_raise_no_question(cells):
     "several",
     [
         *(kind(["food", "staff"]) for kind in (list, tuple, set, np.array)),
-        *(str(kind(["food", "staff"])) for kind in (list, tuple, set, np.array)),
+        *(str(kind(["food", "staff"])) for kind in (list, tuple, np.array)),
+        "{'food', 'staff'}",
         *('["food","staff"]', "[food, staff]", "{food,staff}", "[0 2]", "food, staff", "food;staff", "Food|Staff"),
     ],
 )
