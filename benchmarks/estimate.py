@@ -12,7 +12,7 @@ from scipy.stats import pearsonr
 from promptlab import Prompt
 from promptlab.datasets.task import default_task
 from promptlab.engine.engine import Engine
-from promptlab.states.prepared import FOLDER
+from promptlab.states.kv_store import FOLDER
 
 PRESETS = ("calibrated", "roberta")
 # The estimate was developed on other templates, and on other rows.
@@ -36,15 +36,15 @@ def measure(name: str, cache: Path, most_rows: int, templates: Sequence[str]) ->
     print(f"{name}: exact and estimated accuracy, same label, correlation of label scores, seconds")
     exact_seconds, estimate_seconds, close = 0.0, 0.0, 0
     for template in templates:
-        exact = engine.plan(prompt.replace(template=template), data, packs=False)
-        estimate = engine.estimates.plan(exact)
-        assert estimate and estimate.preparation
-        rows = min(most_rows, estimate.preparation.rows)
-        if estimate.preparation.done < rows:
-            before, started = _size(cache), time.perf_counter()
-            list(estimate.preparation.run(rows))
-            print(f"  prepared {rows} rows: {time.perf_counter() - started:.0f} s, {_size(cache) - before:.2f} GB")
-        ours, truth = engine.complete(estimate, rows), engine.complete(exact, rows)
+        exact = engine.measure(prompt.replace(template=template), data, most_rows, packs=False)
+        estimate = engine.estimate(exact)
+        assert estimate
+        rows, was_prepared, before, started = estimate.rows, estimate.is_prepared, _size(cache), time.perf_counter()
+        ours = engine.complete(estimate)
+        if not was_prepared:
+            seconds = time.perf_counter() - started - ours.encode_seconds
+            print(f"  prepared {rows} rows: {seconds:.0f} s, {_size(cache) - before:.2f} GB")
+        truth = engine.complete(exact.first(rows))
         margins = [np.diff(result.label_scores)[:, 0] for result in (ours, truth)]
         print(
             f"  {truth.accuracy:.1%}  {ours.accuracy:.1%}  {np.mean(ours.predicted == truth.predicted):.1%}  "

@@ -22,7 +22,7 @@ def search(engine: Engine, task: str, *, task_list: bool) -> tuple[Prompt, float
     """Returns the best prompt, and the seconds that the search took."""
     tuning, started = engine.dataset(find_task(task), "tuning"), time.perf_counter()
     race = Race.search(engine, STARTS[task], tuning, task_list=task_list)
-    list(race.run())
+    race.finish()
     seconds, ranking = time.perf_counter() - started, race.standings.ranking()
     written = sum(entry.origin == "model" for entry in ranking)
     print(f"{task}, {'with' if task_list else 'without'} the task's list: {len(ranking)} templates, {written} written")
@@ -39,7 +39,7 @@ def measure(task: str, cache: Path) -> None:
     test = engine.dataset(find_task(task), "test")
     for task_list in (False, True):
         best, seconds = search(engine, task, task_list=task_list)
-        result = engine.complete(engine.plan(best, test, packs=task_list), TEST_ROWS)
+        result = engine.complete(engine.measure(best, test, TEST_ROWS, packs=task_list))
         print(f"  {result.accuracy:.1%} on {result.n:,} test rows", flush=True)
         if not task_list:
             peer = PEER_ROWS * result.encode_seconds / result.encoded

@@ -18,7 +18,7 @@ from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.engine.calibration import carried_priors
 from promptlab.engine.correction import Standardiser, fit_correction
 from promptlab.engine.engine import Engine
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder
 from promptlab.metrics import better_order
@@ -107,7 +107,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
             warnings.warn(f"y has only {len(seen)} of the labels, so no other is predicted.", stacklevel=2)
         correction = None
         if self.adapt and len(rows):
-            scores, h = _scores_and_vectors(_plan(prompt, texts))
+            scores, h = _scores_and_vectors(_measure(prompt, texts))
             standardised = Standardiser.of(h)
             weights = fit_correction(scores[rows], standardised(h[rows]), truth[rows]) / standardised.spread[:, None]
             correction = weights, -standardised.centre @ weights  # plain arrays, for pickles
@@ -189,7 +189,8 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         """Refuse numbers that the texts show to stand for other labels."""
         labelled = data.take(np.flatnonzero(data.truth != NO_LABEL))
         engine = _engine(cache_folder())
-        result = engine.complete(engine.plan(prompt.replace(chosen=None), labelled), _ROWS_A_LABEL * len(prompt.labels))
+        rows = _ROWS_A_LABEL * len(prompt.labels)
+        result = engine.complete(engine.measure(prompt.replace(chosen=None), labelled, rows))
         if order := better_order(result.truth, result.label_scores):
             written = self._written_labels()
             raise PromptlabError(
@@ -213,12 +214,15 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return answers[self._label_scores(texts)[:, answers].argmax(axis=1)]
 
     def _label_scores(self, texts: Any) -> Floats:
-        plan = _plan(self._calibrated(), texts_in(texts))
+        measurement = _measure(self._calibrated(), texts_in(texts))
         correction = getattr(self, "correction_", None) if self.adapt else None
         if correction is not None and self.calibration == "none" and not hasattr(self, "priors_"):
             # An older pickle's correction was fitted to scores in which long words were not levelled.
-            plan = replace(plan, calibration=replace(plan.calibration, known=np.zeros(len(plan.words), np.float32)))
-        scores, h = _scores_and_vectors(plan)
+            measurement = replace(
+                measurement,
+                calibration=replace(measurement.calibration, known=np.zeros(len(measurement.words), np.float32)),
+            )
+        scores, h = _scores_and_vectors(measurement)
         return scores if correction is None else scores + h @ correction[0] + correction[1]
 
     def _calibrated(self) -> Prompt:
@@ -236,17 +240,17 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return prompt
 
 
-def _plan(prompt: Prompt, texts: list[Text]) -> Plan:
-    return _engine(cache_folder()).plan(prompt, _unlabelled(texts))
+def _measure(prompt: Prompt, texts: list[Text]) -> Measurement:
+    return _engine(cache_folder()).measure(prompt, _unlabelled(texts))
 
 
-def _scores_and_vectors(plan: Plan) -> tuple[Floats, Floats]:
+def _scores_and_vectors(measurement: Measurement) -> tuple[Floats, Floats]:
     """The prompt's own, in the order of the texts."""
-    result = _engine(cache_folder()).complete(plan, None)
+    result = _engine(cache_folder()).complete(measurement)
     for message in result.warnings:
         warnings.warn(message, stacklevel=4)
-    order = np.argsort(plan.data.rows)
-    return result.label_scores[order], plan.vectors(len(order))[order]
+    order = np.argsort(measurement.data.rows)
+    return result.label_scores[order], measurement.vectors()[order]
 
 
 def _unlabelled(texts: list[Text]) -> Dataset:

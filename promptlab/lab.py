@@ -71,4 +71,4 @@ class Lab:
                 header=header,
                 prompt_labels=prompt.labels,
             )
-        return self._engine.complete(self._engine.plan(prompt, dataset, fresh=fresh), limit)
+        return self._engine.complete(self._engine.measure(prompt, dataset, limit, fresh=fresh))

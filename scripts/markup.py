@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from promptlab.cli.progress import bar
+from promptlab.cli.running import complete
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import load_split, texts_of
 from promptlab.datasets.task import default_task
@@ -15,9 +15,7 @@ from promptlab.scoring import Ints
 
 def predict(engine: Engine, prompt: Prompt, data: Dataset) -> Ints:
     """States are cached as they come, so a stopped run goes on where it was."""
-    plan = engine.plan(prompt, data)
-    with bar(data.name, len(data), plan.done) as progress:
-        return engine.complete(plan, None, lambda: progress.update(plan.done - progress.n)).predicted
+    return complete(engine, engine.measure(prompt, data), set()).predicted
 
 
 def with_and_without_markup(engine: Engine, prompt: Prompt, data: Dataset) -> tuple[Ints, Ints]:

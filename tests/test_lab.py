@@ -10,6 +10,7 @@ from promptlab.datasets.public import load_split
 from promptlab.datasets.task import default_task
 from promptlab.engine.engine import Engine
 from promptlab.model.model_cache import load_model
+from promptlab.model.scheduler import SCHEDULER
 from promptlab.scoring import softmax
 from tests import tiny
 
@@ -149,3 +150,14 @@ def test_a_folder_that_is_saved_again_is_another_model(lab, prompt, tmp_path):
     tiny.save_model(tmp_path / "m", seed=1)
     assert lab.score(prompt, "Fine.").probability != before
     assert lab.evaluate(prompt, limit=3).encoded == 3
+
+
+def test_a_large_table_is_scored_in_slices_with_the_same_answers(lab, prompt, monkeypatch):
+    prompt, turns, now = replace(prompt, words=MIXED), [], SCHEDULER.now
+    whole = lab.evaluate(prompt).to_frame()
+    monkeypatch.setattr("promptlab.engine.measurement._SLICE", 7 * len(MIXED))
+    monkeypatch.setattr(SCHEDULER, "now", lambda work, cost: turns.append(cost) or now(work, cost))
+    sliced = lab.evaluate(prompt).to_frame()
+    assert len(turns) == 9
+    assert sliced.top_word.equals(whole.top_word)
+    assert np.allclose(sliced.probability, whole.probability, atol=1e-5)

@@ -68,7 +68,7 @@ def test_the_tuning_share_and_the_rest_share_no_text():
 
 def test_sample_calibration_uses_the_datas_own_texts(lab, prompt):
     result = lab.evaluate(prompt.replace(calibration="sample"), REVIEWS)
-    assert np.allclose(result.word_scores.mean(axis=0), 0, atol=1e-4)
+    assert np.allclose(result.label_scores.mean(axis=0), 0, atol=1e-4)
 
 
 @pytest.fixture

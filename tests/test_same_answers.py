@@ -13,10 +13,11 @@ from promptlab import Lab, Prompt, PromptClassifier, PromptlabError
 from promptlab.cli import main
 from promptlab.prompt.link import from_fragment
 from promptlab.serving.limits import Limits
-from promptlab.ui.framework import storage
+from promptlab.serving.services import Services
+from promptlab.ui.app import storage
+from promptlab.ui.app.site import PromptSite
+from promptlab.ui.app.workspace import OWN_DATA, Draft, Workspace
 from promptlab.ui.framework.responder import Responder
-from promptlab.ui.framework.services import Services
-from promptlab.ui.framework.workspace import OWN_DATA, Draft, Workspace
 from promptlab.ui.page import PAGE
 from tests import tiny
 from tests.ui.window import Window
@@ -60,7 +61,9 @@ class Ways:
     def window(self, table, prompt):
         file = Path(self.afresh(table))
         window = Window(
-            Responder(Services(Limits()), PAGE), Limits(), storage.dump(Workspace(Draft.of(prompt, OWN_DATA)))
+            Responder(PromptSite(Services(Limits())), PAGE),
+            Limits(),
+            storage.dump(Workspace(Draft.of(prompt, OWN_DATA))),
         )
         window.upload("upload", "rows.csv", file.read_bytes())
         return window
@@ -68,7 +71,7 @@ class Ways:
     def downloaded(self, window):
         window.act("tab", "evaluate")
         window.act("start")
-        window.until(lambda: not window.responder.services.jobs.of(window.visitor))
+        window.until(lambda: not window.responder.site.has_runs(window.visitor))
         window.act("download-predictions", "csv").outbox.download[1](self.folder / "out.csv")
         return self.written()
 

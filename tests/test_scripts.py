@@ -15,6 +15,6 @@ def test_reading_only_the_tagged_texts_again_equals_stripping_them_all(engine, p
     prompt = prompt.replace(calibration="content-free")  # else a random model gives every text one label
     with_markup, without_markup = with_and_without_markup(engine, prompt, data)
     assert len(encoded) == 60 + 40
-    stripped = engine.complete(engine.plan(prompt.replace(strip_markup=True), data, fresh=True), None)
+    stripped = engine.complete(engine.measure(prompt.replace(strip_markup=True), data, fresh=True))
     assert np.array_equal(without_markup, stripped.predicted)
     assert not np.array_equal(without_markup, with_markup)

@@ -36,8 +36,8 @@ def evaluate(options: Namespace) -> None:
     if options.predictions:
         check_fits(own_cells(data, options.limit or len(data)), options.predictions)
     told: set[str] = set()
-    plan = engine.plan(options.prompt, data, fresh=options.fresh)
-    result = complete(engine, plan, options.limit, told)
+    measurement = engine.measure(options.prompt, data, options.limit, fresh=options.fresh)
+    result = complete(engine, measurement, told)
     say(result.source)
     tell(result.warnings, told)
     try:
@@ -48,7 +48,7 @@ def evaluate(options: Namespace) -> None:
         if options.save:
             save_prompt(result.prompt, data, options.save)
         if options.report:
-            write_report(report(plan, result, file_options(options)), options.report)
+            write_report(report(measurement, result, file_options(options)), options.report)
 
 
 def predict(options: Namespace) -> None:
@@ -57,7 +57,7 @@ def predict(options: Namespace) -> None:
     engine, told = Engine(), set[str]()
     data = chosen_data(engine, options, "test")
     check_fits(own_cells(data, len(data)), options.out)
-    result = complete(engine, engine.plan(calibrated(engine, options.prompt), data), None, told)
+    result = complete(engine, engine.measure(calibrated(engine, options.prompt), data), told)
     tell(result.warnings, told)
     write_table(result.to_frame(), options.out)
     print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))

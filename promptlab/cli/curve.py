@@ -15,22 +15,22 @@ from promptlab.workbench.curve import DRAWS, METHODS, Curve, labels_behind
 def curve(options: Namespace) -> None:
     announce_download(options.prompt.model)
     engine, test = Engine(), None
-    tuning = engine.plan(options.prompt, chosen_data(engine, options, "tuning"))
+    tuning = engine.measure(options.prompt, chosen_data(engine, options, "tuning"))
     if options.split == "test":
         data = chosen_data(engine, options, "test")
         if not (data.task.is_public or data.tuning):
             data = data.set_aside(DEFAULT_TUNING_PERCENT)
-        test = engine.plan(options.prompt, data)
+        test = engine.measure(options.prompt, data)
     work, told = Curve(tuning, test, limit=options.limit, shots=options.shots), set[str]()
-    for plan, rows in work.reading():
-        complete(engine, plan, rows, told)
-    list(work.run())
+    for measurement in work.measurements:
+        complete(engine, measurement, told)
+    work.finish()
     say(labels_behind(options.prompt))
     if options.json:
         print(json.dumps([point.to_dict() for point in work.points]))
         return
     rows_scored = counted(work.points[0].n, "row")
-    print(f"{work.scored_plan.data.name}, {rows_scored}; mean ± SD over {DRAWS} draws of the labels")
+    print(f"{work.outcome.data.name}, {rows_scored}; mean ± SD over {DRAWS} draws of the labels")
     print("A label  " + "  ".join(f"{title:<14}" for title in METHODS.values()))
     for point in work.points:
         cells = (plus_minus(*point.accuracy[name]) if name in point.accuracy else "–" for name in METHODS)

@@ -1,42 +1,32 @@
-"""Running a plan in the terminal. What will slow it or lose its work is told first, and then its cost."""
+"""Running a measurement in the terminal. What will slow it or lose its work is told first, and then its cost."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from promptlab.cli.progress import bar, say
 from promptlab.datasets.dataset import Dataset
-from promptlab.engine.calibration import Calibration
 from promptlab.engine.engine import Engine
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
+from promptlab.engine.work import Work
 from promptlab.prompt import Prompt
 from promptlab.reporting.formatting import counted, duration
 
 
-def complete(engine: Engine, plan: Plan, limit: int | None, told: set[str]) -> Evaluation:
-    """Finish a plan, with its cost told first and a progress bar. The notes that were said join `told`."""
-    rows = min(len(plan.data), limit or len(plan.data))
-    if plan.done >= rows:
-        return engine.complete(plan, rows)
-    if not plan.calibration.ready:
-        plan.seconds_for(rows)  # which tries the cache
+def complete(engine: Engine, measurement: Measurement, told: set[str]) -> Evaluation:
+    """Finish it, with its cost told first and a progress bar. The notes that were said join `told`."""
+    if not measurement.calibration.ready:
+        measurement.seconds_left()  # which tries the cache
         tell(engine.problems, told)
-        _run_sample(plan.calibration)
-    for masks, one in plan.passes.items():
-        if missing := len(one.missing(rows)):
-            purpose = f" again, for the words of {masks} tokens" if masks > 1 and len(plan.passes) > 1 else ""
-            seconds = one.seconds_for(rows)
+        run(measurement.calibration, "Calibration sample")
+    for masks, one in measurement.passes.items():
+        if missing := len(one.missing(measurement.rows)):
+            purpose = f" again, for the words of {masks} tokens" if masks > 1 and len(measurement.passes) > 1 else ""
+            seconds = one.seconds_for(measurement.rows)
             tell(engine.problems, told)
             say(f"Encoding {counted(missing, 'text')}{purpose}: {duration(seconds)} on this machine.")
-    if plan.done >= rows:
-        return engine.complete(plan, rows)
-    with bar(plan.data.name, rows, plan.done) as progress:
-
-        def step() -> None:
-            tell(engine.problems, told)
-            progress.update(min(rows, plan.done) - progress.n)
-
-        return engine.complete(plan, rows, step)
+    run(measurement, measurement.data.name, lambda: tell(engine.problems, told))
+    return engine.complete(measurement)
 
 
 def calibrated(engine: Engine, prompt: Prompt, data: Dataset | None = None) -> Prompt:
@@ -44,8 +34,7 @@ def calibrated(engine: Engine, prompt: Prompt, data: Dataset | None = None) -> P
     calibration = engine.calibration(prompt, data)
     if problem := calibration.model.problem:
         say(f"Note: {problem}")
-    if not calibration.ready:
-        _run_sample(calibration)
+    run(calibration, "Calibration sample")
     return calibration.calibrated()
 
 
@@ -54,10 +43,14 @@ def save_prompt(prompt: Prompt, data: Dataset, path: Path) -> None:
     prompt.replace(task=data.task.id or None).save(path)
 
 
-def _run_sample(calibration: Calibration) -> None:
-    with bar("Calibration sample", calibration.size, calibration.done) as progress:
-        for _ in calibration.run():
-            progress.update(calibration.done - progress.n)
+def run(work: Work, title: str, after_step: Callable[[], object] = lambda: None) -> None:
+    """With a progress bar, if there is anything to do."""
+    done, total = work.progress
+    if done < total:
+        with bar(title, total, done) as progress:
+            for _ in work.steps():
+                after_step()
+                progress.update(work.progress[0] - progress.n)
 
 
 def tell(problems: Iterable[str], told: set[str]) -> None:

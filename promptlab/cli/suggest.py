@@ -10,7 +10,7 @@ from promptlab.cli.running import calibrated, complete, save_prompt
 from promptlab.cli.templates import suggest_templates
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
-from promptlab.workbench.suggest import Suggester, rows_needed
+from promptlab.workbench.suggest import MOST_ROWS, Suggester
 
 
 def suggest(options: Namespace) -> None:
@@ -27,10 +27,10 @@ def _suggest_words(options: Namespace) -> None:
         raise PromptlabError("--no-task-templates goes with --templates.")
     announce_download(options.prompt.model)
     engine = Engine()
-    plan = engine.plan(options.prompt, chosen_data(engine, options, "tuning"))
-    complete(engine, plan, rows_needed(plan), set())
-    suggester = Suggester(plan, use_labels=not options.no_labels)
-    say(f"Ranked on {plan.data.name}, {'with' if suggester.used_labels else 'without'} its labels.")
+    measurement = engine.measure(options.prompt, chosen_data(engine, options, "tuning"), MOST_ROWS)
+    complete(engine, measurement, set())
+    suggester = Suggester(measurement, use_labels=not options.no_labels)
+    say(f"Ranked on {measurement.data.name}, {'with' if suggester.used_labels else 'without'} its labels.")
     ranking = {label: [one.word for one in pool[: options.count]] for label, pool in suggester.ranking.items()}
     print(
         json.dumps(ranking)
@@ -39,7 +39,9 @@ def _suggest_words(options: Namespace) -> None:
     )
     if options.build:
         check = suggester.check(options.count)
-        save_prompt(calibrated(engine, suggester.build(options.count, check), plan.data), plan.data, options.build)
+        save_prompt(
+            calibrated(engine, suggester.build(options.count, check), measurement.data), measurement.data, options.build
+        )
         say(f"A prompt with the chosen words is in {options.build}.")
         if check:
-            say(f"Note: {check}" if check.is_flattered else str(check))
+            say(f"Note: {check}" if check.is_overfitted else str(check))

@@ -10,28 +10,31 @@ from promptlab.cli.progress import announce_download, bar, say
 from promptlab.cli.running import calibrated, save_prompt, tell
 from promptlab.datasets.public import with_texts
 from promptlab.engine.engine import Engine
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.reporting.formatting import counted, duration, interval, percent
+from promptlab.workbench import sweep as sweeping
 from promptlab.workbench.ensemble import describe_spread, ensemble
 from promptlab.workbench.race import Race
 from promptlab.workbench.standings import Entry
-from promptlab.workbench.sweep import Sweep
 
 
 def sweep(options: Namespace) -> None:
     announce_download(options.prompt.model)
     engine = Engine()
     data = chosen_data(engine, options, "tuning")
-    work = Sweep(engine, options.prompt, options.templates, data, estimate=options.estimate)
-    limit = min(len(data), options.limit)
-    if work.done(limit) < limit * len(work.plans):
-        _tell_cost(work, limit, options)
-        with bar(data.name, limit * len(work.plans), work.done(limit)) as progress:
-            for _ in work.run(limit):
-                progress.update(work.done(limit) - progress.n)
+    measurements = sweeping.sweep(
+        engine, options.prompt, options.templates, data, options.limit, estimate=options.estimate
+    )
+    limit = measurements[0].rows
+    if not all(one.is_complete for one in measurements):
+        _tell_cost(measurements, options)
+        with bar(data.name, limit * len(measurements), sum(one.progress[0] for one in measurements)) as progress:
+            for _ in sweeping.in_turns(measurements):
+                progress.update(sum(one.progress[0] for one in measurements) - progress.n)
     tell(engine.problems, set())
-    ranking = work.ranking(limit)
+    ranking = sweeping.ranking(measurements)
     if not ranking:
         raise PromptlabError(f"None of the first {counted(limit, 'row')} has a true label. Raise --limit.", "data")
     average, title = ensemble(ranking), f"the average of {counted(len(ranking), 'template')}"
@@ -50,13 +53,13 @@ def sweep(options: Namespace) -> None:
         print(describe_spread(ranking))
 
 
-def _tell_cost(work: Sweep, limit: int, options: Namespace) -> None:
-    exact, rows = sum(not plan.preparation for plan in work.plans), counted(limit, work.plans[0].data.task.noun)
-    if exact:
-        say(f"{counted(exact, 'template')} on {rows}: {duration(work.seconds_for(limit))} on this machine.")
+def _tell_cost(measurements: list[Measurement], options: Namespace) -> None:
+    if exact := [one for one in measurements if not one.is_estimate]:
+        rows, seconds = counted(exact[0].rows, exact[0].data.task.noun), sum(one.seconds_left() for one in exact)
+        say(f"{counted(len(exact), 'template')} on {rows}: {duration(seconds)} on this machine.")
     if exact and options.estimate:
         say("Note: Those are measured exactly, because the estimate does not suit them, the texts or the model.")
-    if any(plan.preparation and plan.preparation.done < limit for plan in work.plans):
+    if any(one.is_estimate and not one.is_prepared for one in measurements):
         say("The estimate first reads each text once for each side of the blank, and keeps what it needs.")
 
 
@@ -69,14 +72,14 @@ def suggest_templates(options: Namespace) -> None:
     race = Race.search(engine, options.prompt, data, task_list=not options.no_task_templates)
     say(f"About {race.size} templates on {data.name}: {duration(race.seconds())} on this machine.")
     stage, told = race.standings.stage, set[str]()
-    for _ in race.run():
+    for _ in race.steps():
         tell(engine.problems, told)
         if race.standings.stage != stage:
             stage = race.standings.stage
             say(f"{stage}.")
     ranking = race.standings.ranking()
     print(json.dumps(list(map(_entry_fields, ranking))) if options.json else _describe(ranking[: options.count], race))
-    if ranking[0].is_flattered:
+    if ranking[0].is_overfitted:
         say("Note: The best template did over 5 points worse on the unused rows, so the race flattered it.")
     if options.build:
         save_prompt(calibrated(engine, ranking[0].prompt, data), data, options.build)
@@ -104,7 +107,9 @@ def _fields(result: Evaluation) -> dict[str, Any]:
 
 def _entry_fields(entry: Entry) -> dict[str, Any]:
     assert entry.raced
-    result = replace(entry.final or entry.raced, encoded=entry.encoded, encode_seconds=entry.seconds)
+    both = [entry.raced, entry.final] if entry.final else [entry.raced]
+    encoded, seconds = sum(one.encoded for one in both), sum(one.encode_seconds for one in both)
+    result = replace(both[-1], encoded=encoded, encode_seconds=seconds)
     return _fields(result) | {
         "origin": entry.origin,
         "finalist": bool(entry.final),

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from promptlab.datasets.task import Task
 from promptlab.errors import PromptlabError
@@ -99,6 +99,20 @@ class Dataset:
         for row, text in enumerate(self.hashes):
             rows.setdefault(text, []).append(row)
         return rows
+
+    @cached_property
+    def earlier_copies(self) -> Ints:
+        """For each row, the last row before it that has the same text, or -1."""
+        earlier = np.full(len(self), -1)
+        for rows in self.rows_by_hash.values():
+            if len(rows) > 1:
+                earlier[rows[1:]] = rows[:-1]
+        return earlier
+
+    @cached_property
+    def memo(self) -> dict[Any, Any]:
+        """What others have worked out from the texts, such as their lengths. It goes when they go."""
+        return {}
 
     @cached_property
     def identity(self) -> bytes:

@@ -1,1 +1,1 @@
-"""From a prompt and texts to results: the Scorer, the plans that feed it, and what it gives back."""
+"""From a prompt and texts to results: the Scorer, the measurements that feed it, and what it gives back."""

@@ -1,8 +1,8 @@
 """Where each word's prior comes from: the prompt itself, texts that say nothing, or a sample of real texts."""
 
 import hashlib
-from collections.abc import Generator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from promptlab import scoring
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.task import Task, tasks
 from promptlab.engine.scorer import Scorer, States, log_probabilities
+from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model
 from promptlab.model.words import Word
@@ -24,7 +25,7 @@ _INSTEAD = "or use content-free calibration"
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class Calibration(Work):
     """Its sample, if it needs one, may still have to be read."""
 
     model: Model
@@ -36,20 +37,23 @@ class Calibration:
     most: int = SAMPLE_SIZE  # rows of the sample
 
     @property
-    def name(self) -> tuple[object, ...]:
-        return tuple((one.name, self.most) for one in self.sample.values())
+    def key(self) -> Hashable:
+        return tuple((one.key, rows) for one, rows in self.needs())
 
     @property
     def size(self) -> int:
         return min((min(self.most, len(one.data)) for one in self.sample.values()), default=0)
 
     @property
-    def done(self) -> int:
-        return min([self.size, *(one.done for one in self.sample.values())])
+    def progress(self) -> tuple[int, int]:
+        return min([self.size, *(one.done for one in self.sample.values())]), self.size
 
     @property
     def ready(self) -> bool:
-        return self.done == self.size
+        return self.progress[0] == self.size
+
+    def first(self, rows: int) -> "Calibration":
+        return replace(self, most=min(rows, self.most))
 
     def prior(self) -> Floats:
         """(w,). Uncalibrated, it only levels words of unequal length."""
@@ -76,11 +80,11 @@ class Calibration:
     def seconds_left(self) -> float:
         return sum(one.seconds_for(self.size) for one in self.sample.values())
 
-    def needs(self, limit: int = SAMPLE_SIZE) -> list[tuple[Pass, int]]:
-        return [(one, min(limit, self.most)) for one in self.sample.values()]
+    def needs(self) -> list[tuple[Pass, int]]:
+        return [(one, self.size) for one in self.sample.values()]
 
-    def run(self, limit: int = SAMPLE_SIZE) -> Generator[None, None, None]:
-        return advance(list(self.sample.values()), min(limit, self.most))
+    def steps(self) -> Steps:
+        return advance(list(self.sample.values()), self.size)
 
 
 def fingerprints(model: Model, prompt: Prompt, words: Sequence[Word]) -> list[str]:

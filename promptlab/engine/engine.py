@@ -1,9 +1,8 @@
 """The Engine finds or computes the states that a prompt needs, and hands them to the Scorer."""
 
 import threading
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import inf
 from pathlib import Path
@@ -14,10 +13,9 @@ from cachetools import LRUCache
 from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset, text_hash
 from promptlab.datasets.task import Task
-from promptlab.engine import cautions
+from promptlab.engine import warnings
 from promptlab.engine.calibration import Calibration, carried_priors, own_sample, own_task
-from promptlab.engine.estimates import Estimates
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation, Score, WordScore
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder, pack_folders
@@ -27,15 +25,31 @@ from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text, check_texts, content_free_texts
-from promptlab.scoring import MaskStates, softmax
+from promptlab.scoring import Floats, MaskStates, softmax
 from promptlab.states.cache import StateCache
+from promptlab.states.estimate import EstimatedPass
+from promptlab.states.kv_store import DISK_BYTES, KVStore
 from promptlab.states.packs import PackShelf
 from promptlab.states.passes import Pass
-from promptlab.states.prepared import DISK_BYTES, PreparedTexts
 from promptlab.states.store import StateStore, Table
 
-_RECENT_TEXTS = 512
+_RECENT_TEXTS = 256
 _words = lru_cache(maxsize=32)(resolve_words)
+
+
+@dataclass
+class Read:
+    """One text in one template."""
+
+    tokens: Tokens
+    states: MaskStates
+    _probabilities: Floats | None = None
+
+    def probabilities(self, model: Model) -> Floats:
+        """Over the whole vocabulary. That reads all of the last layer, which an edit of the words need not do again."""
+        if self._probabilities is None:
+            self._probabilities = np.exp(model.encoder.head.logits(self.states.h[0, 0]) - self.states.z[0, 0])
+        return self._probabilities
 
 
 class Engine:
@@ -53,10 +67,11 @@ class Engine:
         self.models = models
         self.cache = StateCache(folder / "states.sqlite", cache_bytes)
         self.store = StateStore(self.cache, saves_own_data=saves_own_data)
-        self.estimates = Estimates(PreparedTexts(folder, prepared_bytes))
+        self.kv_store = KVStore(folder, prepared_bytes)
+        self._estimates = StateStore(None)  # apart from the exact states, and with no cache
         self.shelf = PackShelf(pack_folders(folder))
         self.without_texts = lru_cache(maxsize=None)(self._without_texts)
-        self._recent: LRUCache[tuple[str, bytes], tuple[Tokens, MaskStates]] = LRUCache(_RECENT_TEXTS)
+        self._recent: LRUCache[tuple[str, bytes], Read] = LRUCache(_RECENT_TEXTS)
         self._lock = threading.Lock()
 
     @property
@@ -65,7 +80,7 @@ class Engine:
         return [
             *self.shelf.problems.values(),
             *self.cache.problems,
-            *self.estimates.prepared.problems,
+            *self.kv_store.problems,
             *self.models.problems,
         ]
 
@@ -76,8 +91,9 @@ class Engine:
 
     def forget_own_data(self, keep: Sequence[Dataset]) -> None:
         """Let go of users' texts and all that was computed from them, except for these data sets."""
-        self.store.forget_own_data({data.identity for data in keep})
-        self.estimates.forget_own_data(keep)
+        for store in (self.store, self._estimates):
+            store.forget_own_data({data.identity for data in keep})
+        self.kv_store.forget_own_data({text for data in keep if data.is_tuning for text in data.hashes})
 
     def resolve(self, prompt: Prompt) -> tuple[Model, tuple[Word, ...]]:
         """Load the model, and refuse words or a template that it cannot take."""
@@ -86,14 +102,14 @@ class Engine:
         model.tokenizer.fill(prompt, "", max(len(word.ids) for word in words))
         return model, words
 
-    def read(self, model: Model, prompt: Prompt, text: Text, masks: int) -> tuple[Tokens, MaskStates]:
+    def read(self, model: Model, prompt: Prompt, text: Text, masks: int) -> Read:
         """One text through the encoder, unless it was there lately. Never from a pack, and never saved."""
         key = model.state_key(prompt, masks), text_hash(text)
         with self._lock:
             found = self._recent.get(key)
         if found is None:
             tokens = model.tokenizer.fill(prompt, text, masks)
-            found = tokens, model.encoder.now(tokens)
+            found = Read(tokens, model.encoder.now(tokens))
             with self._lock:
                 self._recent[key] = found
         return found
@@ -104,10 +120,9 @@ class Engine:
         prompt.template.check(pairs=isinstance(text, Pair))
         model, words = self.resolve(prompt)
         calibration = self.calibration(prompt, data, like=text)
-        for _ in calibration.run():
-            pass
-        scores = calibration.scorer().score(lambda masks: [self.read(model, prompt, text, masks)[1]])
-        tokens = self.read(model, prompt, text, max(len(word.ids) for word in words))[0]
+        calibration.finish()
+        scores = calibration.scorer().score(lambda masks: [self.read(model, prompt, text, masks).states])
+        tokens = self.read(model, prompt, text, max(len(word.ids) for word in words)).tokens
         by_word = zip(words, softmax(scores.words)[0].tolist(), scores.log_probabilities[0].tolist(), strict=True)
         return Score(
             label=prompt.labels[scores.labels[0].argmax()],
@@ -116,39 +131,46 @@ class Engine:
             tokens=sum(passage.length for passage in tokens.passages),
             kept=sum(len(passage.positions) for passage in tokens.passages),
             warnings=(
-                *cautions.about_template(model, prompt, text),
-                *cautions.about_words(prompt),
-                *cautions.about_text(model, text, tokens),
+                *warnings.about_template(model, prompt, text),
+                *warnings.about_words(prompt),
+                *warnings.about_text(model, text, tokens),
             ),
         )
 
-    def plan(self, prompt: Prompt, data: Dataset, *, packs: bool = True, fresh: bool = False) -> Plan:
+    def measure(
+        self, prompt: Prompt, data: Dataset, rows: int | None = None, *, packs: bool = True, fresh: bool = False
+    ) -> Measurement:
+        """The exact measurement of the first `rows`, or of all. It has done no work yet."""
+        if rows is not None and rows < 1:
+            raise PromptlabError(f"The limit must be 1 or more, not {rows}.", "data")
         prompt.template.check(pairs=data.task.has_pairs)
         model, words = self.resolve(prompt)
         passes = self._passes(prompt, data, packs=packs, fresh=fresh)
-        calibration = self.calibration(prompt, data, like=cautions.data_kind(data), packs=packs, fresh=fresh)
+        calibration = self.calibration(prompt, data, like=warnings.data_kind(data), packs=packs, fresh=fresh)
         if list(passes) == [1] and (pack := passes[1].pack):
             calibration = replace(calibration, content_free=lambda _: [pack.content_free])
-        return Plan(model, prompt, words, data, passes, calibration)
+        return Measurement(model, prompt, words, data, min(len(data), rows or len(data)), passes, calibration)
 
-    def complete(self, plan: Plan, limit: int | None, step: Callable[[], object] | None = None) -> Evaluation:
-        """Compute what `plan` lacks, calling `step` after each slice."""
-        if limit is not None and limit < 1:
-            raise PromptlabError(f"The limit must be 1 or more, not {limit}.", "data")
-        started = time.perf_counter()
-        for _ in plan.run(limit or len(plan.data)):
-            if step:
-                step()
-        seconds = time.perf_counter() - started
-        evaluation = plan.evaluate(limit)
-        assert evaluation is not None
-        encoded = sum(one.encoded for one in plan.passes.values())
-        return replace(
-            evaluation,
-            encoded=encoded,
-            encode_seconds=seconds if encoded else 0.0,
-            warnings=(*cautions.about_plan(plan), *cautions.about_result(evaluation), *self.problems),
-        )
+    def estimate(self, exact: Measurement, *, within_memory: bool = True) -> Measurement | None:
+        """The same by estimates, on as many rows as there is room for. None where the exact pass must serve."""
+        if not exact.data.is_tuning or exact.data.texts is None:
+            return None
+        tried = {masks: EstimatedPass.of(one, self._estimates, self.kv_store) for masks, one in exact.passes.items()}
+        passes = {masks: one for masks, one in tried.items() if one}
+        if len(passes) < len(tried):
+            return None
+        sample = passes if exact.calibration.sample else {}  # these very rows
+        calibration = replace(exact.calibration, sample=sample).first(exact.rows)
+        estimate = replace(exact, passes=passes, calibration=calibration)
+        return estimate.first(passes[min(passes)].room()) if within_memory else estimate
+
+    def complete(self, measurement: Measurement, after_step: Callable[[], object] = lambda: None) -> Evaluation:
+        """Its result with all its warnings, once what it lacks has been computed."""
+        measurement.finish(after_step)
+        result = measurement.result()
+        assert result is not None
+        about = (*warnings.about_measurement(measurement), *warnings.about_result(result), *self.problems)
+        return replace(result, warnings=about)
 
     def calibration(
         self, prompt: Prompt, data: Dataset | None = None, *, like: Text = "", packs: bool = True, fresh: bool = False
@@ -160,7 +182,7 @@ class Engine:
             sample = self._passes(prompt, self._sample_texts(prompt, data), packs=packs, fresh=fresh)
 
         def content_free(masks: int) -> list[MaskStates]:
-            return [self.read(model, prompt, text, masks)[1] for text in neutral]
+            return [self.read(model, prompt, text, masks).states for text in neutral]
 
         return Calibration(model, prompt, words, content_free, sample, known)
 
@@ -171,8 +193,7 @@ class Engine:
         else:
             passes = self._passes(prompt, sample, packs=False, fresh=False)
             calibration = replace(self.calibration(prompt.replace(calibration="none")), prompt=prompt, sample=passes)
-        for _ in calibration.run():
-            pass
+        calibration.finish()
         return calibration.calibrated()
 
     def _sample_texts(self, prompt: Prompt, data: Dataset | None) -> Dataset:
@@ -182,9 +203,9 @@ class Engine:
 
     def _passes(self, prompt: Prompt, data: Dataset, *, packs: bool, fresh: bool) -> dict[int, Pass]:
         lengths = sorted({len(word.ids) for word in self.resolve(prompt)[1]})
-        return {masks: self.one_pass(prompt, data, masks, packs=packs, fresh=fresh) for masks in lengths}
+        return {masks: self._pass(prompt, data, masks, packs=packs, fresh=fresh) for masks in lengths}
 
-    def one_pass(self, prompt: Prompt, data: Dataset, masks: int, *, packs: bool = True, fresh: bool = False) -> Pass:
+    def _pass(self, prompt: Prompt, data: Dataset, masks: int, *, packs: bool, fresh: bool) -> Pass:
         model = self.models.load(prompt.model)
         key, shape = model.state_key(prompt, masks), (masks, model.encoder.head.weight.shape[1])
         if fresh:

@@ -1,10 +1,7 @@
 """Warnings that a model does not know the language of the texts, with the name of one that does."""
 
 import re
-import threading
 from collections.abc import Iterator, Sequence
-
-from cachetools import LRUCache, cached
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.model.checkpoint import LISTED
@@ -49,9 +46,12 @@ def about_data_language(model: Model, prompt: Prompt, data: Dataset) -> Iterator
         yield f"{_cause(model, unknown, where)} Do not trust these results. {_cure(unknown)}"
 
 
-@cached(LRUCache(64), key=lambda model, data: (model.fingerprint, data.identity), lock=threading.Lock())
 def _unknown_rows(model: Model, data: Dataset) -> list[list[str]]:
-    return [parts for text in (data.texts or ())[:_ROWS_CHECKED] if (parts := _unknown_parts(model, text))]
+    key = "unknown language", model.fingerprint
+    if key not in data.memo:
+        texts = (data.texts or ())[:_ROWS_CHECKED]
+        data.memo[key] = [parts for text in texts if (parts := _unknown_parts(model, text))]
+    return data.memo[key]
 
 
 def _unknown_parts(model: Model, text: Text) -> list[str]:

@@ -1,11 +1,11 @@
 """What scoring one text and evaluating a data set give back."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pandas import DataFrame
+from propcache import cached_property
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import PromptlabError
@@ -73,8 +73,7 @@ class Evaluation:
     data: Dataset = field(repr=False)
     labels: tuple[str, ...]
     words: tuple[str, ...] = field(repr=False)
-    word_labels: Ints = field(repr=False)  # (w,)
-    word_scores: Floats = field(repr=False)  # (rows, w), after calibration
+    top_words: Ints = field(repr=False)  # (rows,) indexes into words
     label_scores: Floats = field(repr=False)  # (rows, c)
     truth: Ints = field(repr=False)  # (rows,) indexes into labels, or NO_LABEL where no label counts
     truncated: Any = field(repr=False)  # (rows,) bool
@@ -165,7 +164,7 @@ class Evaluation:
         columns = {
             "prediction": np.array(self.labels)[self.predicted],
             "probability": softmax(self.label_scores).max(axis=1).round(6),
-            "top_word": np.array(self.words)[self.word_scores.argmax(axis=1)],
+            "top_word": np.array(self.words)[self.top_words],
             "truncated": self.truncated,
         }
         return export.predictions(self.data, columns, self.labels)

@@ -1,19 +1,15 @@
 """What the model itself would put in the blank, and the filled template as it reads it."""
 
-import threading
 from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from cachetools import LRUCache, cached
 
 from promptlab.engine.engine import Engine
-from promptlab.model.loading import Model
 from promptlab.model.tokens import PromptTokenizer, Tokens
 from promptlab.model.words import whole_word
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Text
-from promptlab.scoring import Floats, MaskStates
 
 TOP = 10
 
@@ -35,26 +31,15 @@ class TopTokens:
 
 def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
     model, words = engine.resolve(prompt)
-    states = engine.read(model, prompt, text, 1)[1]
+    read, tokenizer = engine.read(model, prompt, text, 1), model.tokenizer
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
-    p = _probabilities(model, states)
+    p = read.probabilities(model)
     guesses = [
-        Guess(
-            model.tokenizer.piece(id_).strip() or "␣",
-            float(p[id_]),
-            whole_word(model.tokenizer, prompt, id_),
-            in_table.get(id_),
-        )
+        Guess(tokenizer.piece(id_).strip() or "␣", float(p[id_]), whole_word(tokenizer, prompt, id_), in_table.get(id_))
         for id_ in sorted(np.argpartition(p, -TOP)[-TOP:].tolist(), key=lambda id_: -p[id_])
     ]
-    tokens = engine.read(model, prompt, text, min(len(word.ids) for word in words))[0]
-    return TopTokens(guesses, float(p[list(in_table)].sum()) if in_table else None, _reading(model.tokenizer, tokens))
-
-
-@cached(LRUCache(128), key=lambda model, states: (model.fingerprint, states.h.tobytes()), lock=threading.Lock())
-def _probabilities(model: Model, states: MaskStates) -> Floats:
-    """Over the whole vocabulary. That reads all of the last layer, which an edit of the words need not do again."""
-    return np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
+    tokens = engine.read(model, prompt, text, min(len(word.ids) for word in words)).tokens
+    return TopTokens(guesses, float(p[list(in_table)].sum()) if in_table else None, _reading(tokenizer, tokens))
 
 
 def _reading(tokenizer: PromptTokenizer, tokens: Tokens) -> list[tuple[str, str]]:

@@ -51,14 +51,13 @@ def _empty_is_negative(engine: Engine, prompt: Prompt) -> Outcome:
 
 def _beats(goal: float, most_words: int | None = None) -> Callable[[Engine, Prompt], Outcome]:
     def judge(engine: Engine, prompt: Prompt) -> Outcome:
-        plan = engine.plan(prompt, engine.dataset(default_task(), "tuning"))
-        result = plan.evaluate()
-        if plan.done < len(plan.data) or result is None or result.accuracy is None:
+        measurement = engine.measure(prompt, engine.dataset(default_task(), "tuning"))
+        result = measurement.result()
+        if not measurement.is_complete or result is None or result.accuracy is None:
             return Outcome(False, "A word of several tokens needs a pass of its own. Keep to words of one token.")
-        finding = (
-            f"{percent(result.accuracy)} of {result.rows:,} tuning reviews, with {counted(len(plan.words), 'word')}."
-        )
-        return Outcome(result.accuracy > goal and len(plan.words) <= (most_words or len(plan.words)), finding)
+        words = len(measurement.words)
+        finding = f"{percent(result.accuracy)} of {result.rows:,} tuning reviews, with {counted(words, 'word')}."
+        return Outcome(result.accuracy > goal and words <= (most_words or words), finding)
 
     return judge
 

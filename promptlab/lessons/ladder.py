@@ -18,8 +18,8 @@ def measure_ladder(engine: Engine) -> dict[str, Any]:
     data = engine.dataset(default_task(), "test")
     steps = {}
     for name in STEPS:
-        plan = engine.plan(preset(name).prompt, data)
-        result = engine.complete(plan, plan.done)
+        result = engine.measure(preset(name).prompt, data).result()
+        assert result
         steps[name] = {"n": result.n, "accuracy": result.accuracy}
     return {"format": "promptlab-ladder", "version": 1, "steps": steps}
 

@@ -24,8 +24,8 @@ def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
     score = engine.score(prompt, text)
     model, words = engine.resolve(prompt)
     top = max(score.words, key=lambda word: word.probability)
-    tokens, head = engine.read(model, prompt, text, len(top.pieces))[0], model.encoder.head
-    passes = [engine.read(model, prompt, text, len(word.ids))[1] for word in words]
+    tokens, head = engine.read(model, prompt, text, len(top.pieces)).tokens, model.encoder.head
+    passes = [engine.read(model, prompt, text, len(word.ids)).states for word in words]
     logits = [
         [float(head.weight[id_] @ states.h[0, mask] + head.bias[id_]) for mask, id_ in enumerate(word.ids)]
         for word, states in zip(words, passes, strict=True)

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from promptlab.errors import PromptlabError
 from promptlab.model.device import is_out_of_memory, using, why_unusable
-from promptlab.model.estimate import KeysAndValues, estimate_hidden, keys_and_values, size_of
 from promptlab.model.fast import FastPath
+from promptlab.model.kv_cache import KVCache, estimate_hidden, keys_and_values, size_of
 from promptlab.model.pace import Pace, Stopwatch, work_in
 from promptlab.model.plain import TOLERANCE, PlainPath
 from promptlab.model.scheduler import SCHEDULER
@@ -157,17 +157,17 @@ class Encoder:
     def can_estimate(self) -> bool:
         return isinstance(self.path, FastPath)
 
-    def prepare(self, texts: Iterable[Tokens]) -> Iterator[KeysAndValues]:
+    def prepare(self, texts: Iterable[Tokens]) -> Iterator[KVCache]:
         """What `estimate` needs of each text, from a filled reference template."""
         return SCHEDULER.map(lambda tokens: keys_and_values(self._fast, tokens, SCHEDULER.give_way), texts)
 
     def prepared_size(self, tokens: int) -> int:
         return size_of(self._fast, tokens)
 
-    def estimate(self, texts: list[tuple[Tokens, KeysAndValues]]) -> MaskStates:
+    def estimate(self, texts: list[tuple[Tokens, KVCache]]) -> MaskStates:
         """Nearly the states that `stream` gives, far sooner. The texts are shared out among the cores."""
 
-        def work(batch: list[tuple[Tokens, KeysAndValues]]) -> MaskStates:
+        def work(batch: list[tuple[Tokens, KVCache]]) -> MaskStates:
             return self._states([tokens for tokens, _ in batch], estimate_hidden(self._fast, batch, SCHEDULER.give_way))
 
         return MaskStates.join(SCHEDULER.side_by_side(work, slices(texts, ceil(len(texts) / SCHEDULER.cores))))

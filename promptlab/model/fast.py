@@ -9,10 +9,10 @@ import platform
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import torch
+from propcache import cached_property
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -59,7 +59,7 @@ class _Linear:
         self.dtype, self._gelu, self._bias = weight.dtype, gelu, bias.detach().clone()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if _by_onednn(self.dtype) else weight
 
-    def rough(self) -> "_Linear":
+    def in_bfloat16(self) -> "_Linear":
         return _Linear(self._weight.to_dense().bfloat16(), self._bias, gelu=self._gelu)
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -130,9 +130,9 @@ class FastPath:
         return config.model_type in _FAMILIES and activation == "gelu" and not getattr(config, "is_decoder", False)
 
     @cached_property
-    def _rough(self) -> list[_Layer]:
+    def _bfloat16(self) -> list[_Layer]:
         return [
-            _Layer(*(part.rough() if isinstance(part, _Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
+            _Layer(*(part.in_bfloat16() if isinstance(part, _Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
             for layer in self.blocks
         ]
 
@@ -152,25 +152,25 @@ class FastPath:
         The texts lie end to end, unpadded. With `mixed`, the rows of the text itself are multiplied in bfloat16,
         while the template's rows, the blank among them, stay in float32. That is not exact, so only packs use it.
         """
-        exact, rough, blanks = [], [], []
+        exact, reduced, blanks = [], [], []
         for tokens in batch:
             x = self.embed(tokens.ids)
             start, stop = (tokens.text.start, tokens.text.stop) if mixed else (0, 0)
             exact.append(torch.cat([x[:start], x[stop:]]))
-            rough.append(x[start:stop])
+            reduced.append(x[start:stop])
             blanks.append([row - (stop - start) if row >= stop else row for row in tokens.blank])
-        mixed = any(len(rows) for rows in rough)
+        mixed = any(len(rows) for rows in reduced)
         for depth, layer in enumerate(self.blocks):
             if pause:
                 pause()
             keys, values = layer.project(exact)
             if mixed:
-                more_keys, more_values = self._rough[depth].project(rough)
+                more_keys, more_values = self._bfloat16[depth].project(reduced)
                 keys, values = _joined(keys, more_keys), _joined(values, more_values)
             if layer is self.blocks[-1]:
                 exact = [rows[blank] for rows, blank in zip(exact, blanks, strict=True)]
             elif mixed:
-                rough = self._rough[depth](rough, keys, values)
+                reduced = self._bfloat16[depth](reduced, keys, values)
             exact = layer(exact, keys, values)
         return exact
 

@@ -5,12 +5,12 @@ import hashlib
 import json
 import threading
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from propcache import cached_property
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model import checkpoint
@@ -70,8 +70,8 @@ BUILDING = threading.Lock()  # transformers patches torch globally while it load
 
 
 def build_model(name: str, folder: Path) -> Model:
-    with BUILDING:
-        network, original = read_network(name, folder)
+    """Call it under BUILDING."""
+    network, original = read_network(name, folder)
     tokenizer = PromptTokenizer(original, _positions(network, original))
     try:
         encoder = Encoder(network, tokenizer.fill(_PROBE, "A film."), best_device())

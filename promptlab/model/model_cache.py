@@ -1,15 +1,14 @@
 """Which models are in memory: one copy of each, and only so many."""
 
 import threading
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Hashable
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, TTLCache
 
 from promptlab.errors import PromptlabError
 from promptlab.model import checkpoint
-from promptlab.model.loading import Model, build_model
+from promptlab.model.loading import BUILDING, Model, build_model
 
 IN_USE_SECONDS = 20
 
@@ -22,9 +21,7 @@ class ModelCache:
         self._kept: LRUCache[Hashable, Model] = LRUCache(size)
         self._in_use: TTLCache[Hashable, Model] = TTLCache(size, in_use_seconds)
         self._alive: WeakValueDictionary[Hashable, Model] = WeakValueDictionary()  # a run may hold one that made way
-        self._arriving = 0
         self._lock = threading.Lock()
-        self._loading: dict[Hashable, threading.Lock] = {}
 
     def __contains__(self, name: str) -> bool:
         return checkpoint.identify(name) in self._alive
@@ -37,38 +34,29 @@ class ModelCache:
     def load(self, name: str) -> Model:
         """The model of this name. A slow download holds up only those who asked for the same one."""
         identity = checkpoint.identify(name)
-        with self._loading.setdefault(identity, threading.Lock()):
+        if model := self._alive.get(identity):
+            return self._keep(identity, model)
+        folder = checkpoint.locate(name)
+        with BUILDING:  # one at a time, so that two who ask for the same model get one copy
             if model := self._alive.get(identity):
                 return self._keep(identity, model)
-            folder = checkpoint.locate(name)
-            with self._place():
-                return self._keep(identity, build_model(checkpoint.short_name(name), folder))
+            if self._strict:
+                with self._lock:
+                    self._clear_a_place()
+            return self._keep(identity, build_model(checkpoint.short_name(name), folder))
 
     def _keep(self, identity: Hashable, model: Model) -> Model:
         with self._lock:
             self._alive[identity] = self._kept[identity] = self._in_use[identity] = model
         return model
 
-    @contextmanager
-    def _place(self) -> Iterator[None]:
-        """Hold a place while a model loads."""
-        with self._lock:
-            if self._strict:
-                self._clear_a_place()
-            self._arriving += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._arriving -= 1
-
     def _clear_a_place(self) -> None:
         self._in_use.expire()
         idle = [identity for identity in self._kept if identity not in self._in_use]
-        while len(self._alive) + self._arriving >= self._size:
+        while len(self._alive) >= self._size:
             if not idle:
                 room = "one model" if self._size == 1 else f"{self._size:.0f} models"
-                names = ", ".join(model.name for model in self._alive.values()) or "one that is loading"
+                names = ", ".join(model.name for model in self._alive.values())
                 raise PromptlabError(
                     f"This server has room for {room}, all in use: {names}. "
                     "Choose one of them, or try again in a minute.",

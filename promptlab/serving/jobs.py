@@ -1,55 +1,75 @@
-"""Background runs. They outlive a request, take turns, and the same work is done once for all who want it."""
+"""The one queue for all that happens in the background. Jobs take turns, and equal work is done once."""
 
 import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from math import inf
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
+from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError
 from promptlab.model.scheduler import SCHEDULER, SupersededError
-from promptlab.reporting.formatting import counted
-from promptlab.serving.limits import Limits
-from promptlab.serving.visitors import Visitors
-from promptlab.states.passes import Pass
 
-TURN_SECONDS = 5.0
+TURN_SECONDS = 1.0
+FIRST_ROWS = 20
+IDLE_SECONDS = 5.0  # without anyone's action
+SERVER = ""  # as a visitor
 _RATE_STEPS = 120
 
 
-class Work(Protocol):
-    @property
-    def name(self) -> Hashable: ...
-
-    @property
-    def done(self) -> int: ...
-
-    def needs(self, limit: int) -> list[tuple[Pass, int]]:
-        """Its passes over data sets, each with its own limit. Work with none does not count as a run."""
-
-    def run(self, limit: int) -> Generator[None, None, None]: ...
+class Priority(Enum):
+    AT_ONCE = auto()  # it mostly waits, as a download does, so it has a thread of its own and takes no turns
+    CHORE = auto()  # it takes no time
+    FIGURE = auto()  # its first rows come before anyone's further rows. Then it takes turns with the runs
+    RUN = auto()
+    LATER = auto()
+    IDLE = auto()  # only while nobody acts
 
 
-def _texts_to_read(work: Work, limit: int) -> int:
-    return sum(len(one.missing(rows)) for one, rows in work.needs(limit))
+_RANKS = {Priority.CHORE: 0, Priority.FIGURE: 1, Priority.RUN: 1, Priority.LATER: 2, Priority.IDLE: 3}
 
 
-class Subscriber(NamedTuple):
+class Owner(NamedTuple):
+    """An owner has one job at most."""
+
     visitor: str
     purpose: str
 
 
 @dataclass(eq=False)
 class Job:
-    work: Work
-    last_turn: float  # when it ended; until the job has had one, its visitor's last
-    limits: dict[Subscriber, int] = field(default_factory=dict)
-    steps: Generator[None, None, None] | None = None
-    stopped: threading.Event = field(default_factory=threading.Event)
+    """It stays with its owner after it has ended, but lets go of its work, which may hold a model."""
+
+    owner: Owner
+    priority: Priority
+    work: Work | None
+    key: Hashable
+    due: float
+    patience: float  # it pauses once its visitor has been silent for so many seconds
+    seen: float
+    error: PromptlabError | None = None
+    ended: threading.Event = field(default_factory=threading.Event)
+    ended_at: float = inf
     history: deque[tuple[float, int]] = field(default_factory=lambda: deque(maxlen=_RATE_STEPS))
+    _outcome: Any = None
+
+    @property
+    def is_running(self) -> bool:
+        return self.work is not None
+
+    @property
+    def outcome(self) -> Any:
+        work = self.work
+        return work.outcome if work else self._outcome
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        work = self.work
+        return work.progress if work else (1, 1)
 
     @property
     def rate(self) -> float | None:
@@ -61,173 +81,176 @@ class Job:
         return (last - first) / (ended - began) if last > first and ended > began else None
 
 
-@dataclass(frozen=True)
-class Status:
-    work: Work  # as this subscriber asked for it
-    limit: int
-    rate: float | None
-    place: int  # 1 while it has the turn
-    others: int  # how many other jobs it takes turns with
+class _Started(NamedTuple):
+    steps: Steps
+    stopped: threading.Event  # which ends a step at its next layer
 
 
 class Jobs:
-    """A subscriber has one job at most. A job pauses while none of them watches, and ends with the last of them."""
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._jobs: dict[Owner, Job] = {}
+        self._started: dict[Hashable, _Started] = {}  # by key
+        self._last_turns: dict[str | Priority, float] = {}  # so that changing a job neither gains nor loses a place
+        self._idle_from = -inf
+        self._is_working = False
+        self._changed = threading.Condition()
 
-    def __init__(self, limits: Limits, visitors: Visitors, turn_seconds: float = TURN_SECONDS) -> None:
-        self._limits, self._visitors, self._turn_seconds = limits, visitors, turn_seconds
-        self._jobs: list[Job] = []
-        self._current: Job | None = None
-        self._subscribed: dict[Subscriber, tuple[Job, Work]] = {}
-        self._failures: dict[Subscriber, tuple[Hashable, str]] = {}  # the work's name, and the reason
-        self._last_turns: dict[str, float] = {}  # by visitor, so that changing a job neither gains nor loses a place
-        self._lock = threading.RLock()
-        self._working = False
-        visitors.when_gone.append(self._forget)
-
-    def refusal(self, work: Work, limit: int) -> str | None:
-        """Why this run is too large to start, if it is."""
-        texts, most = _texts_to_read(work, limit), self._limits.run_texts
-        if texts <= most:
-            return None
-        return f"This run would read {texts:,} texts, and this server allows {most:,} a run. Choose fewer rows."
-
-    def start(self, subscriber: Subscriber, work: Work, limit: int) -> None:
-        if refusal := self.refusal(work, limit):
-            raise PromptlabError(refusal)
-        with self._lock:
-            if _texts_to_read(work, limit):
-                self._make_room(subscriber, work)
-            self.stop(subscriber)
-            job = next((job for job in self._jobs if job.work.name == work.name), None)
-            if job is None:
-                job = Job(work, self._last_turns.get(subscriber.visitor, -inf))
-                self._jobs.append(job)
-            job.limits[subscriber] = limit
-            self._subscribed[subscriber] = job, work
-            self.watch(subscriber.visitor)
-
-    def watch(self, visitor: str) -> None:
-        """The visitor is here, so their paused jobs go on."""
-        self._visitors.see(visitor)
-        with self._lock:
-            if not self._working and self._line():
-                self._working = True
+    def start(self, owner: Owner, work: Work, priority: Priority, *, delay: float = 0, patience: float = inf) -> Job:
+        """It replaces the owner's earlier job."""
+        now = self._clock()
+        job = Job(owner, priority, work, work.key, now + delay, patience, now)
+        with self._changed:
+            earlier, self._jobs[owner] = self._jobs.get(owner), job
+            if earlier:
+                self._end(earlier)
+            if priority is Priority.AT_ONCE:
+                threading.Thread(target=self._take_turn, args=(job, inf), daemon=True).start()
+            elif not self._is_working:
+                self._is_working = True
                 threading.Thread(target=self._work, name="promptlab-jobs", daemon=True).start()
+            self._changed.notify()
+        return job
 
-    def stop(self, subscriber: Subscriber, reason: str | None = None) -> None:
-        with self._lock:
-            self._failures.pop(subscriber, None)
-            if subscriber in self._subscribed:
-                job, work = self._subscribed.pop(subscriber)
-                del job.limits[subscriber]
-                if not job.limits:
-                    self._jobs.remove(job)
-                    job.stopped.set()
-                if reason:
-                    self._failures[subscriber] = work.name, reason
+    def once(self, owner: Owner, work: Work, *, unless: Callable[[Job], bool] = lambda _job: False) -> Job:
+        """The owner's job, which is started at once if there is none, or if it has ended and `unless` says so."""
+        with self._changed:
+            job = self._jobs.get(owner)
+            if job is None or (not job.is_running and unless(job)):
+                job = self.start(owner, work, Priority.AT_ONCE)
+            return job
 
-    def status(self, subscriber: Subscriber) -> Status | None:
-        with self._lock:
-            if subscriber not in self._subscribed:
-                return None
-            job, work = self._subscribed[subscriber]
-            line = list(dict.fromkeys([*self._line(), job]))
-            return Status(work, job.limits[subscriber], job.rate, line.index(job) + 1, len(line) - 1)
+    def find(self, owner: Owner) -> Job | None:
+        return self._jobs.get(owner)
 
-    def of(self, visitor: str) -> dict[Subscriber, Status]:
-        """The visitor's jobs, oldest first."""
-        with self._lock:
-            return {one: status for one in self._subscribed if one.visitor == visitor and (status := self.status(one))}
+    def running(self, priority: Priority, visitor: str | None = None) -> list[Job]:
+        """Oldest first."""
+        with self._changed:
+            jobs = [job for job in self._jobs.values() if job.is_running and job.priority is priority]
+        return sorted((job for job in jobs if visitor in (None, job.owner.visitor)), key=lambda job: job.due)
 
-    def watched_subscribers(self) -> list[Subscriber]:
-        with self._lock:
-            return [one for one in self._subscribed if self._visitors.is_watching(one.visitor)]
+    def line(self, priority: Priority) -> list[Hashable]:
+        """The keys of the work that takes turns, the next one first."""
+        with self._changed:
+            return list(dict.fromkeys(job.key for job in self._line() if job.priority is priority))
 
-    def failure(self, subscriber: Subscriber, work: Work | None = None) -> str | None:
-        """Why the subscriber's last job ended early, if it did. It is forgotten once they turn to other `work`."""
-        with self._lock:
-            name, reason = self._failures.get(subscriber, (None, None))
-            if reason and work and work.name != name:
-                del self._failures[subscriber]
-                return None
-            return reason
+    def stop(self, owner: Owner, reason: str | None = None) -> None:
+        with self._changed:
+            if job := self._jobs.get(owner):
+                self._end(job, PromptlabError(reason) if reason else None)
 
-    def _make_room(self, subscriber: Subscriber, work: Work) -> None:
-        """Refuse a run that the server has no room for, and stop the visitor's own that are over their share."""
-        mine = self.of(subscriber.visitor)
-        earlier = [one for one, status in mine.items() if one != subscriber and status.work.needs(status.limit)]
-        ending = {subscriber, *earlier[: int(max(0, len(earlier) + 1 - self._limits.runs_each))]}
-        staying = [job for job in self._line() if job.limits.keys() - ending]
-        if len(staying) >= self._limits.runs and all(job.work.name != work.name for job in staying):
-            raise PromptlabError(f"This server has {counted(len(staying), 'run')} going, its limit. Try again later.")
-        for one in ending - {subscriber}:
-            each = counted(int(self._limits.runs_each), "run")
-            self.stop(one, f"Stopped for your newer run: this server allows {each} a visitor. What it read is kept.")
+    def forget(self, visitor: str, purpose: str | None = None) -> None:
+        """Stop the visitor's job, or all of them, and keep no record."""
+        with self._changed:
+            for owner in [one for one in self._jobs if one.visitor == visitor and purpose in (None, one.purpose)]:
+                self._end(self._jobs.pop(owner))
+            if purpose is None:
+                self._last_turns.pop(visitor, None)
 
-    def _forget(self, visitor: str) -> None:
-        with self._lock:
-            self._last_turns.pop(visitor, None)
-            for subscriber in [*self._subscribed, *self._failures]:
-                if subscriber.visitor == visitor:
-                    self.stop(subscriber)
+    def watch(self, visitor: str, *, acts: bool = False) -> None:
+        """The visitor is here, so their paused jobs go on. When anyone `acts`, idle work breaks off."""
+        with self._changed:
+            now = self._clock()
+            for job in self._jobs.values():
+                if job.owner.visitor == visitor:
+                    job.seen = now
+            if acts:
+                self._idle_from = now + IDLE_SECONDS
+                for job in self.running(Priority.IDLE):
+                    self._break_off(job.key)
+            self._changed.notify()
+
+    def _end(self, job: Job, error: PromptlabError | None = None) -> None:
+        if job.work:
+            job._outcome, job.error, job.ended_at = job.work.outcome, error, self._clock()
+            job.work = None
+            job.ended.set()
+            if not self._sharing(job.key):
+                self._break_off(job.key)
+
+    def _break_off(self, key: Hashable) -> None:
+        if started := self._started.pop(key, None):
+            started.stopped.set()
+
+    def _sharing(self, key: Hashable) -> list[Job]:
+        return [job for job in self._jobs.values() if job.is_running and job.key == key]
 
     def _line(self) -> list[Job]:
-        """The jobs that someone watches, in the order of their turns."""
-        watched = [job for job in self._jobs if any(self._visitors.is_watching(one.visitor) for one in job.limits)]
-        return sorted(watched, key=lambda job: (job is not self._current, job.last_turn))
+        now = self._clock()
+
+        def is_due(job: Job) -> bool:
+            due = max(job.due, self._idle_from) if job.priority is Priority.IDLE else job.due
+            return job.is_running and job.priority in _RANKS and due <= now <= job.seen + job.patience
+
+        def place(job: Job) -> tuple[float, ...]:
+            if job.priority is Priority.IDLE:  # nobody waits, so one is finished before the next begins
+                return _rank(job), job.due
+            return _rank(job), self._last_turns.get(job.priority, -inf), self._last_turns.get(job.owner.visitor, -inf)
+
+        return sorted(filter(is_due, self._jobs.values()), key=place)
 
     def _work(self) -> None:
-        while True:
-            with self._lock:
-                self._current = None
-                line = self._line()
-                for paused in set(self._jobs) - set(line):
-                    paused.steps = None
-                    paused.history.clear()
-                if not line:
-                    self._working = False
-                    return
-                job = self._current = line[0]
-                visitor = next(iter(job.limits)).visitor
-                self._last_turns[visitor] = time.monotonic()
-            try:
-                with SCHEDULER.serving(visitor, stopped=job.stopped):
-                    self._take_turn(job)
-            except SupersededError:  # it was stopped in the middle of a step
-                job.steps = None
-            except PromptlabError as error:
-                self._fail(job, str(error))
-            except Exception as error:  # one job's fault must not stop the queue
-                if not threading.main_thread().is_alive():
-                    return  # the process is ending, and has taken the encoder's threads away
-                logging.getLogger(__name__).exception("A run failed")
-                self._fail(job, f"The run failed ({type(error).__name__}). The server's log has the details.")
-            job.last_turn = time.monotonic()
+        while job := self._next():
+            self._take_turn(job, self._clock() + TURN_SECONDS)
 
-    def _take_turn(self, job: Job) -> None:
-        ends = time.monotonic() + self._turn_seconds
-        while (limit := self._still_wanted(job)) and time.monotonic() < ends:
-            job.steps = job.steps or job.work.run(limit)
-            try:
-                next(job.steps)
-            except StopIteration:
-                job.steps = None  # someone may have asked for more rows since
-            if job.work.done:
-                job.history.append((time.monotonic(), job.work.done))
-        if not limit:
-            job.steps = None
+    def _next(self) -> Job | None:
+        """Waits for a job to be due. None once there is none to wait for."""
+        with self._changed:
+            while True:
+                self._forget_closed_pages()
+                if line := self._line():
+                    break
+                dues = [job.due for job in self._jobs.values() if job.is_running and job.priority in _RANKS]
+                if not dues:
+                    self._is_working = False
+                    return None
+                now = self._clock()
+                self._changed.wait(min([due - now for due in dues if due > now] + [1.0]))
+            for job in self._sharing(line[0].key):
+                self._last_turns[job.priority] = self._last_turns[job.owner.visitor] = self._clock()
+            return line[0]
 
-    def _still_wanted(self, job: Job) -> int:
-        with self._lock:
-            for subscriber, limit in list(job.limits.items()):
-                if job.work.done >= limit:
-                    self.stop(subscriber)
-            return max(
-                (limit for one, limit in job.limits.items() if self._visitors.is_watching(one.visitor)), default=0
-            )
+    def _forget_closed_pages(self) -> None:
+        """A run waits for its visitor to come back. A page asks again for its figure."""
+        for job in list(self._jobs.values()):
+            if job.priority is not Priority.RUN and self._clock() > job.seen + job.patience:
+                self.forget(job.owner.visitor)
 
-    def _fail(self, job: Job, message: str) -> None:
-        with self._lock:
-            job.steps = None
-            for subscriber in list(job.limits):
-                self.stop(subscriber, message)
+    def _take_turn(self, job: Job, ends: float) -> None:
+        with self._changed:
+            if job.work is None:
+                return
+            started = self._started.setdefault(job.key, _Started(job.work.steps(), threading.Event()))
+        error = None
+        try:
+            with SCHEDULER.serving(job.owner.visitor, stopped=started.stopped):
+                for _ in started.steps:
+                    if started.stopped.is_set() or not self._goes_on(job, ends):
+                        return
+        except SupersededError:  # it was broken off in the middle of a step
+            return
+        except PromptlabError as refusal:
+            error = PromptlabError(str(refusal), refusal.field)  # without the traceback, which holds the work
+        except Exception as fault:  # one job's fault must not stop the queue
+            if not threading.main_thread().is_alive():
+                raise SystemExit from None  # the process is ending, and has taken the encoder's threads away
+            logging.getLogger(__name__).exception("A job failed")
+            error = PromptlabError(f"The run failed ({type(fault).__name__}). The server's log has the details.")
+        with self._changed:
+            if self._started.get(job.key) is started:
+                for one in self._sharing(job.key):
+                    self._end(one, error)
+
+    def _goes_on(self, job: Job, ends: float) -> bool:
+        """After a step: whether the turn lasts. A finished job goes on, so that it ends now."""
+        with self._changed:
+            now, (done, total), line = self._clock(), job.progress, self._line()
+            for one in self._sharing(job.key) if done else ():
+                one.history.append((now, done))
+            if job.priority is Priority.AT_ONCE or (job.is_running and done == total):
+                return True
+            return job in line and now < ends and _rank(job) == _rank(line[0])
+
+
+def _rank(job: Job) -> int:
+    return 0 if job.priority is Priority.FIGURE and job.progress[0] < FIRST_ROWS else _RANKS[job.priority]

@@ -9,7 +9,7 @@ from typing import Any
 from promptlab.datasets.grid import MAX_BYTES
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.checkpoint import LISTED, short_name
-from promptlab.states.prepared import DISK_BYTES
+from promptlab.states.kv_store import DISK_BYTES
 
 
 @dataclass(frozen=True)

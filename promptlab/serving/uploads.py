@@ -1,12 +1,12 @@
 """Visitors' own tables. Each is its visitor's alone, and lives only in memory."""
 
-import threading
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
+
+from propcache import cached_property
 
 from promptlab.datasets.columns import NO_COLUMN, guess_labels, guess_texts, possible_pair, usual_pair
 from promptlab.datasets.dataset import Dataset
@@ -26,19 +26,12 @@ _CELLS = 10_000_000
 _CELLS_EACH = 2_000_000
 
 
-def uploaded_file(path: Path) -> Path:
-    """The file, which is deleted in a moment. Not at once: two visitors who upload the same file get the same path."""
-
-    def delete() -> None:
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime >= FILE_SECONDS - 1:  # else its later uploader sees to it
-                path.unlink()
-                path.parent.rmdir()
-
-    timer = threading.Timer(FILE_SECONDS, delete)
-    timer.daemon = True
-    timer.start()
-    return path
+def delete_upload(path: Path) -> None:
+    """FILE_SECONDS after it was read, not at once: two visitors who upload the same file get the same path."""
+    with suppress(OSError):
+        if time.time() - path.stat().st_mtime >= FILE_SECONDS - 1:  # else its later uploader sees to it
+            path.unlink()
+            path.parent.rmdir()
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,21 +125,26 @@ class Uploads:
         """On a server that is not `shared`, only the readers' own limits hold."""
         self._engine, self._shared = engine, shared
         self._by_visitor: dict[str, Upload] = {}
-        self._lock = threading.Lock()
+        self.unread: dict[str, tuple[str, bytes]] = {}  # by visitor: a file that waits for its encoding to be chosen
 
     def get(self, visitor: str) -> Upload | None:
         return self._by_visitor.get(visitor)
 
     def put(self, visitor: str, upload: Upload) -> None:
-        with self._lock:
-            if self._shared:
-                _check_room(upload, [one for owner, one in self._by_visitor.items() if owner != visitor])
-            self._by_visitor[visitor] = upload
+        if self._shared:
+            _check_room(upload, [one for owner, one in list(self._by_visitor.items()) if owner != visitor])
+        earlier, self._by_visitor[visitor] = self.get(visitor), upload
+        if earlier and earlier.table is not upload.table:
+            self._free()
 
     def forget(self, visitor: str) -> None:
-        with self._lock:
-            self._by_visitor.pop(visitor, None)
-            in_use: list[Dataset] = [vars(one)["data"] for one in self._by_visitor.values() if "data" in vars(one)]
+        self.unread.pop(visitor, None)
+        self._by_visitor.pop(visitor, None)
+        self._free()
+
+    def _free(self) -> None:
+        """The engine's tables of states hold their data sets."""
+        in_use: list[Dataset] = [vars(one)["data"] for one in list(self._by_visitor.values()) if "data" in vars(one)]
         self._engine.forget_own_data([part for data in in_use for part in (data, data.tuning or data)])
 
 

@@ -5,7 +5,6 @@ that calls it. The run itself stays on the CPU throughout, and skips the rows th
 """
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
 
@@ -14,7 +13,7 @@ from promptlab.model.spare import encode_elsewhere, load_spare
 from promptlab.model.tokens import Tokens
 from promptlab.prompt.text import Text
 from promptlab.scoring import MaskStates
-from promptlab.serving.jobs import Jobs
+from promptlab.serving.jobs import Jobs, Priority
 from promptlab.states.passes import Pass
 
 CALL_SECONDS = 30  # a call is refused unless the visitor's quota has this much left
@@ -42,25 +41,26 @@ class GpuHelper:
     def __init__(self, jobs: Jobs, encode: Encode) -> None:
         self._jobs, self._encode = jobs, encode
         self._refused: dict[str, float] = {}
-        self._under_way: dict[Hashable, str] = {}  # by pass, so that a shared run is charged once
-        self._lock = threading.Lock()
+        self._under_way: dict[Hashable, object] = {}  # by visitor and by pass, so that a shared run is charged once
 
     def advance(self, visitor: str) -> str | None:
         """One call for the visitor's run, if they have one. Returns what to tell them, if the GPU was refused."""
-        claimed = self._claim(visitor)
+        now, call = time.monotonic(), object()
+        self._refused = {who: at for who, at in list(self._refused.items()) if now - at < _RETRY_SECONDS}
         try:
-            if claimed:
-                self._call(claimed)
+            if visitor not in self._refused and self._claim(visitor, call) and (rows := self._rows(visitor, call)):
+                self._call(rows)
         except Exception as error:  # spaces raises gr.Error for a quota, and anything for a scheduler in trouble
             logging.getLogger(__name__).warning("No GPU for a run: %r", error)
-            with self._lock:
-                self._refused[visitor] = time.monotonic()
+            self._refused[visitor] = time.monotonic()
             return "No GPU is to be had for now, so your run goes on with the CPU."
         finally:
-            with self._lock:
-                for one in claimed:
-                    del self._under_way[one.name]
+            for key in [key for key, holder in list(self._under_way.items()) if holder is call]:
+                del self._under_way[key]
         return None
+
+    def _claim(self, key: Hashable, call: object) -> bool:
+        return self._under_way.setdefault(key, call) is call
 
     def _call(self, claimed: dict[Pass, list[int]]) -> None:
         filled: list[Tokens] = []
@@ -75,17 +75,11 @@ class GpuHelper:
                 one.keep(rows[: len(own)], own, device="cuda")
             start += len(rows)
 
-    def _claim(self, visitor: str) -> dict[Pass, list[int]]:
-        """Rows for one call. A sweep's templates share it, and so do a run and its calibration sample."""
-        needs = [need for status in self._jobs.of(visitor).values() for need in status.work.needs(status.limit)]
-        with self._lock:
-            self._refused = {who: at for who, at in self._refused.items() if time.monotonic() - at < _RETRY_SECONDS}
-            if visitor in self._refused or visitor in self._under_way.values():
-                return {}
-            free = [(one, limit) for one, limit in needs if one.name not in self._under_way]
-            claimed = _fill_one_call(sorted(free, key=lambda need: need[0].done))
-            self._under_way.update({one.name: visitor for one in claimed})
-            return claimed
+    def _rows(self, visitor: str, call: object) -> dict[Pass, list[int]]:
+        """For one call. A sweep's templates share it, and so do a run and its calibration sample."""
+        works = filter(None, (job.work for job in self._jobs.running(Priority.RUN, visitor)))
+        free = [(one, limit) for work in works for one, limit in work.needs() if self._claim(one.key, call)]
+        return _fill_one_call(sorted(free, key=lambda need: need[0].done))
 
 
 def _fill_one_call(needs: list[tuple[Pass, int]]) -> dict[Pass, list[int]]:
@@ -93,7 +87,7 @@ def _fill_one_call(needs: list[tuple[Pass, int]]) -> dict[Pass, list[int]]:
     calls: dict[tuple[str, int], dict[Pass, list[int]]] = {}
     for one, limit in needs:
         call = calls.setdefault((one.model.name, one.masks), {})
-        for twin in [other for other in call if other.name == one.name]:  # the sample may be the run's own first rows
+        for twin in [other for other in call if other.key == one.key]:  # the sample may be the run's own first rows
             limit = max(limit, call.pop(twin)[-1] + 1)
         if rows := one.missing(limit)[: SLICE - _size(call)]:
             call[one] = rows

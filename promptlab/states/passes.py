@@ -1,13 +1,11 @@
-"""A pass: one template and number of masks over one data set. It knows what exists and computes the rest."""
+"""A pass: one template and number of masks over one data set. It finds what exists, and computes the rest."""
 
 import time
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from cachetools import cached
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import texts_of
@@ -16,7 +14,7 @@ from promptlab.model.pace import OVERHEAD_TOKENS
 from promptlab.model.tokens import Tokens
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
-from promptlab.scoring import Ints, MaskStates
+from promptlab.scoring import MaskStates
 from promptlab.states.packs import Pack
 from promptlab.states.store import StateStore, Table
 
@@ -37,9 +35,11 @@ class Pass:
     packed: int = 0  # how many of the data's first rows the pack holds
     mixed: bool = False
     encoded: int = 0
+    seconds: float = 0.0  # that encoding them took
+    is_estimate = False
 
     @property
-    def name(self) -> tuple[str, bytes, int]:
+    def key(self) -> tuple[str, bytes, int]:
         return self.table.key, self.data.identity, self.packed
 
     @property
@@ -51,16 +51,33 @@ class Pass:
         """How many of the first `rows` come from the pack: none, if the cache has them all."""
         return 0 if self.table.first_gap() >= rows else min(rows, self.packed)
 
-    def states(self, rows: int) -> list[MaskStates]:
-        """The first `rows` states, in one or two stretches, without copying."""
+    def is_prepared(self, rows: int) -> bool:
+        """Whether these rows can be had without reading their texts in full."""
+        return self.done >= rows
+
+    def states(self, rows: int, start: int = 0, stop: int | None = None) -> list[MaskStates]:
+        """The first `rows` states, or a slice of them, in one or two stretches, without copying."""
+        packed, stop = self.from_pack(rows), min(rows, stop or rows)
+        parts = [self.pack.states[start : min(packed, stop)]] if self.pack and start < packed else []
+        return [*parts, self.table.states[max(start, packed) : stop]] if packed < stop else parts
+
+    def source(self, rows: int) -> str:
+        """Where the first `rows` states come from, as a sentence."""
         packed = self.from_pack(rows)
-        parts = [self.pack.states[:packed]] if self.pack and packed else []
-        return [*parts, self.table.states[packed:rows]] if packed < rows else parts
+        if not packed or not self.pack:
+            return "Mask states computed on this machine" + (" (cache)." if self.store else ".")
+        about = self.pack.about
+        which = "Mask states" if packed == rows else f"The first {packed:,} mask states"
+        rest = "" if packed == rows else " The rest were computed on this machine."
+        return (
+            f"{which} precomputed by “promptlab pack build” (pack {self.pack.name}: {about['model']}, "
+            f"{about['processor']}, {about['date']}).{rest}"
+        )
 
     def missing(self, limit: int) -> list[int]:
         """The rows below `limit` that need the encoder; of identical texts, the first."""
         rows = self.packed + np.flatnonzero(~self.table.have[self.packed : limit])
-        return rows[_earlier_copies(self.data)[rows] < self.packed].tolist() if len(rows) else []
+        return rows[self.data.earlier_copies[rows] < self.packed].tolist() if len(rows) else []
 
     def seconds_for(self, limit: int) -> float:
         """An estimate for this machine, from the texts' lengths and the encoder's pace.
@@ -98,9 +115,12 @@ class Pass:
                     started.append(row)
                     yield self.model.tokenizer.fill(self.prompt, texts[row], self.masks)
 
+        began = time.perf_counter()
         for states in _batches(self.model.encoder.stream(filled(), mixed=self.mixed)):
             self.keep([started.popleft() for _ in range(len(states))], states)
+            self.seconds += time.perf_counter() - began
             yield
+            began = time.perf_counter()
 
     def keep(self, rows: list[int], states: MaskStates, **about: str) -> None:
         about = self.model.describe(self.prompt, self.masks) | about
@@ -120,17 +140,6 @@ def advance(passes: Sequence[Pass], limit: int) -> Generator[None, None, None]:
             yield next(running[behind])
         except StopIteration:
             del running[behind]
-
-
-@cached(WeakKeyDictionary(), key=lambda data: data)
-def _earlier_copies(data: Dataset) -> Ints:
-    """For each row, the last row before it that has the same text, or -1."""
-    last: dict[bytes, int] = {}
-    earlier = []
-    for row, text in enumerate(data.hashes):
-        earlier.append(last.get(text, -1))
-        last[text] = row
-    return np.array(earlier)
 
 
 def opening(text: Text, tokens: int) -> Text:

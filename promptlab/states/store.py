@@ -21,9 +21,12 @@ class Table:
 
     def __init__(self, key: str, data: Dataset, shape: tuple[int, int], cache: StateCache | None) -> None:
         self.key, self.data, self._cache = key, data, cache
+        self.is_saved = cache is not None
         self.have = np.zeros(len(data), dtype=bool)
         self.shape = shape
-        self.states = self._allocate(0)  # most tables come from a half-typed template and stay empty
+        rows = len(data)  # memory is taken only as rows are written, and most tables stay empty
+        h, z = np.empty((rows, *shape), np.float32), np.empty((rows, shape[0]), np.float32)
+        self.states = MaskStates(h, z, np.empty(rows, np.int32), np.empty(rows, np.int32))
 
     @property
     def bytes_used(self) -> int:
@@ -52,19 +55,9 @@ class Table:
     def _place(self, hashes: Sequence[bytes], states: MaskStates) -> None:
         pairs = [(source, row) for source, text in enumerate(hashes) for row in self.data.rows_by_hash[text]]
         sources, rows = np.array(pairs).T
-        with _placing:
-            if not len(self.states):
-                self.states = self._allocate(len(self.have))
-            for name, values in vars(states).items():
-                getattr(self.states, name)[rows] = values[sources]
-            self.have[rows] = True  # last, because readers take no lock
-
-    def _allocate(self, rows: int) -> MaskStates:
-        h, z = np.empty((rows, *self.shape), np.float32), np.empty((rows, self.shape[0]), np.float32)
-        return MaskStates(h, z, np.empty(rows, np.int32), np.empty(rows, np.int32))
-
-
-_placing = threading.Lock()
+        for name, values in vars(states).items():
+            getattr(self.states, name)[rows] = values[sources]
+        self.have[rows] = True  # last, because readers take no lock
 
 
 class StateStore:
@@ -75,7 +68,8 @@ class StateStore:
         self._cache, self._saves_own_data = cache, saves_own_data
         self._lock = threading.Lock()
         self._alive: WeakValueDictionary[tuple[str, bytes], Table] = WeakValueDictionary()
-        self._recent: LRUCache[Table, Table] = LRUCache(MEMORY_BYTES, _weight)
+        self._saved: LRUCache[Table, Table] = LRUCache(MEMORY_BYTES, _weight)
+        self._unsaved: LRUCache[Table, Table] = LRUCache(MEMORY_BYTES, _weight)  # these cost more to get back
 
     def table(self, key: str, data: Dataset, shape: tuple[int, int]) -> Table:
         with self._lock:
@@ -90,14 +84,15 @@ class StateStore:
     def forget_own_data(self, keep: Collection[bytes]) -> None:
         """Let go of users' texts and their states, except for the data sets with these identities."""
         with self._lock:
-            for table in list(self._recent):
-                if not table.data.task.is_public and table.data.identity not in keep:
-                    del self._recent[table]
+            for recent in (self._saved, self._unsaved):
+                for table in list(recent):
+                    if not table.data.task.is_public and table.data.identity not in keep:
+                        del recent[table]
 
     def remember(self, table: Table) -> None:
         if table.bytes_used:
             with self._lock:
-                self._recent[table] = table
+                (self._saved if table.is_saved else self._unsaved)[table] = table
 
 
 def _weight(table: Table) -> int:

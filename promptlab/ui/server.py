@@ -2,8 +2,6 @@
 
 import os
 import secrets
-import threading
-from contextlib import suppress
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -11,22 +9,19 @@ from typing import Any
 import gradio as gr
 from starlette.middleware import Middleware
 
-from promptlab.datasets import public
-from promptlab.datasets.task import default_task
-from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
 from promptlab.host.machine import on_zero_gpu
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import Prompt
 from promptlab.serving.access import Access
-from promptlab.serving.limits import Limits
+from promptlab.serving.services import Services
 from promptlab.serving.zero_gpu import borrow_gpu
+from promptlab.ui.app.site import PromptSite
 from promptlab.ui.framework.responder import Responder
-from promptlab.ui.framework.services import Services
-from promptlab.ui.framework.theme import theme
 from promptlab.ui.framework.wiring import connect
 from promptlab.ui.gate import Gate
 from promptlab.ui.page import PAGE
+from promptlab.ui.theme import theme
 
 _FILE_SECONDS = 600  # how long Gradio keeps a download, or an upload that no handler took
 _FOLDER = Path(__file__).parent
@@ -41,7 +36,7 @@ class App(gr.Blocks):
 def build() -> App:
     access = Access()
     services = {limits.public: Services(limits) for limits in {access.direct, access.strangers}}
-    responders = {is_public: Responder(one, PAGE) for is_public, one in services.items()}
+    responders = {is_public: Responder(PromptSite(one), PAGE) for is_public, one in services.items()}
     with App(title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)) as demo:
         PAGE.layout()
         connect(demo, access, responders, borrow_gpu(services[True].jobs) if on_zero_gpu() else None)
@@ -58,7 +53,7 @@ def launch(demo: App, *, port: int | None = None) -> None:
     def admit(_name: str, given: str) -> bool:
         return secrets.compare_digest(given.encode(), password.encode())
 
-    threading.Thread(target=_warm_up, args=(demo.services[limits.public].engine, limits), daemon=True).start()
+    demo.services[limits.public].get_ready()
     scripts = "".join((_FOLDER / "framework" / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     shared = _FOLDER / "framework" / "page.css"
     demo.launch(
@@ -109,14 +104,3 @@ def _add_score_route(demo: App) -> None:
             raise gr.Error(str(error), print_exception=False) from None
 
     gr.api(score, api_name="score", concurrency_limit=4)
-
-
-def _warm_up(engine: Engine, limits: Limits) -> None:
-    """Have the opening page and the first look at Evaluate ready. A failure is reported when it is met again."""
-    baseline, task = Prompt.preset("baseline"), default_task()
-    with suppress(PromptlabError):
-        limits.check_model(baseline.model)
-        engine.resolve(baseline)
-        for split in ("tuning", "test"):
-            if public.on_disk(task, split) or engine.without_texts(task, split):
-                engine.plan(baseline, engine.dataset(task, split))

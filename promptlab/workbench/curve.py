@@ -1,18 +1,19 @@
 """Accuracy against the number of labels: the prompt with a correction, beside two classifiers with no prompt."""
 
 import warnings
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from promptlab.datasets.dataset import NO_LABEL
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.engine.correction import Standardiser, fit_correction
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
+from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import preset_names
@@ -59,60 +60,67 @@ class _Rows(NamedTuple):
         return _Rows(self.scores[rows], self.z[rows], self.words[rows], self.truth[rows])
 
 
-class Curve:
-    """Work that reads the states it lacks, and then adds to `points` one at a time."""
+@dataclass(frozen=True)
+class Points:
+    prompt: Prompt
+    data: Dataset  # that is scored
+    found: list[Point] = field(default_factory=list)
+
+
+class Curve(Work):
+    """It reads the states that it lacks, and then adds to `points` one at a time."""
 
     def __init__(
-        self, tuning: Plan, test: Plan | None = None, *, limit: int | None = None, shots: Sequence[int] | None = None
+        self,
+        tuning: Measurement,
+        test: Measurement | None = None,
+        *,
+        limit: int | None = None,
+        shots: Sequence[int] | None = None,
     ) -> None:
         """Without `test`, the first tuning rows are scored, half of them by default, and the others are drawn from."""
-        size = min(MOST_ROWS, len(tuning.data))
-        self._tuning, self._size, self.scored_plan = tuning, size, test or tuning
+        size = min(MOST_ROWS, tuning.rows)
+        self._tuning = tuning = replace(tuning, rows=size)
         if test:
-            self._scored_rows, first_drawn = min(len(test.data), limit or len(test.data)), 0
+            self._scoring, first_drawn = replace(test, rows=min(test.rows, limit or test.rows)), 0
         else:
-            self._scored_rows = first_drawn = limit if limit and limit < size else size // 2
-        self._scored = np.flatnonzero(self.scored_plan.truth(self._scored_rows) != NO_LABEL)
+            first_drawn = limit if limit and limit < size else size // 2
+            self._scoring = replace(tuning, rows=first_drawn)
+        self._scored = np.flatnonzero(self._scoring.truth() != NO_LABEL)
         if not tuning.data.is_tuning or not len(self._scored):
             raise PromptlabError("The curve needs tuning rows and rows to score, both with true labels.", "data")
-        scored_texts = {self.scored_plan.data.hashes[row] for row in self._scored.tolist()}
+        scored_texts = {self._scoring.data.hashes[row] for row in self._scored.tolist()}
         free = np.array([row for row in range(first_drawn, size) if tuning.data.hashes[row] not in scored_texts], int)
-        truth = tuning.truth(size)[free]
+        truth = tuning.truth()[free]
         self._pools = [free[truth == place] for place in range(len(tuning.labels))]
         self.shots = self._possible(shots)
-        self.points: list[Point] = []
+        self.measurements = [self._scoring, tuning] if test else [tuning]
+        self.outcome = Points(tuning.prompt, self._scoring.data)
+        self.points = self.outcome.found
 
     @property
-    def name(self) -> int:
-        return id(self)
+    def progress(self) -> tuple[int, int]:
+        """In rows that are read, and then in points."""
+        done, total = np.sum([one.progress for one in self.measurements], axis=0).tolist()
+        return done + len(self.points), total + len(self.shots)
 
-    @property
-    def done(self) -> int:
-        return len(self.points)
+    def needs(self) -> list[tuple[Pass, int]]:
+        return [need for measurement in self.measurements for need in measurement.needs()]
 
-    def reading(self) -> list[tuple[Plan, int]]:
-        """The plans that it needs, each with its rows."""
-        return list(({self.scored_plan: self._scored_rows} | {self._tuning: self._size}).items())
-
-    def needs(self, _limit: int) -> list[tuple[Pass, int]]:
-        return [need for plan, rows in self.reading() for need in plan.needs(rows)]
-
-    def run(self, _limit: int = 0) -> Generator[None, None, None]:
-        for plan, rows in self.reading():
-            yield from plan.run(rows)
-        standardised = Standardiser.of(self._tuning.vectors(self._size))
+    def steps(self) -> Steps:
+        for measurement in self.measurements:
+            yield from measurement.steps()
+        standardised = Standardiser.of(self._tuning.vectors())
         vectoriser = TfidfVectorizer(sublinear_tf=True, token_pattern=_WORD)
-        vectoriser.fit([*_joined(self._tuning, self._size), "none"])  # so that texts without a word are no error
+        vectoriser.fit([*_joined(self._tuning), "none"])  # so that texts without a word are no error
 
-        def rows_of(plan: Plan, count: int) -> _Rows:
-            result = plan.evaluate(count)
+        def rows_of(measurement: Measurement) -> _Rows:
+            result, words = measurement.result(), vectoriser.transform(_joined(measurement))
             assert result
-            words = vectoriser.transform(_joined(plan, count))
-            return _Rows(result.label_scores, standardised(plan.vectors(count)), words, result.truth)
+            return _Rows(result.label_scores, standardised(measurement.vectors()), words, result.truth)
 
-        known = rows_of(self._tuning, self._size)
-        scored = rows_of(self.scored_plan, self._scored_rows).take(self._scored)
-        for shots in self.shots[self.done :]:
+        known, scored = rows_of(self._tuning), rows_of(self._scoring).take(self._scored)
+        for shots in self.shots:
             draws = [_accuracies(known.take(rows), scored) for rows in self.draws(shots)]
             accuracy = {name: Spread.of([draw[name] for draw in draws]) for name in draws[0]}
             self.points.append(Point(shots, len(self._scored), accuracy))
@@ -147,8 +155,8 @@ def _accuracies(drawn: _Rows, scored: _Rows) -> dict[str, float]:
     return {name: float(np.mean(own == scored.truth)) for name, own in zip(METHODS, answers, strict=True)}
 
 
-def _joined(plan: Plan, rows: int) -> list[str]:
-    return [" ".join(parts_of(text)) for text in texts_of(plan.data)[:rows]]
+def _joined(measurement: Measurement) -> list[str]:
+    return [" ".join(parts_of(text)) for text in texts_of(measurement.data)[: measurement.rows]]
 
 
 def labels_behind(prompt: Prompt) -> str:

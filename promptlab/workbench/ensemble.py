@@ -12,7 +12,7 @@ from promptlab.workbench.curve import Spread
 
 def on_common_rows(results: Sequence[Evaluation]) -> list[Evaluation]:
     rows = slice(min(result.rows for result in results))
-    by_row = ("word_scores", "label_scores", "truth", "truncated")
+    by_row = ("top_words", "label_scores", "truth", "truncated")
     return [replace(result, **{name: getattr(result, name)[rows] for name in by_row}) for result in results]
 
 

@@ -1,17 +1,17 @@
 """Which sentences decide: each is left out in turn, and the text is scored again."""
 
 import re
-from collections.abc import Generator
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import ceil, log
+
+from propcache import cached_property
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Score
+from promptlab.engine.work import Steps, Work
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Text, check_texts, text_of
-from promptlab.states.passes import Pass
 
 MOST_PARTS = 30
 _SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=[。！？\n])|(?<=<br /><br />)")
@@ -33,8 +33,8 @@ def sentences(text: str, most: int = MOST_PARTS) -> list[str]:
 
 
 @dataclass(eq=False)
-class Explanation:
-    """Work for a background job, a sentence a step. It keeps no model between steps.
+class Explanation(Work):
+    """A sentence a step. It keeps no model between steps.
 
     Of a text that is cut, only what the model read takes part. Otherwise leaving a sentence out would let later
     ones in, and it would get the credit for them.
@@ -65,19 +65,16 @@ class Explanation:
         return self._score(None)
 
     @property
-    def name(self) -> object:
+    def outcome(self) -> "Explanation":
         return self
 
     @property
-    def done(self) -> int:
-        return len(self.without)
+    def progress(self) -> tuple[int, int]:
+        return len(self.without), len(self.parts)
 
-    def needs(self, limit: int) -> list[tuple[Pass, int]]:
-        return []
-
-    def run(self, limit: int) -> Generator[None, None, None]:
+    def steps(self) -> Steps:
         _ = self.whole  # computed here, so that showing a finished explanation needs no model
-        for place in range(self.done, min(limit, len(self.parts))):
+        for place in range(len(self.parts)):
             self.without.append(self._score(place))
             yield
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
 from promptlab.engine.scorer import apply_rule
 from promptlab.metrics import Metrics, measure
@@ -51,9 +52,10 @@ class WordReport:
     accuracy_without: float | None  # None for a label's only word
 
 
-def word_reports(result: Evaluation) -> list[WordReport]:
-    """For the words that are most often on top. `result` must have true labels."""
-    s, truth, labels = result.word_scores[result.labelled], result.truth[result.labelled], result.word_labels
+def word_reports(measurement: Measurement, result: Evaluation) -> list[WordReport]:
+    """For the words that are most often on top. `result` is the measurement's, and must have true labels."""
+    s, truth = measurement.word_scores()[result.labelled], result.truth[result.labelled]
+    labels = np.array([result.prompt.labels.index(word.label) for word in measurement.words])
     top = s.argmax(axis=1)
     reports = []
     for word in np.argsort(-np.bincount(top, minlength=len(labels)), kind="stable")[:MOST_WORDS]:

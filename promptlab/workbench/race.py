@@ -4,8 +4,7 @@ All templates read a few rows, and the best read twice as many, twice over; esti
 few are then measured exactly on tuning rows that the race did not use, so their figures owe nothing to its luck.
 """
 
-import time
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -13,13 +12,14 @@ import numpy as np
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.engine.engine import Engine
+from promptlab.engine.measurement import Measurement
+from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt, chosen_on
 from promptlab.reporting.formatting import counted
-from promptlab.states.estimates import MOST_ROWS
+from promptlab.states.estimate import MOST_ROWS, EstimatedPass
 from promptlab.states.passes import Pass
 from promptlab.workbench import rewriting
-from promptlab.workbench.measurement import Measurement
 from promptlab.workbench.standings import Entry, Origin, Standings
 from promptlab.workbench.writer import TemplateWriter
 
@@ -28,12 +28,9 @@ FEWEST_ROWS = 8
 _SURVIVORS = 6  # at least so many go on to a later round, and else the best third
 _GENERATIONS, _PARENTS, _CHILDREN = 3, 3, 12
 _FINAL_STEP = 20  # rows
-_ESTIMATE_GAIN = 10  # for the cost that is told beforehand
 
 
-class Race:
-    """Its `run` can be left at any yield, and goes on from there."""
-
+class Race(Work):
     def __init__(
         self,
         engine: Engine,
@@ -48,7 +45,7 @@ class Race:
         self._engine, self.writes = engine, writes
         self.raced_rows, self.unused_rows = _divided(tuning, final_rows)
         self.prompt = chosen_on(prompt, [*self.raced_rows.hashes, *self.unused_rows.hashes])
-        self.standings = Standings()
+        self.standings = self.outcome = Standings(self.prompt, tuning.name)
         self._entries = self.standings.entries
         self._measurements: dict[str, Measurement] = {}
         for template, origin in templates.items():
@@ -57,7 +54,6 @@ class Race:
             except PromptlabError as error:
                 if origin == "yours":
                     raise PromptlabError(f"{quoted(template)}: {error}") from error
-        self._steps = self._race()
 
     @classmethod
     def search(
@@ -72,41 +68,29 @@ class Race:
         return cls(engine, prompt, tuning, templates, final_rows=final_rows, writes=True)
 
     @property
-    def name(self) -> int:
-        return id(self)
-
-    @property
-    def done(self) -> int:
-        """As a background job it is one piece of work."""
-        return int(self.standings.is_final)
-
-    @property
     def size(self) -> int:
         """How many templates it has, or will have."""
-        to_come = 0 if self.done or not self.writes else _GENERATIONS * _CHILDREN
+        to_come = 0 if self.standings.is_final or not self.writes else _GENERATIONS * _CHILDREN
         entries = list(self._entries.values())
         return max(len(entries), sum(entry.origin != "model" for entry in entries) + to_come)
 
-    def needs(self, _limit: int) -> list[tuple[Pass, int]]:
+    def needs(self) -> list[tuple[Pass, int]]:
         """The exact passes that are known to lie ahead."""
         keys = [key for key, entry in list(self._entries.items()) if entry.final] or list(self._entries)[:1]
-        return [need for key in keys for need in self._final(key).plan.needs(len(self.unused_rows))]
+        return [need for key in keys for need in self._final(key).needs()]
 
     def seconds(self) -> float:
         """Roughly what all of it takes on this machine."""
-        plans = [measurement.plan for measurement in self._measurements.values()]
-        preparations = {plan.preparation.name: plan.preparation for plan in plans if plan.preparation}
         sizes = [self.size, _survivors(self.size), _survivors(_survivors(self.size))]
-        raced = float(np.dot(sizes, np.diff([0, *self._rounds()]))) / (_ESTIMATE_GAIN if preparations else 1)
-        final = min(self.size, FINALISTS + self.writes) * len(self.unused_rows)
-        each = sum(one.seconds_each(range(len(self.raced_rows))) for one in plans[0].passes.values())
-        return each * (raced + final) + sum(preparation.seconds_left() for preparation in preparations.values())
+        raced_rows = float(np.dot(sizes, np.diff([0, *self._rounds()])))
+        final_rows = min(self.size, FINALISTS + self.writes) * len(self.unused_rows)
+        key, first = next(iter(self._measurements.items()))
+        passes = [one for measurement in self._measurements.values() for one in measurement.passes.values()]
+        by_reference = {one.reference: one for one in passes if isinstance(one, EstimatedPass)}
+        preparing = sum(one.seconds_to_prepare() for one in by_reference.values())
+        return preparing + raced_rows * _seconds_each(first) + final_rows * _seconds_each(self._final(key))
 
-    def run(self, _limit: int = 1) -> Generator[None, None, None]:
-        for _ in self._steps:  # unlike `yield from`, this leaves the steps open when the caller stops
-            yield
-
-    def _race(self) -> Generator[None, None, None]:
+    def steps(self) -> Steps:
         first, *later = self._rounds()
         yield from self._read(list(self._entries), first)
         if self.writes:
@@ -126,17 +110,17 @@ class Race:
 
     def _enter(self, template: str, origin: Origin) -> str | None:
         """Returns its key, unless the race has it already."""
-        exact = Measurement.exact(self._engine, self.prompt.replace(template=template), self.raced_rows)
-        key = exact.plan.model.state_key(exact.plan.prompt, 1)
+        exact = self._engine.measure(self.prompt.replace(template=template), self.raced_rows)
+        key = exact.model.state_key(exact.prompt, 1)
         if key in self._entries:
             return None
-        self._measurements[key] = exact.estimate(self._engine) or exact
-        self._entries[key] = Entry(exact.plan.prompt, origin)
+        self._measurements[key] = self._engine.estimate(exact) or exact
+        self._entries[key] = Entry(exact.prompt, origin)
         return key
 
-    def _breed(self, rows: int) -> Generator[None, None, None]:
+    def _breed(self, rows: int) -> Steps:
         """The model rewrites the best templates so far, and what it writes joins the first round."""
-        writer = TemplateWriter(next(iter(self._measurements.values())).plan)
+        writer = TemplateWriter(next(iter(self._measurements.values())))
         variants: dict[str, list[str]] = {}
         for generation in range(_GENERATIONS):
             self.standings.stage, self.standings.progress = "The model writes templates", (generation, _GENERATIONS)
@@ -150,18 +134,17 @@ class Race:
                     children.append(child)
             yield from self._read(children, rows)
 
-    def _read(self, field: list[str], rows: int) -> Generator[None, None, None]:
+    def _read(self, field: list[str], rows: int) -> Steps:
         for place, key in enumerate(field):
             measurement = self._measurements[key].first(rows)
             self.standings.progress = place, len(field)
-            if (preparation := measurement.plan.preparation) and not measurement.is_prepared:
-                self.standings.stage = f"Preparing the first {counted(rows, 'row')} for estimates"
-                yield from preparation.run(rows)
             self.standings.stage = f"Racing {counted(len(field), 'template')} on {counted(rows, 'row')}"
-            yield from self._timed(key, measurement)
+            if measurement.is_estimate and not measurement.is_prepared:
+                self.standings.stage = f"Preparing the first {counted(rows, 'row')} for estimates"
+            yield from self._unless_dropped(key, measurement)
             self._entries[key] = replace(self._entries[key], raced=measurement.result())
 
-    def _measure(self, finalists: list[str]) -> Generator[None, None, None]:
+    def _measure(self, finalists: list[str]) -> Steps:
         """They advance together, so that their figures are on the same rows whenever the race is stopped."""
         finals, total = {key: self._final(key) for key in finalists}, len(self.unused_rows)
         self.standings.stage = f"Measuring the best {len(finals)} exactly, on rows that the race did not use"
@@ -169,22 +152,21 @@ class Race:
             self.standings.progress = start, total
             so_far = {key: replace(final, rows=min(total, start + _FINAL_STEP)) for key, final in finals.items()}
             for key, final in so_far.items():
-                yield from self._timed(key, final)
+                yield from self._unless_dropped(key, final)
             self._entries |= {key: replace(self._entries[key], final=final.result()) for key, final in so_far.items()}
 
     def _final(self, key: str) -> Measurement:
-        return Measurement.exact(self._engine, self._entries[key].prompt, self.unused_rows, len(self.unused_rows))
+        return self._engine.measure(self._entries[key].prompt, self.unused_rows)
 
-    def _timed(self, key: str, measurement: Measurement) -> Generator[None, None, None]:
-        entry, passes = self._entries[key], measurement.plan.passes.values()
-        before, started = sum(one.encoded for one in passes), time.perf_counter()
-        for _ in measurement.run():
-            if entry.template in self.standings.dropped:
+    def _unless_dropped(self, key: str, measurement: Measurement) -> Steps:
+        for _ in measurement.steps():
+            if self._entries[key].template in self.standings.dropped:
                 break
             yield
-        if encoded := sum(one.encoded for one in passes) - before:
-            seconds = entry.seconds + time.perf_counter() - started
-            self._entries[key] = replace(entry, encoded=entry.encoded + encoded, seconds=seconds)
+
+
+def _seconds_each(measurement: Measurement) -> float:
+    return sum(one.seconds_each(range(measurement.rows)) for one in measurement.passes.values())
 
 
 def _survivors(field: int) -> int:
@@ -193,6 +175,8 @@ def _survivors(field: int) -> int:
 
 def _divided(tuning: Dataset, final_rows: int) -> tuple[Dataset, Dataset]:
     """The labelled rows for the race, half of them at most, and other texts for the final."""
+    if not tuning.is_tuning:
+        raise PromptlabError("Choosing a prompt needs a tuning set. Test rows are never read for it.", "data")
     labelled = np.flatnonzero(tuning.truth != NO_LABEL)
     raced = labelled[: min(MOST_ROWS, len(labelled) // 2)]
     seen = {tuning.hashes[row] for row in raced.tolist()}
@@ -200,4 +184,7 @@ def _divided(tuning: Dataset, final_rows: int) -> tuple[Dataset, Dataset]:
     if len(labelled) < FEWEST_ROWS or not len(unused):
         message = f"A race needs {FEWEST_ROWS} different tuning rows with true labels, and {tuning.name} has too few."
         raise PromptlabError(message, "data")
-    return tuning.take(raced), tuning.take(unused, name=f"{tuning.name}, past the race's rows", tuning=tuning)
+    if (key := ("race", final_rows)) not in tuning.memo:  # the page plans a race at every drawing
+        rest = tuning.take(unused, name=f"{tuning.name}, past the race's rows", tuning=tuning)
+        tuning.memo[key] = tuning.take(raced), rest
+    return tuning.memo[key]

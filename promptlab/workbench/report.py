@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from promptlab.engine import cautions
-from promptlab.engine.plan import Plan
+from promptlab.engine import warnings
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
 from promptlab.host.version import __version__
 from promptlab.host.writing import replacing
@@ -23,16 +23,18 @@ from promptlab.reporting.tables import Table
 from promptlab.workbench.trials import Trial, data_id
 
 
-def report(plan: Plan, result: Evaluation, file_options: Mapping[str, object], trials: Sequence[Trial] = ()) -> str:
+def report(
+    measurement: Measurement, result: Evaluation, file_options: Mapping[str, object], trials: Sequence[Trial] = ()
+) -> str:
     """`file_options` are the command line's for a user's file, and empty for a public task."""
     result.check_exact()
     data = result.data
     options = {"data": data.task.id, **file_options, "split": data.split, "limit": result.rows}
-    warnings = [*cautions.about_plan(plan), *cautions.about_result(result)]
+    remarks = [*warnings.about_measurement(measurement), *warnings.about_result(result)]
     sections = {
-        "Figures": _figures(result) + Markup().join(map(_paragraph, warnings)),
+        "Figures": _figures(result) + Markup().join(map(_paragraph, remarks)),
         "Confusion matrix": _matrix(result.metrics, result.labels) if result.metrics else Markup(),
-        "Prompt": _table(Table(["Setting", "Value"], list(_settings(plan, result)))),
+        "Prompt": _table(Table(["Setting", "Value"], list(_settings(measurement, result)))),
         "Data": _table(Table(["About", "Value"], list(_about_data(result)))),
         "To reproduce it": Markup('<pre id="command">{}</pre>').format(evaluation_command(result.prompt, options)),
         "Trials": _trials(trials) if trials else Markup(),
@@ -86,7 +88,7 @@ def _matrix(metrics: Metrics, labels: Sequence[str]) -> Markup:
     return _chart(drawings.matrix(metrics.confusion, labels), "matrix", _sources(Table(["True", *labels], rows)))
 
 
-def _settings(plan: Plan, result: Evaluation) -> Iterator[list[str]]:
+def _settings(measurement: Measurement, result: Evaluation) -> Iterator[list[str]]:
     for name, value in describe(result.prompt).items():
         yield [name.replace("_", " ").capitalize(), str(value)]
     if priors := result.prompt.priors:
@@ -94,9 +96,9 @@ def _settings(plan: Plan, result: Evaluation) -> Iterator[list[str]]:
             "Priors",
             ", ".join(f"{word}: {prior:.4f}" for word, (_, prior) in zip(result.words, priors, strict=True)),
         ]
-    if listed := LISTED.get(plan.model.name):
+    if listed := LISTED.get(measurement.model.name):
         yield ["Model revision", f"{listed.repo} at {listed.revision}"]
-    yield ["SHA-256 of the model's files", plan.model.fingerprint]
+    yield ["SHA-256 of the model's files", measurement.model.fingerprint]
 
 
 def _about_data(result: Evaluation) -> Iterator[list[str]]:

@@ -1,5 +1,6 @@
 """Where the templates of a race stand. Nothing here holds a model, so it can be kept after the race."""
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,7 +12,7 @@ from promptlab.engine.results import Evaluation
 from promptlab.prompt import Prompt
 from promptlab.workbench.failures import lead
 
-FLATTERY = 0.05  # a fall in accuracy, from the rows that chose to the rows that did not, that deserves a warning
+OVERFITTING = 0.05  # a fall in accuracy, from the rows that chose to the rows that did not, that deserves a warning
 
 Origin = Literal["yours", "task", "moved", "model"]
 
@@ -22,22 +23,23 @@ class Entry:
     origin: Origin
     raced: Evaluation | None = None
     final: Evaluation | None = None  # exact, on rows that the race did not use
-    encoded: int = 0
-    seconds: float = 0.0
 
     @property
     def template(self) -> str:
         return str(self.prompt.template)
 
     @property
-    def is_flattered(self) -> bool:
-        return bool(self.raced and self.final and is_flattered(self.raced.right.mean(), self.final.right.mean()))
+    def is_overfitted(self) -> bool:
+        return bool(self.raced and self.final and is_overfitted(self.raced.right.mean(), self.final.right.mean()))
 
 
 @dataclass
 class Standings:
     """The race writes here while a page reads."""
 
+    prompt: Prompt  # that it started from
+    data_name: str
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
     entries: dict[str, Entry] = field(default_factory=dict)  # by state key: spellings that read alike are one entry
     dropped: set[str] = field(default_factory=set)  # templates
     stage: str = "Starting"
@@ -63,8 +65,8 @@ class Standings:
         return sorted(merits, key=merits.__getitem__, reverse=True)
 
 
-def is_flattered(where_chosen: float, elsewhere: float) -> bool:
-    return round(where_chosen - elsewhere, 9) > FLATTERY
+def is_overfitted(where_chosen: float, elsewhere: float) -> bool:
+    return round(where_chosen - elsewhere, 9) > OVERFITTING
 
 
 def smoothed_accuracy(result: Evaluation) -> float:

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.words import Word, whole_word
 from promptlab.prompt import Prompt, chosen_on
 from promptlab.reporting.formatting import percent
 from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
 from promptlab.workbench.failures import lead
-from promptlab.workbench.standings import is_flattered
+from promptlab.workbench.standings import is_overfitted
 
 MOST_ROWS = 1_000
 FEWEST_ROWS = 4
@@ -42,38 +42,39 @@ class Check:
     cross_validated: float
 
     @property
-    def is_flattered(self) -> bool:
-        return is_flattered(self.where_chosen, self.cross_validated)
+    def is_overfitted(self) -> bool:
+        return is_overfitted(self.where_chosen, self.cross_validated)
 
     def __str__(self) -> str:
         figures = (
             f"These words get {percent(self.where_chosen)} on the tuning rows that chose them, and "
             f"{percent(self.cross_validated)} on tuning rows that did not ({_FOLDS}-fold cross-validation)."
         )
-        return f"{figures} The first figure flatters them: expect the second." if self.is_flattered else figures
+        return f"{figures} The first figure flatters them: expect the second." if self.is_overfitted else figures
 
 
 class Suggester:
-    """`plan` is on a tuning set, and has been run to `rows_needed(plan)`."""
+    """`measurement` is complete, and on a tuning set's first MOST_ROWS."""
 
-    def __init__(self, plan: Plan, *, use_labels: bool = True) -> None:
-        rows = rows_needed(plan)
-        result = plan.evaluate(rows)
-        if not plan.data.is_tuning or result is None:
+    def __init__(self, measurement: Measurement, *, use_labels: bool = True) -> None:
+        rows, result = measurement.rows, measurement.result()
+        if not measurement.data.is_tuning or result is None or not measurement.is_complete:
             raise PromptlabError("Words are suggested from a tuning set that has been read, never from a test set.")
-        if 1 not in plan.passes:
+        if 1 not in measurement.passes:
             raise PromptlabError("Suggestions are words of one token. Put one such word into the table first.", "words")
-        if plan.calibration.known is not None:  # new words need priors too, all from one sample
-            plan = replace(plan, calibration=replace(plan.calibration, known=None, sample=plan.passes))
-        self._plan, self._head = plan, plan.model.encoder.head
+        if measurement.calibration.known is not None:  # new words need priors too, all from one sample
+            measurement = replace(
+                measurement, calibration=replace(measurement.calibration, known=None, sample=measurement.passes)
+            )
+        self._measurement, self._head = measurement, measurement.model.encoder.head
         self.used_labels = use_labels and result.metrics is not None
         kept = result.labelled if self.used_labels else np.arange(rows)
         if len(kept) < FEWEST_ROWS:
             raise PromptlabError(
                 f"The tuning set has {len(kept)} usable rows; {FEWEST_ROWS} are needed. Raise its share."
             )
-        self._chosen_by = [plan.data.hashes[row] for row in kept.tolist()] if self.used_labels else []
-        self._states = MaskStates.join(plan.passes[1].states(rows))[kept]
+        self._chosen_by = [measurement.data.hashes[row] for row in kept.tolist()] if self.used_labels else []
+        self._states = MaskStates.join(measurement.passes[1].states(rows))[kept]
         places = range(len(result.labels))
         if self.used_labels:
             self._truth = result.truth[kept]
@@ -88,7 +89,7 @@ class Suggester:
 
     def _likely_words(self) -> dict[int, str]:
         """By token id. Labels play no part in it."""
-        tokenizer, prompt = self._plan.model.tokenizer, self._plan.prompt
+        tokenizer, prompt = self._measurement.model.tokenizer, self._measurement.prompt
         likely = np.argsort(-self._head.logits(self._states.h[:, 0].mean(axis=0)), kind="stable")
         spelled = ((id_, whole_word(tokenizer, prompt, id_)) for id_ in likely.tolist())
         return dict(
@@ -100,7 +101,7 @@ class Suggester:
 
     def _rank(self, rows: Ints) -> dict[str, list[Suggestion]]:
         """By the correlation, over these rows, of a word's log-probability with each label's target."""
-        words, prompt, ids = self._words, self._plan.prompt, np.array(list(self._words))
+        words, prompt, ids = self._words, self._measurement.prompt, np.array(list(self._words))
         log_probabilities = word_log_probabilities(self._states[rows], self._head, ids[:, None])
         correlation = _standard(log_probabilities).T @ _standard(self._targets[rows]) / len(rows)  # (words, c)
         ranking = {}
@@ -136,7 +137,7 @@ class Suggester:
 
     def _build(self, ranking: dict[str, list[Suggestion]], rows: Ints, size: int) -> tuple[Prompt, Any]:
         """The prompt that these rows choose, and for every row whether it is then right."""
-        prompt, pools = self._plan.prompt, [list(pool) for pool in ranking.values()]
+        prompt, pools = self._measurement.prompt, [list(pool) for pool in ranking.values()]
         for name, pool in ranking.items():
             if not pool:
                 raise PromptlabError(f"No word in the tuning set speaks for {quoted(name)}. It needs more such rows.")
@@ -144,7 +145,7 @@ class Suggester:
             rule="mean", calibration="sample" if prompt.calibration == "sample" else "content-free"
         )
         candidates = [Word(one.word, label, (one.id,), ()) for label, pool in ranking.items() for one in pool]
-        calibration = replace(self._plan.calibration, prompt=calibrated, words=tuple(candidates))
+        calibration = replace(self._measurement.calibration, prompt=calibrated, words=tuple(candidates))
         word_scores = calibration.scorer().score(lambda _masks: [self._states]).words
         s = dict(zip((one for pool in pools for one in pool), word_scores.T, strict=True))
         chosen = [[pool.pop(0)] for pool in pools]
@@ -164,10 +165,6 @@ class Suggester:
 
 def is_fit_to_offer(word: str) -> bool:
     return word.isalpha() and not _OBSCENE.search(word)
-
-
-def rows_needed(plan: Plan) -> int:
-    return min(MOST_ROWS, len(plan.data))
 
 
 def _standard(columns: Floats) -> Floats:

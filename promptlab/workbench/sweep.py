@@ -1,13 +1,12 @@
-"""Several templates on exactly the same tuning rows, for the command line."""
+"""Several templates on exactly the same tuning rows."""
 
-import time
-from collections.abc import Generator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.engine.engine import Engine
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
+from promptlab.engine.work import Steps
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
 
@@ -22,53 +21,29 @@ def listed_templates(templates: Sequence[str]) -> list[str]:
     return wanted
 
 
-class Sweep:
-    def __init__(
-        self, engine: Engine, prompt: Prompt, templates: Sequence[str], tuning: Dataset, *, estimate: bool = False
-    ) -> None:
-        """With `estimate`, a template is measured exactly only where the method does not suit it."""
-        wanted = listed_templates(templates)
-        if not tuning.is_tuning or not tuning.labels:
-            raise PromptlabError("A sweep needs a tuning set with true labels.", "data")
-        plans = {}
-        for template in wanted:
-            try:
-                plan = engine.plan(prompt.replace(template=template), tuning)
-            except PromptlabError as error:
-                raise PromptlabError(f"{quoted(template)}: {error}") from error
-            plans[plan.name] = (estimate and engine.estimates.plan(plan)) or plan
-        self.plans: list[Plan] = list(plans.values())
-        self._seconds = dict.fromkeys(self.plans, 0.0)
-
-    def done(self, limit: int) -> int:
-        """The rows that have been read, over all templates."""
-        return sum(min(limit, _asked(plan, limit).done) for plan in self.plans)
-
-    def seconds_for(self, limit: int) -> float:
-        """Of the exact passes."""
-        return sum(plan.seconds_for(limit) for plan in self.plans if not plan.preparation)
-
-    def run(self, limit: int) -> Generator[None, None, None]:
-        """The templates take turns, so that a prepared row serves them all before it makes way for others."""
-        for start in range(0, limit, _STEP):
-            stop = min(limit, start + _STEP)
-            for plan in self.plans:
-                if plan.preparation:
-                    yield from plan.preparation.load(range(start, stop))
-                started = time.perf_counter()
-                yield from _asked(plan, stop).run(stop)
-                self._seconds[plan] += time.perf_counter() - started
-
-    def ranking(self, limit: int) -> list[Evaluation]:
-        """Best first. An entry's seconds leave out the preparation."""
-        results = []
-        for plan in self.plans:
-            encoded = sum(one.encoded for one in plan.passes.values())
-            if (result := _asked(plan, limit).evaluate(limit)) and result.metrics:
-                results.append(replace(result, encoded=encoded, encode_seconds=self._seconds[plan] if encoded else 0.0))
-        return sorted(results, key=lambda result: -result.right.mean())
+def sweep(
+    engine: Engine, prompt: Prompt, templates: Sequence[str], tuning: Dataset, rows: int, *, estimate: bool = False
+) -> list[Measurement]:
+    """With `estimate`, a template is measured exactly only where the method does not suit it."""
+    wanted, measurements = listed_templates(templates), {}
+    if not tuning.is_tuning or not tuning.labels:
+        raise PromptlabError("A sweep needs a tuning set with true labels.", "data")
+    for template in wanted:
+        try:
+            exact = engine.measure(prompt.replace(template=template), tuning, rows)
+        except PromptlabError as error:
+            raise PromptlabError(f"{quoted(template)}: {error}") from error
+        measurements[exact.key] = (estimate and engine.estimate(exact, within_memory=False)) or exact
+    return list(measurements.values())
 
 
-def _asked(plan: Plan, rows: int) -> Plan:
-    """An estimate reads only the rows that were asked for, so they are its calibration sample too."""
-    return plan.sampling(rows) if plan.preparation else plan
+def in_turns(measurements: Sequence[Measurement]) -> Steps:
+    """So that a text's KV cache serves all the templates before it makes way for others."""
+    for start in range(0, measurements[0].rows, _STEP):
+        for measurement in measurements:
+            yield from measurement.first(start + _STEP).steps()
+
+
+def ranking(measurements: Sequence[Measurement]) -> list[Evaluation]:
+    results = [result for one in measurements if (result := one.result()) and result.metrics]
+    return sorted(results, key=lambda result: -result.right.mean())

@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
+from propcache import cached_property
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import split_name

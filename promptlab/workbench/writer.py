@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from promptlab.datasets.public import texts_of
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.errors import PromptlabError
 from promptlab.model.words import whole_word
 from promptlab.prompt.slots import MASK, TEXT
@@ -36,11 +36,15 @@ class Written(NamedTuple):
 
 
 class TemplateWriter:
-    def __init__(self, plan: Plan) -> None:
-        """`plan` is on tuning rows that all have true labels."""
-        self._model, self._prompt, self._space = plan.model, plan.prompt, rewriting.space_for(plan.prompt)
-        self._label_words = {word.text.casefold() for word in plan.words}
-        self._examples = _examples(plan)
+    def __init__(self, measurement: Measurement) -> None:
+        """`measurement` is on tuning rows that all have true labels."""
+        self._model, self._prompt, self._space = (
+            measurement.model,
+            measurement.prompt,
+            rewriting.space_for(measurement.prompt),
+        )
+        self._label_words = {word.text.casefold() for word in measurement.words}
+        self._examples = _examples(measurement)
 
     def variants(self, template: str) -> Generator[None, None, list[str]]:
         """Returns new templates: the likeliest of each kind of change in turn. It yields after each hole."""
@@ -95,14 +99,17 @@ class TemplateWriter:
         return words
 
 
-def _examples(plan: Plan) -> list[tuple[Text, str]]:
+def _examples(measurement: Measurement) -> list[tuple[Text, str]]:
     """Short texts, the labels taking turns, each with a word of its label. Of a long text, the last sentence serves."""
-    endings = [text_of([_last_sentence(part) for part in parts_of(text)]) for text in texts_of(plan.data)]
-    truth, by_label = plan.truth(len(endings)), []
-    for place, label in enumerate(plan.prompt.labels):
+    endings = [
+        text_of([_last_sentence(part) for part in parts_of(text)])
+        for text in texts_of(measurement.data)[: measurement.rows]
+    ]
+    truth, by_label = measurement.truth(), []
+    for place, label in enumerate(measurement.prompt.labels):
         own = [endings[row] for row in np.flatnonzero(truth == place).tolist()]
         own.sort(key=lambda text: abs(sum(map(len, parts_of(text))) - _EXAMPLE_CHARACTERS))
-        by_label.append(zip(own, cycle([word.text for word in plan.words if word.label == label])))
+        by_label.append(zip(own, cycle([word.text for word in measurement.words if word.label == label])))
     return list(islice(filter(None, chain.from_iterable(zip_longest(*by_label))), _EXAMPLES))
 
 

@@ -41,7 +41,7 @@ def test_a_faults_cure_comes_before_the_estimate(fault, prompt, small_imdb, own_
     cure, engine = fault(own_cache, monkeypatch), Engine()
     monkeypatch.setattr(Encoder, "stream", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        complete(engine, engine.plan(prompt, load_split(default_task(), "test")), None, set())
+        complete(engine, engine.measure(prompt, load_split(default_task(), "test")), set())
     said = capsys.readouterr().err
     assert said.index(cure) < said.index("Encoding 60 texts")
 
@@ -58,7 +58,7 @@ def test_a_fault_during_a_run_is_told_at_once_and_once(prompt, small_imdb, own_c
     monkeypatch.setattr(Encoder, "stream", losing_the_cache)
     monkeypatch.setattr("promptlab.states.passes._SAVE_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        complete(engine, engine.plan(prompt, load_split(default_task(), "test")), 3, set())
+        complete(engine, engine.measure(prompt, load_split(default_task(), "test"), 3), set())
     assert capsys.readouterr().err.count("Nothing is being kept") == 1
 
 

@@ -120,7 +120,9 @@ def test_without_imdb_one_curve_remains(engine, tmp_path, monkeypatch):
 
 def test_each_exercise_starts_unsolved_can_be_solved_and_allows_no_other_change(engine, real_model, real_imdb):
     real_model()
-    built = Suggester(engine.plan(Prompt.preset("calibrated"), engine.dataset(default_task(), "tuning"))).build().words
+    built = (
+        Suggester(engine.measure(Prompt.preset("calibrated"), engine.dataset(default_task(), "tuning"))).build().words
+    )
     solutions = [{"wonderful": 1, "awful": 0}, {"wonderful": 1, "awful": 0}, built, "[X] What a [MASK] film!"]
     for exercise, solution in zip(EXERCISES, solutions, strict=True):
         start = Prompt.preset(exercise.start)

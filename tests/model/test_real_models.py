@@ -151,3 +151,12 @@ def test_a_classifier_or_a_generator_from_the_hub_is_refused(bert, lab, name):
     if "cannot be reached" in str(refusal.value):
         pytest.skip("the Hub cannot be reached")
     assert "no trained masked-LM head" in str(refusal.value)
+
+
+def test_the_estimate_of_a_new_template_is_close_to_the_exact_pass(engine, real_model, real_imdb):
+    real_model()
+    prompt = Prompt.preset("calibrated").replace(template="What a [MASK] film! [X]")
+    exact = engine.measure(prompt, engine.dataset(default_task(), "tuning"), 12)
+    ours, truth = (np.diff(engine.complete(one).label_scores)[:, 0] for one in (engine.estimate(exact), exact))
+    assert np.corrcoef(ours, truth)[0, 1] > 0.95
+    assert np.abs(ours - truth).mean() < 0.3 * np.abs(truth).mean()

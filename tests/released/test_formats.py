@@ -9,7 +9,7 @@ from promptlab.datasets.dataset import text_hash
 from promptlab.model.model_cache import load_model
 from promptlab.prompt import link
 from promptlab.states.cache import StateCache
-from promptlab.ui.framework import storage
+from promptlab.ui.app import storage
 from promptlab.workbench.trials import load_trials
 
 PROMPT = Prompt("[X] So [MASK].", {"good": 1, "bad": 0}, rule="sum", calibration="sample", max_tokens=64, keep="both")

@@ -10,7 +10,8 @@ import pytest
 
 from promptlab import Lab, Prompt, PromptClassifier
 from promptlab.prompt.link import from_fragment
-from promptlab.ui.framework import storage
+from promptlab.ui.app import storage
+from promptlab.ui.framework.responder import changes
 
 FILES = Path(__file__).parent / "version_1"
 ANSWERS = json.loads((FILES / "answers.json").read_text())
@@ -51,9 +52,9 @@ def test_a_browsers_fields_and_trials():
         (1, "imdb", 0.611),
         (2, "imdb", 0.714),
     ]
-    changes = storage.changes(loaded.understood, storage.dump(workspace))
-    assert set(list(changes)[-2:]) == {"promptlab-page", "promptlab-trials"}
-    assert storage.load({key: value for key, value in (entries | changes).items() if value}).workspace == workspace
+    written = changes(loaded.understood, storage.dump(workspace))
+    assert set(list(written)[-2:]) == {"promptlab-page", "promptlab-trials"}
+    assert storage.load({key: value for key, value in (entries | written).items() if value}).workspace == workspace
 
 
 def test_a_pickled_prompt():

@@ -13,8 +13,9 @@ from promptlab import Lab, Prompt, PromptClassifier
 from promptlab.datasets.task import find_task
 from promptlab.prompt.link import from_fragment
 from promptlab.prompt.text import Pair
-from promptlab.ui.framework import storage
-from promptlab.ui.framework.workspace import Pin
+from promptlab.ui.app import storage
+from promptlab.ui.app.workspace import Pin
+from promptlab.ui.framework.responder import changes
 
 FILES = Path(__file__).parent / "version_2"
 ANSWERS = json.loads((FILES / "answers.json").read_text())
@@ -139,5 +140,5 @@ def test_a_browsers_entries_are_all_understood_and_survive_being_written_again(e
     loaded = storage.load(entries)
     assert (loaded.understood, loaded.problems) == (entries, [])
     changed = replace(loaded.workspace, burst="typing")
-    written = entries | storage.changes(loaded.understood, storage.dump(changed))
+    written = entries | changes(loaded.understood, storage.dump(changed))
     assert storage.load({key: value for key, value in written.items() if value}).workspace == changed

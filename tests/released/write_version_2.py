@@ -13,6 +13,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from promptlab.ui.framework.services import Services
+from promptlab.ui.framework.workspace import Draft, Workspace
+
 from promptlab import Lab, Prompt, PromptClassifier
 from promptlab.cli import main
 from promptlab.prompt.link import to_fragment
@@ -20,8 +23,6 @@ from promptlab.prompt.text import Pair
 from promptlab.serving.limits import Limits
 from promptlab.ui.framework import storage
 from promptlab.ui.framework.responder import Responder
-from promptlab.ui.framework.services import Services
-from promptlab.ui.framework.workspace import Draft, Workspace
 from promptlab.ui.page import PAGE
 from tests import tiny
 from tests.ui.window import Window

@@ -6,37 +6,40 @@ import pytest
 
 from promptlab import PromptlabError
 from promptlab.datasets.task import default_task
+from promptlab.engine.work import Call, Work
+from promptlab.model.model_cache import ModelCache
 from promptlab.model.scheduler import SCHEDULER
-from promptlab.serving import jobs
-from promptlab.serving.jobs import Jobs, Subscriber
+from promptlab.serving import jobs, services
+from promptlab.serving.jobs import FIRST_ROWS, Jobs, Owner, Priority
 from promptlab.serving.limits import PUBLIC, Limits
-from promptlab.serving.visitors import Visitors
+from promptlab.serving.services import Services
 
-A, B, C = (Subscriber(visitor, "evaluate") for visitor in "abc")
-
-
-def new_queue(limits=Limits(), clock=time.monotonic):  # noqa: B008 - frozen
-    return Jobs(limits, Visitors(limits, clock))
+A, B, C = (Owner(visitor, "evaluate") for visitor in "abc")
+RUN, FIGURE = Priority.RUN, Priority.FIGURE
 
 
-class Counting:
+class Counting(Work):
     """Work that does one row for each permit."""
 
-    def __init__(self, name="work", permits=0, error=None):
-        self.name, self.done, self.error = name, 0, error
+    def __init__(self, name="work", rows=5, permits=0, error=None, log=None):
+        self.name, self.rows, self.done, self.error, self.log = name, rows, 0, error, [] if log is None else log
         self.permits = threading.Semaphore(permits)
 
-    def needs(self, limit):
-        return [(self, limit)]
+    key = property(lambda self: self.name)
+    progress = property(lambda self: (self.done, self.rows))
+
+    def needs(self):
+        return [(self, self.rows)]
 
     def missing(self, limit):
         return range(self.done, limit)
 
-    def run(self, limit):
-        while self.done < limit:
+    def steps(self):
+        while self.done < self.rows:
             if self.error:
                 raise self.error
             self.done += self.permits.acquire(timeout=0.005)
+            self.log.append(self.name)
             yield
 
 
@@ -48,152 +51,204 @@ def until(condition):
     return False
 
 
-def test_the_same_work_is_done_once_and_one_stop_ends_one_subscription():
-    queue, work, twin = new_queue(), Counting(permits=3), Counting(permits=99)
-    queue.start(A, work, 5)
-    queue.start(B, twin, 10)
+@pytest.fixture
+def now():
+    return [0.0]
+
+
+@pytest.fixture
+def queue():
+    yield (queue := Jobs())
+    for visitor in "abc":
+        queue.forget(visitor)
+
+
+@pytest.fixture
+def public():
+    made = []
+    yield lambda **limits: made.append(Services(replace(PUBLIC, **limits))) or made[-1]
+    for one in made:
+        for visitor in "abc":
+            one.jobs.forget(visitor)
+
+
+def test_equal_work_is_done_once_and_one_stop_ends_one_owners_job(queue):
+    work, twin = Counting(permits=3), Counting(permits=99)
+    first = queue.start(A, work, RUN)
     assert until(lambda: work.done == 3)
+    second = queue.start(B, twin, RUN)
     queue.stop(A)
-    assert (queue.status(A), queue.status(B).limit) == (None, 10)
-    work.permits.release(20)
-    assert until(lambda: not queue.status(B))
-    assert (work.done, twin.done) == (10, 0)
+    assert (first.is_running, second.is_running) == (False, True)
+    work.permits.release(2)
+    assert second.ended.wait(30)
+    assert (work.done, twin.done) == (5, 0)
 
 
-def test_jobs_take_turns():
-    queue, stuck, quick = jobs.Jobs(Limits(), Visitors(Limits()), 0.01), Counting("stuck"), Counting("quick", permits=5)
-    queue.start(A, stuck, 5)
-    queue.start(B, quick, 5)
-    assert until(lambda: quick.done == 5)
-    assert queue.status(A).work is stuck
-    queue.stop(A)
+def test_jobs_take_turns(queue, monkeypatch):
+    monkeypatch.setattr(jobs, "TURN_SECONDS", 0.01)
+    stuck = queue.start(A, Counting("stuck"), RUN)
+    assert queue.start(B, Counting("quick", permits=5), RUN).ended.wait(30)
+    assert stuck.is_running
 
 
 @pytest.mark.parametrize(
     ("error", "message"), [(PromptlabError("No IMDB."), "No IMDB."), (KeyError(), "The run failed (KeyError)")]
 )
-def test_a_failed_job_is_reported_and_the_queue_goes_on(error, message):
-    queue, sound = new_queue(), Counting("sound", permits=5)
-    queue.start(A, Counting(error=error), 5)
-    queue.start(B, sound, 5)
-    assert until(lambda: sound.done == 5)
-    assert queue.failure(A).startswith(message)
-    assert (queue.status(A), queue.failure(B)) == (None, None)
+def test_a_failed_job_is_reported_and_the_queue_goes_on(queue, error, message):
+    failed, sound = queue.start(A, Counting(error=error), RUN), queue.start(B, Counting("sound", permits=5), RUN)
+    assert sound.ended.wait(30)
+    assert str(failed.error).startswith(message)
+    assert (failed.is_running, sound.error) == (False, None)
 
 
-def test_a_real_run_goes_on_to_a_higher_limit_without_repeating(engine, prompt, small_imdb, encoded):
-    queue, plan = new_queue(), engine.plan(prompt, engine.dataset(default_task(), "test"))
-    for limit in (20, 50):
-        queue.start(A, plan, limit)
-        assert until(lambda: not queue.status(A))
-        assert plan.done == len(encoded) == limit
+def test_a_real_run_goes_on_to_more_rows_without_repeating(queue, engine, prompt, small_imdb, encoded):
+    for rows in (20, 50):
+        measurement = engine.measure(prompt, engine.dataset(default_task(), "test"), rows)
+        assert queue.start(A, measurement, RUN).ended.wait(60)
+        assert measurement.done == len(encoded) == rows
 
 
-def test_each_visitor_sees_their_place(monkeypatch):
+def test_whoever_has_waited_longest_for_a_turn_is_next_however_new_their_job(queue, monkeypatch):
     monkeypatch.setattr(jobs, "TURN_SECONDS", 3600)
-    queue = new_queue()
-    for one in (A, B, C):
-        queue.start(one, Counting(one.visitor), 5)
-    assert [(queue.status(one).place, queue.status(one).others) for one in (A, B, C)] == [(1, 2), (2, 2), (3, 2)]
-    queue.stop(A)
-    assert [queue.status(one).place for one in (B, C)] == [1, 2]
-    queue.stop(B)
-    queue.stop(C)
-
-
-def test_whoever_has_waited_longest_for_a_turn_is_next_however_new_their_job():
-    queue, holder = Jobs(Limits(), Visitors(Limits()), 3600), Counting("holder", permits=1)
-    queue.start(A, Counting("earlier", permits=1), 1)
-    assert until(lambda: not queue.status(A))
-    queue.start(C, holder, 5)
+    assert queue.start(A, Counting("earlier", 1, permits=1), RUN).ended.wait(30)
+    queue.start(C, holder := Counting("holder", permits=1), RUN)
     assert until(lambda: holder.done == 1)
-    queue.start(A, Counting("later"), 5)
-    queue.start(B, Counting("first"), 5)
-    assert [queue.status(one).place for one in (C, B, A)] == [1, 2, 3]
-    for one in (A, B, C):
-        queue.stop(one)
+    queue.start(A, Counting("later"), RUN)
+    queue.start(B, Counting("first"), RUN)
+    assert queue.line(RUN) == ["first", "later", "holder"]
 
 
-def test_a_run_that_nobody_watches_pauses_and_goes_on_when_its_visitor_is_back():
-    now = [0]
-    queue, left, other = new_queue(PUBLIC, lambda: now[0]), Counting("left", permits=2), Counting("other", permits=5)
-    queue.start(A, left, 5)
+def test_every_figure_gets_its_first_rows_before_any_gets_more(now):
+    queue, log = Jobs(lambda: now[0]), []
+    started = [
+        queue.start(one, Counting(one.visitor, 2 * FIRST_ROWS, permits=99, log=log), priority, delay=1)
+        for one, priority in ((C, RUN), (A, FIGURE), (B, FIGURE))
+    ]
+    now[0] = 1
+    queue.watch("a")
+    assert all(job.ended.wait(30) for job in started)
+    assert log[: 2 * FIRST_ROWS] == ["a"] * FIRST_ROWS + ["b"] * FIRST_ROWS
+
+
+def test_idle_work_waits_for_all_other_work_and_breaks_off_when_anyone_acts(now):
+    queue, idle, run = Jobs(lambda: now[0]), Counting("idle", permits=2), Counting("run", permits=4)
+    queue.start(A, run, RUN)
+    queue.start(B, idle, Priority.IDLE)
+    assert until(lambda: len(run.log) > 10)
+    assert idle.done == 0
+    run.permits.release()
+    assert until(lambda: idle.done == 2)
+    queue.watch("a", acts=True)
+    assert queue.line(Priority.IDLE) == []
+    idle.permits.release(3)
+    now[0] += jobs.IDLE_SECONDS
+    queue.watch("b")
+    assert queue.find(B).ended.wait(30)
+
+
+def test_a_run_that_nobody_watches_pauses_and_a_closed_pages_figure_ends(now):
+    queue, left = Jobs(lambda: now[0]), Counting("left", permits=2)
+    run = queue.start(A, left, RUN, patience=120)
     assert until(lambda: left.done == 2)
-    now[0] += PUBLIC.unwatched_seconds + 1
-    queue.start(B, other, 5)
-    assert until(lambda: other.done == 5)
+    figure = queue.start(C, Counting("figure"), FIGURE, patience=8)
+    now[0] += 121
+    assert queue.start(B, Counting("other", permits=5), RUN).ended.wait(30)
     left.permits.release(3)
     time.sleep(0.1)
-    assert (left.done, queue.status(A).limit) == (2, 5)
+    assert (left.done, run.is_running, figure.is_running, queue.find(C)) == (2, True, False, None)
     queue.watch("a")
-    assert until(lambda: left.done == 5)
+    assert run.ended.wait(30)
 
 
-def test_a_visitor_who_has_left_loses_their_run():
-    now = [0]
-    visitors = Visitors(PUBLIC, lambda: now[0])
-    queue = Jobs(PUBLIC, visitors)
-    queue.start(A, Counting("a"), 5)
-    now[0] += 60 * PUBLIC.idle_minutes + 1
-    queue.start(B, Counting("b"), 5)
-    visitors.sweep()
-    assert (queue.status(A), queue.status(B).limit) == (None, 5)
-    queue.stop(B)
+def test_stopping_ends_a_step_at_its_next_layer(queue):
+    work, layers = Counting(), []
 
+    def endless(_item):
+        while True:
+            layers.append(time.sleep(0.002))
+            SCHEDULER.give_way()
 
-def test_in_public_a_second_run_stops_the_visitors_first():
-    queue, sweep = new_queue(PUBLIC), Subscriber("a", "sweep")
-    queue.start(A, Counting("first"), 5)
-    queue.start(B, Counting("first"), 5)
-    queue.start(sweep, Counting("second"), 5)
-    assert (list(queue.of("a")), list(queue.of("b"))) == ([sweep], [B])
-    assert "allows 1 run a visitor" in queue.failure(A)
-    queue.stop(B)
-    queue.stop(sweep)
-
-
-def test_a_full_queue_refuses_new_work_but_not_a_share_in_old():
-    queue = new_queue(replace(PUBLIC, runs=1))
-    queue.start(A, Counting("first"), 5)
-    queue.start(A, Counting("changed"), 5)
-    with pytest.raises(PromptlabError, match="1 run going, its limit"):
-        queue.start(B, Counting("second"), 5)
-    queue.start(B, Counting("changed"), 5)
-    assert queue.status(B).others == 0
+    work.steps = lambda: (None for _ in SCHEDULER.map(endless, [1]))
+    job = queue.start(A, work, FIGURE)
+    assert until(lambda: layers)
     queue.stop(A)
-    queue.stop(B)
+    assert queue.start(B, Call(lambda: 7), RUN).ended.wait(30)
+    assert (job.error, queue.find(B).outcome) == (None, 7)
 
 
-def test_the_cap_counts_only_texts_that_need_the_encoder(engine, lab, prompt, small_imdb):
-    queue, plan = new_queue(replace(PUBLIC, run_texts=40)), engine.plan(prompt, engine.dataset(default_task(), "test"))
-    with pytest.raises(PromptlabError, match="would read 60 texts, and this server allows 40"):
-        queue.start(A, plan, 60)
-    lab.evaluate(prompt, limit=20)
-    queue.start(A, plan, 60)
-    assert until(lambda: plan.done == 60)
-
-
-def test_a_run_over_the_limit_can_be_told_before_it_is_started():
-    queue = new_queue(replace(PUBLIC, run_texts=40))
-    assert queue.refusal(Counting(), 40) is None
-    assert "would read 500,000 texts, and this server allows 40" in queue.refusal(Counting(), 500_000)
-
-
-def test_why_a_run_stopped_is_forgotten_with_other_data():
-    queue, sweep = new_queue(PUBLIC), Subscriber("a", "sweep")
-    queue.start(A, Counting("first"), 5)
-    queue.start(sweep, Counting("second"), 5)
-    queue.stop(sweep)
-    assert "Stopped for your newer run" in queue.failure(A, Counting("first"))
-    assert [queue.failure(A, Counting("other data")), queue.failure(A, Counting("first"))] == [None, None]
-
-
-def test_a_jobs_live_passes_are_charged_to_its_visitor(monkeypatch):
+def test_a_jobs_live_passes_are_charged_to_its_visitor(queue, monkeypatch):
     visitors, serving = [], SCHEDULER.serving
     monkeypatch.setattr(
         SCHEDULER, "serving", lambda visitor, **job: visitors.append(visitor) or serving(visitor, **job)
     )
-    queue, work = new_queue(), Counting(permits=5)
-    queue.start(Subscriber("curious", "explain"), work, 5)
-    assert until(lambda: work.done == 5)
+    assert queue.start(Owner("curious", "explain"), Counting(permits=5), RUN).ended.wait(30)
     assert "curious" in visitors
+
+
+def test_a_visitor_who_has_left_loses_their_run(public):
+    server = public(idle_minutes=0.001)
+    left, staying = server.start_run(A, Counting("a")), server.start_run(B, Counting("b"))
+    server.greet("a", acts=False)
+    assert left.ended.wait(30)
+    assert until(lambda: server.jobs.find(A) is None)
+    assert staying.is_running
+
+
+def test_in_public_a_second_run_stops_the_visitors_first(public):
+    server = public()
+    first, shared = server.start_run(A, Counting("first")), server.start_run(B, Counting("first"))
+    second = server.start_run(Owner("a", "sweep"), Counting("second"))
+    assert (first.is_running, shared.is_running, second.is_running) == (False, True, True)
+    assert "allows 1 run a visitor" in str(first.error)
+
+
+def test_a_full_queue_refuses_new_work_but_not_a_share_in_old(public):
+    server = public(runs=1)
+    server.start_run(A, Counting("first"))
+    server.start_run(A, Counting("changed"))
+    with pytest.raises(PromptlabError, match="1 run going, its limit"):
+        server.start_run(B, Counting("second"))
+    server.start_run(B, Counting("changed"))
+    assert server.jobs.line(RUN) == ["changed"]
+
+
+def test_the_cap_counts_only_texts_that_need_the_encoder(public, engine, lab, prompt, small_imdb):
+    server, measurement = public(run_texts=40), engine.measure(prompt, engine.dataset(default_task(), "test"))
+    assert server.refusal(Counting(rows=40)) is None
+    with pytest.raises(PromptlabError, match="would read 60 texts, and this server allows 40"):
+        server.start_run(A, measurement)
+    lab.evaluate(prompt, limit=20)
+    assert server.start_run(A, measurement).ended.wait(60)
+    assert measurement.done == 60
+
+
+def test_a_download_shows_that_it_is_under_way_and_its_failure_is_not_retried_at_every_key(monkeypatch):
+    release, calls, server = threading.Event(), [], Services(Limits())
+
+    def download(name):
+        calls.append(name)
+        release.wait()
+        raise PromptlabError("The Hub cannot be reached.")
+
+    monkeypatch.setattr(ModelCache, "load", staticmethod(download))
+    monkeypatch.setattr(services.checkpoint, "on_disk", lambda name: None)
+    assert server.loading("roberta-base").startswith("Downloading roberta-base (500 MB)")
+    assert server.jobs.start(A, Counting(permits=5), RUN).ended.wait(30)  # the queue goes on meanwhile
+    release.set()
+    assert until(lambda: not server.jobs.running(Priority.AT_ONCE))
+    for _ in range(2):
+        with pytest.raises(PromptlabError, match="cannot be reached"):
+            server.loading("roberta-base")
+    assert calls == ["roberta-base"]
+
+
+def test_an_idle_server_prepares_the_opening_templates_side_first(prompt, long_imdb, prepared, monkeypatch):
+    monkeypatch.setattr(services, "IDLE_SECONDS", 0)
+    server = Services(Limits())
+    server._get_ready(prompt)
+    assert until(lambda: len(prepared) == 160)
+    assert [tokens.blank.start < tokens.text.start for tokens in prepared] == [True] * 80 + [False] * 80
+    new = server.engine.measure(
+        prompt.replace(template="So [MASK]: [X]"), server.engine.dataset(default_task(), "tuning")
+    )
+    assert server.engine.estimate(new).is_prepared

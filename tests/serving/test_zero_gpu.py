@@ -35,12 +35,14 @@ def forked(model, texts):
 
 @pytest.fixture
 def plan(engine, prompt, small_imdb):
-    return engine.plan(prompt, engine.dataset(default_task(), "tuning"))
+    return engine.measure(prompt, engine.dataset(default_task(), "tuning"))
 
 
 def helper(plan, encode):
-    mine = {"run": SimpleNamespace(work=plan, limit=240)}
-    return zero_gpu.GpuHelper(SimpleNamespace(of=lambda visitor: mine if visitor == "a" else {}), encode)
+    mine = [SimpleNamespace(work=plan)]
+    return zero_gpu.GpuHelper(
+        SimpleNamespace(running=lambda _priority, visitor: mine if visitor == "a" else []), encode
+    )
 
 
 @pytest.mark.slow
@@ -54,7 +56,7 @@ def test_a_request_does_one_slice_and_the_cpu_does_only_the_rest(plan, prompt, e
     list(on_cpu)
     assert len(encoded) == 40
     exact = Lab().evaluate(prompt, "imdb-tuning", fresh=True)
-    assert np.allclose(plan.evaluate().word_scores, exact.word_scores, atol=1e-3)
+    assert np.allclose(plan.result().label_scores, exact.label_scores, atol=1e-3)
 
 
 def test_a_pass_under_way_skips_rows_that_arrive_from_elsewhere(plan, encoded, monkeypatch):
@@ -83,11 +85,11 @@ def test_a_run_and_its_calibration_sample_share_one_call(engine, prompt, small_i
 
     for split, template in {"test": "So [MASK]. [X]", "tuning": "All [MASK]. [X]"}.items():
         sampled = prompt.replace(calibration="sample", task="imdb", template=template)
-        plan = engine.plan(sampled, engine.dataset(default_task(), split))
+        plan = engine.measure(sampled, engine.dataset(default_task(), split))
         helper(plan, encode).advance("a")
         assert plan.done == len(plan.data)
         exact = Lab().score(sampled, plan.data.texts[-1])
-        assert softmax(plan.evaluate().label_scores)[-1].max() == pytest.approx(exact.probability, abs=1e-3)
+        assert softmax(plan.result().label_scores)[-1].max() == pytest.approx(exact.probability, abs=1e-3)
     assert calls == [260, 240]
 
 

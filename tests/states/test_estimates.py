@@ -8,8 +8,7 @@ from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.task import FOLDER as TASKS
 from promptlab.datasets.task import default_task, find_task
 from promptlab.engine.engine import Engine
-from promptlab.states.prepared import FOLDER
-from promptlab.workbench.measurement import Measurement
+from promptlab.states.kv_store import FOLDER
 from promptlab.workbench.trials import Trial
 from tests import tiny
 
@@ -17,11 +16,11 @@ pytestmark = pytest.mark.usefixtures("long_imdb")
 
 
 def estimate(engine, prompt, data=None):
-    return Measurement.exact(engine, prompt, data or engine.dataset(default_task(), "tuning")).estimate(engine)
+    return engine.estimate(engine.measure(prompt, data or engine.dataset(default_task(), "tuning")))
 
 
 def finished(measurement):
-    list(measurement.run())
+    measurement.finish()
     return measurement.result()
 
 
@@ -72,7 +71,7 @@ def test_the_disk_has_a_cap_and_a_folder_that_cannot_be_written_is_said(prompt, 
 
 
 def test_a_larger_model_gets_fewer_rows(engine, prompt, monkeypatch, own_cache):
-    monkeypatch.setattr("promptlab.states.estimates.MOST_BYTES", 400_000)
+    monkeypatch.setattr("promptlab.states.kv_store.MOST_BYTES", 400_000)
     rows = finished(estimate(engine, prompt.replace(calibration="sample"))).rows
     assert 20 < rows < 40
     assert len(files(own_cache)) == rows
@@ -104,7 +103,7 @@ def test_no_file_in_the_cache_folder_holds_a_users_words_or_tokens(engine, promp
     rows = tiny.reviews(40, sentences=(17, 22))
     data = own_dataset(rows).set_aside(50).tuning
     finished(estimate(engine, prompt, data))
-    engine.complete(engine.plan(prompt, data), None)
+    engine.complete(engine.measure(prompt, data))
     assert [path.name for path in own_cache.rglob("*")] == ["states.sqlite"]
     assert b" was " not in (own_cache / "states.sqlite").read_bytes()
 
@@ -118,4 +117,38 @@ def test_where_the_method_does_not_suit_there_is_no_estimate(engine, prompt, tin
     assert estimate(engine, prompt.replace(model=tiny_model("albert"))) is None
     assert estimate(engine, prompt.replace(template="the film " * 30 + "[MASK] [X]")) is None
     assert estimate(engine, prompt.replace(max_tokens=8)) is None
-    assert engine.estimates.plan(engine.plan(prompt, engine.dataset(default_task(), "test"))) is None
+    assert engine.estimate(engine.measure(prompt, engine.dataset(default_task(), "test"))) is None
+
+
+def test_any_flipped_bit_in_a_files_header_is_noticed(engine, prompt, prepared, own_cache):
+    first = finished(estimate(engine, prompt))
+    for place, file in enumerate(files(own_cache)):
+        content = bytearray(file.read_bytes())
+        content[3 * place] ^= 1 << place % 8
+        file.write_bytes(content)
+    assert (finished(estimate(Engine(), prompt)).label_scores == first.label_scores).all()
+    assert len(prepared) == 160
+
+
+def test_past_the_caps_a_newcomer_gets_fewer_rows_or_the_exact_pass_and_nothing_is_prepared_twice(
+    prompt, prepared, monkeypatch
+):
+    monkeypatch.setattr("promptlab.states.kv_store.MOST_BYTES", 1_300_000)
+    monkeypatch.setattr("promptlab.states.kv_store.MEMORY_BYTES", 1_800_000)
+    engine, last = Engine(prepared_bytes=1), prompt.replace(template="[X] [MASK]")
+    assert finished(estimate(engine, prompt)).rows == 80
+    assert 20 <= (fewer := finished(estimate(engine, last)).rows) < 80
+    assert estimate(engine, prompt.replace(keep="end")) is None
+    for one in (prompt.replace(template="So [MASK] [X]"), last.replace(template="[X] So [MASK]")):
+        finished(estimate(engine, one))
+    assert len(prepared) == 80 + fewer
+
+
+def test_what_the_disk_can_give_back_makes_way_first(prompt, monkeypatch):
+    monkeypatch.setattr("promptlab.states.kv_store.MOST_BYTES", 1_300_000)
+    monkeypatch.setattr("promptlab.states.kv_store.MEMORY_BYTES", 1_800_000)
+    engine, own = Engine(), own_dataset(tiny.reviews(40, sentences=(17, 22))).set_aside(50).tuning
+    finished(estimate(engine, prompt, own))
+    for template in ("[MASK] [X]", "[X] [MASK]"):
+        assert finished(estimate(engine, prompt.replace(template=template))).rows == 80
+    assert estimate(engine, prompt, own).is_prepared

@@ -32,7 +32,7 @@ def test_a_pack_answers_for_any_words_without_the_encoder(pack, prompt):
     packed, exact = Lab().evaluate(edited, limit=50), Lab().evaluate(edited, limit=50, fresh=True)
     assert (packed.encoded, packed.from_pack, exact.from_pack) == (0, 50, 0)
     assert "precomputed by “promptlab pack build”" in packed.source
-    assert np.allclose(packed.word_scores, exact.word_scores, atol=0.05)
+    assert np.allclose(packed.label_scores, exact.label_scores, atol=0.05)
 
 
 def test_a_short_pack_is_continued(pack, prompt):
@@ -43,7 +43,7 @@ def test_a_short_pack_is_continued(pack, prompt):
 def test_a_pack_serves_only_the_rows_whose_texts_it_was_made_from(pack, prompt, engine):
     data = load_split(default_task(), "test")
     swapped, shifted = data.take(np.array([0, 1, 2, 4, 3, 5])), data.take(np.arange(1, 9))
-    assert [engine.plan(prompt, one).done for one in (swapped, shifted)] == [3, 0]
+    assert [engine.measure(prompt, one).done for one in (swapped, shifted)] == [3, 0]
 
 
 def test_a_shard_is_whole_or_untouched(pack, monkeypatch):
@@ -113,7 +113,7 @@ def test_a_short_pack_is_lengthened_on_a_machine_without_its_cache(prompt, small
     (own_cache / "states.sqlite").unlink()
     assert list(build_pack(prompt, data, 60, folder))[-1] == len(encoded) == 60
     assert sorted(path.name for path in folder.iterdir()) == ["test-00000.safetensors", "test-00025.safetensors"]
-    assert Engine().plan(prompt, data).evaluate().from_pack == 60
+    assert Engine().measure(prompt, data).result().from_pack == 60
 
 
 def test_a_build_never_overwrites_another_prompts_pack(pack, prompt):
@@ -132,11 +132,11 @@ def test_a_short_pack_of_another_tasks_pairs_serves_and_verifies(prompt, own_cac
     (own_cache / "states.sqlite").unlink()
     assert verify_pack(own_cache / "packs" / "pairs", 8).sound
     engine = Engine()
-    assert [engine.plan(one, data).done for one in (prompt, prompt.replace(as_clause=False))] == [8, 0]
-    plan = engine.plan(prompt, data)
-    neutral = engine.read(plan.model, prompt, Pair("N/A", "N/A"), 1)[1]
+    assert [engine.measure(one, data).done for one in (prompt, prompt.replace(as_clause=False))] == [8, 0]
+    plan = engine.measure(prompt, data)
+    neutral = engine.read(plan.model, prompt, Pair("N/A", "N/A"), 1).states
     assert np.allclose(plan.passes[1].pack.content_free.h[1:], neutral.h, atol=1e-4)
-    assert engine.complete(plan, None).encoded == 4
+    assert engine.complete(plan).encoded == 4
 
 
 def test_mixed_states_never_enter_the_cache(prompt, small_imdb, tmp_path):

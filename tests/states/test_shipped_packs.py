@@ -55,7 +55,7 @@ def test_the_baselines_pack_serves_calibration_and_new_words(lab, real_imdb, enc
 
 def test_every_offered_template_has_a_thousand_reviews(engine, real_imdb):
     for offer in default_task().templates:
-        assert engine.plan(replace(BASELINE, template=offer.template), real_imdb).done >= 1_000
+        assert engine.measure(replace(BASELINE, template=offer.template), real_imdb).done >= 1_000
 
 
 def test_the_ladders_figures_are_those_of_the_packs(engine, real_model, encoded):

@@ -1,10 +1,11 @@
 import pytest
 
 from promptlab.serving.limits import Limits
-from promptlab.ui.framework import storage
+from promptlab.serving.services import Services
+from promptlab.ui.app import storage
+from promptlab.ui.app.site import PromptSite
+from promptlab.ui.app.workspace import Draft, Workspace
 from promptlab.ui.framework.responder import Responder
-from promptlab.ui.framework.services import Services
-from promptlab.ui.framework.workspace import Draft, Workspace
 from promptlab.ui.page import PAGE
 from tests.ui.window import Window
 
@@ -19,12 +20,12 @@ def open_window(prompt, small_imdb, tmp_path, monkeypatch):
     def start(entries=None, **limits):
         entries = entries or storage.dump(Workspace(Draft.of(prompt, "imdb")))
         limits = Limits(**limits)
-        windows.append(Window(Responder(Services(limits), PAGE), limits, entries))
+        windows.append(Window(Responder(PromptSite(Services(limits)), PAGE), limits, entries))
         return windows[-1]
 
     yield start
     for window in windows:
-        window.responder.services.unasked.stop(window.page)
+        window.services.jobs.forget(window.page)
 
 
 @pytest.fixture

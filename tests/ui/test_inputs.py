@@ -1,6 +1,8 @@
 """What people type, paste and upload."""
 
+import gc
 import json
+import weakref
 
 import pytest
 
@@ -47,7 +49,7 @@ def test_a_second_text_is_read_shared_and_scored_as_in_python(window, lab, promp
 
 
 def own_data(window):
-    return window.responder.services.uploads.get("someone").data
+    return window.services.uploads.get("someone").data
 
 
 def test_the_encoding_and_the_header_can_be_set(window):
@@ -136,3 +138,14 @@ def test_a_long_label_gives_a_prompt_that_runs(window, real_model):
     window.upload("upload", "a.csv", b"text,label\nLate.,came_late_or_broken_or_went_to_the_wrong_town\nDear.,price\n")
     window.press("label-map", "Start from this file's labels")
     assert [word for word, _ in window.workspace.draft.words] == ["came late broken went wrong town", "price"]
+
+
+def test_an_upload_that_is_replaced_is_freed(window):
+    window.act("task", "own")
+    window.upload("upload", "first.csv", tiny.reviews(30).to_csv(index=False).encode())
+    window.act("start")
+    window.until(lambda: not window.responder.site.has_runs("someone"))
+    first = weakref.ref(window.services.uploads.get("someone").table.cells)
+    window.upload("upload", "second.csv", tiny.reviews(30, seed=1).to_csv(index=False).encode())
+    gc.collect()
+    assert first() is None

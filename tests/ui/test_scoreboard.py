@@ -1,13 +1,15 @@
 import re
-from concurrent.futures import Future
+import threading
 
 import numpy as np
 import pytest
 
+from promptlab.datasets import public
 from promptlab.datasets.task import default_task
 from promptlab.reporting.formatting import percent
-from promptlab.ui.framework import storage
-from promptlab.ui.scoreboard import views, work
+from promptlab.serving.jobs import SERVER, Priority
+from promptlab.ui.app import storage
+from promptlab.ui.scoreboard import update
 from tests import tiny
 
 NEW = "Totally [MASK]: [X]"
@@ -16,7 +18,7 @@ WORDS = [["great", "positive"], ["bad", "negative"]]
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
-    monkeypatch.setattr(work, "AFTER_THE_BARS", 0)
+    monkeypatch.setattr(update, "AFTER_THE_BARS", 0)
 
 
 def scored(window):
@@ -47,26 +49,22 @@ def test_the_scoreboard_follows_edits_with_no_click(window, lab, prompt):
 
 def test_the_request_that_brings_an_edit_starts_nothing(window, monkeypatch, encoded):
     scored(window)
-    monkeypatch.setattr(work, "AFTER_THE_BARS", 60)
+    monkeypatch.setattr(update, "AFTER_THE_BARS", 60)
     encoded.clear()
     assert window.act("template", NEW).again > 0
-    assert (window.responder.services.unasked.status(window.page), encoded) == (None, [])
+    assert (window.services.jobs.line(Priority.FIGURE), encoded) == ([], [])
 
 
-def test_a_figure_is_recorded_if_its_rows_arrive_during_the_request(window, monkeypatch):
+def test_a_figure_is_recorded_once_its_rows_have_arrived(window, monkeypatch):
     scored(window)
-    shared_work, loading = window.responder.services.shared_work, Future()
-    rows, shared_work["imdb tuning set"] = shared_work["imdb tuning set"].result(), loading
-
-    def has_just_arrived(_visit):
-        loading.set_result(rows)
-        return False
-
-    with monkeypatch.context() as patch:
-        patch.setattr(views, "is_loading", has_just_arrived)
-        assert window.act("words", WORDS).again > 0
+    arrived, load_split = threading.Event(), public.load_split
+    monkeypatch.setattr(public, "load_split", lambda *asked: arrived.wait() and load_split(*asked))
+    window.services.jobs.forget(SERVER, "imdb tuning set")
+    assert window.act("words", WORDS).again > 0
+    assert "Reading IMDB" in window["scoreboard"]
+    arrived.set()
+    window.until(lambda: len(window.workspace.history) == 2)
     assert window.send().again == 0
-    assert [entry.number for entry in window.workspace.history] == [1, 2]
 
 
 def test_shuffling_the_test_labels_changes_no_figure(long_imdb, open_window, monkeypatch):
@@ -77,7 +75,7 @@ def test_shuffling_the_test_labels_changes_no_figure(long_imdb, open_window, mon
 
 
 def test_an_estimate_says_so_and_the_exact_pass_replaces_it_after_a_pause(long_imdb, open_window, monkeypatch, encoded):
-    monkeypatch.setattr(work, "BEFORE_THE_EXACT_PASS", 600)
+    monkeypatch.setattr(update, "BEFORE_THE_EXACT_PASS", 600)
     window = open_window()
     assert "estimate" in scored(window)
     assert (encoded, 500 < window.send().again <= 600) == ([], True)
@@ -85,18 +83,19 @@ def test_an_estimate_says_so_and_the_exact_pass_replaces_it_after_a_pause(long_i
     window.act("split", "tuning")
     window.act("save-trial")
     assert (window.workspace.trials, "no result yet" in window["saved"]) == ((), True)
-    monkeypatch.setattr(work, "BEFORE_THE_EXACT_PASS", 0)
+    monkeypatch.setattr(update, "BEFORE_THE_EXACT_PASS", 0)
+    window.act("tab", "playground")
     window.until(lambda: "estimate" not in window["scoreboard"])
     assert [(bool(one.estimate), bool(one.exact)) for one in window.workspace.history] == [(True, True)]
 
 
 def test_in_public_mode_the_exact_pass_is_a_button_and_counts_as_no_run(long_imdb, open_window, monkeypatch, encoded):
-    monkeypatch.setattr(work, "BEFORE_THE_EXACT_PASS", 0)
+    monkeypatch.setattr(update, "BEFORE_THE_EXACT_PASS", 0)
     window = open_window(public=True)
     assert "Measure exactly" in scored(window)
     assert (window.send().again, encoded) == (0, [])
     window.act("measure")
-    assert window.responder.services.jobs.of("someone") == {}  # which is all that a borrowed GPU looks at
+    assert window.services.jobs.running(Priority.RUN) == []  # which is all that a borrowed GPU looks at
     assert "estimate" not in exactly(window)
 
 
@@ -183,6 +182,7 @@ def test_an_estimate_is_never_best_and_becomes_a_trial_by_the_exact_pass(long_im
     assert "None is called best" in window["prompt-history"]
     window.act("make-trial", "1")
     window.until(lambda: window.workspace.trials)
+    assert "Saved as trial 1" in window["page-line"]
     (trial,) = window.workspace.trials
     assert trial.prompt.same_as(prompt)
     assert (trial.n, trial.accuracy) == (80, lab.evaluate(prompt, "imdb-tuning").accuracy)
@@ -208,7 +208,7 @@ def test_pins_pass_or_fail_at_each_edit_and_can_be_brought_back(window, lab, pro
 
 def test_a_failure_can_be_pinned_with_its_true_label(evaluated):
     evaluated.act("pin-row", "3")
-    data = evaluated.responder.services.engine.dataset(default_task(), "test")
+    data = evaluated.services.engine.dataset(default_task(), "test")
     assert [(pin.text, pin.label) for pin in evaluated.workspace.pins] == [(data.texts[3], data.labels[data.truth[3]])]
     assert "flatters the test figure" in evaluated["cell-line"]
 

@@ -1,10 +1,10 @@
 """The steps above the tabs. No model is loaded here but the tiny one."""
 
 import pytest
+from promptlab.serving.loader import Loader
 
 from promptlab.lessons.ladder import recorded_steps
 from promptlab.model import checkpoint
-from promptlab.serving.loader import Loader
 
 
 @pytest.fixture

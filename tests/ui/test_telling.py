@@ -70,7 +70,7 @@ def test_a_mapping_in_force_stays_in_view_and_goes_with_its_file(window):
         window.act("words", words)
         assert '&#34;positive&#34;]" selected>positive' in window.panels["label-map"]
     window.act("paste-texts", "text\tlabel\nFine\thappy\nDull\tsad")
-    assert window.responder.services.uploads.get("someone").label_map == {}
+    assert window.services.uploads.get("someone").label_map == {}
 
 
 def test_limits_are_told_in_the_pages_units_and_before_start(open_window):
@@ -86,8 +86,8 @@ def test_an_idle_page_holds_no_model(evaluated, prompt):
     evaluated.act("tab", "playground")
     evaluated.act("explain")
     evaluated.act("start-sweep")
-    services = evaluated.responder.services
-    evaluated.until(lambda: not services.jobs.of("someone"))
+    services = evaluated.services
+    evaluated.until(lambda: not evaluated.responder.site.has_runs("someone"))
     assert evaluated.send().again == 0
     services.engine.models._kept.clear()
     services.engine.models._in_use.clear()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gradio.utils import get_upload_folder
 
-from promptlab.ui.framework import storage
+from promptlab.ui.app import storage
 from promptlab.ui.framework.responder import Action, Request
 
 
@@ -21,6 +21,10 @@ class Window:
         self.own = dict(entries)
         self.send(stored=dict(entries))
         self.until(lambda: "busy" not in self.panels["model-note"])
+
+    @property
+    def services(self):
+        return self.responder.site.services
 
     @property
     def workspace(self):

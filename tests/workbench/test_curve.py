@@ -29,7 +29,7 @@ def test_with_no_prompt_scores_the_correction_is_scikit_learns_logistic_regressi
 def test_drawn_rows_are_never_scored_and_each_label_gets_its_share(engine, prompt):
     texts = tiny.reviews(60)
     tuning = own_dataset(texts.iloc[[*range(60), *range(60)]]).set_aside(60).tuning  # every text twice
-    curve = Curve(engine.plan(prompt, tuning), limit=10, shots=[4])
+    curve = Curve(engine.measure(prompt, tuning), limit=10, shots=[4])
     draws = curve.draws(4)
     assert len({tuple(rows) for rows in draws}) == 5
     for rows in draws:
@@ -50,7 +50,7 @@ def test_the_curve_starts_at_the_prompt_and_reads_test_rows_only_when_asked(prom
 
 def test_too_many_labels_are_refused_before_any_work(engine, prompt, small_imdb, encoded):
     with pytest.raises(PromptlabError, match="Drawing 500 a label needs"):
-        Curve(engine.plan(prompt, engine.dataset(default_task(), "tuning")), shots=[500])
+        Curve(engine.measure(prompt, engine.dataset(default_task(), "tuning")), shots=[500])
     assert encoded == []
 
 
@@ -58,10 +58,10 @@ def test_words_that_fit_a_small_file_by_luck_are_called_flattered(engine, lab, p
     noise = tiny.reviews(40).assign(label=np.random.default_rng(1).permutation(40) % 2)
     tuning = own_dataset(noise).set_aside(50).tuning
     result = lab.evaluate(prompt, tuning)
-    suggester = Suggester(engine.plan(result.prompt, tuning))
+    suggester = Suggester(engine.measure(result.prompt, tuning))
     check = suggester.check()
     assert check.where_chosen == lab.evaluate(suggester.build(), tuning).accuracy
-    assert (check.is_flattered, "flatters them" in str(check)) == (True, True)
+    assert (check.is_overfitted, "flatters them" in str(check)) == (True, True)
     assert "flatters" not in str(Check(0.8, 0.78))
 
 

@@ -19,7 +19,7 @@ GOOD, DULL, FINE = "The film was good. ", "The plot was dull. ", "The cast was f
 
 def finished(*arguments):
     work = Explanation(*arguments)
-    list(work.run(len(work.parts)))
+    work.finish()
     return work
 
 
@@ -47,7 +47,7 @@ def test_both_texts_of_a_pair_are_explained(engine, prompt):
 def test_an_idle_explanation_holds_no_model(prompt, tiny_model):
     engine = Engine(models=ModelCache(1))
     work, model = Explanation(engine, prompt, GOOD + DULL), weakref.ref(engine.models.load(prompt.model))
-    steps = work.run(2)
+    steps = work.steps()
     next(steps)
     engine.models.load(tiny_model("roberta"))
     gc.collect()
@@ -59,12 +59,12 @@ def test_search_and_suggestions_on_pairs_with_three_labels(engine, prompt):
     prompt = prompt.replace(template="[X] [MASK] [Y]", words={"good": "a", "bad": "b", "fine": "c"})
     seconds = ["The music was awful.", "He wore it all.", "Not totally."]
     pairs = [Pair(text, seconds[row % 3]) for row, text in enumerate(tiny.reviews(60).text)]
-    plan = engine.plan(
+    plan = engine.measure(
         prompt, replace(Dataset.from_rows("pairs", pairs, np.arange(60) % 3, prompt.labels), split="tuning")
     )
-    result = engine.complete(plan, None)
+    result = engine.complete(plan)
     found = np.array([[len(cell_rows(result, truth, guess, "WORE")[0]) for guess in range(3)] for truth in range(3)])
     assert found.sum(axis=1).tolist() == [0, 20, 0]
     built = Suggester(plan).build(3)
     assert built.labels == prompt.labels
-    assert engine.complete(engine.plan(built, plan.data), None).accuracy > result.accuracy
+    assert engine.complete(engine.measure(built, plan.data)).accuracy > result.accuracy

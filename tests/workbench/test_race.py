@@ -10,7 +10,7 @@ from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.task import default_task
 from promptlab.workbench import rewriting
 from promptlab.workbench.race import Race
-from promptlab.workbench.standings import is_flattered
+from promptlab.workbench.standings import is_overfitted
 from tests import tiny
 
 
@@ -27,9 +27,7 @@ def printed(capsys, *arguments):
 
 def test_the_search_halves_on_estimates_and_measures_on_other_rows(engine, lab, prompt, long_imdb):
     race = Race.search(engine, prompt, engine.dataset(default_task(), "tuning"), final_rows=30)
-    for _ in range(5):  # a job leaves it, and comes back
-        next(race.run())
-    list(race.run())
+    race.finish()
     ranking = race.standings.ranking()
     finalists = [entry for entry in ranking if entry.final]
     assert sum(entry.origin == "model" for entry in ranking) >= len(ranking) / 2
@@ -93,7 +91,7 @@ def test_a_dropped_template_leaves_the_race(engine, prompt, small_imdb):
     tuning = engine.dataset(default_task(), "tuning").take(np.arange(20))
     race = Race(engine, prompt, replace(tuning, name="Few"), {"A [MASK]": "yours", "B [MASK]": "yours"})
     race.standings.dropped.add("A [MASK]")
-    list(race.run())
+    race.finish()
     assert [(entry.template, entry.final.n) for entry in race.standings.ranking()] == [("B [MASK]", 10)]
 
 
@@ -130,4 +128,4 @@ def test_chinese_gets_no_spaces():
 
 
 def test_flattery_starts_above_five_points():
-    assert (is_flattered(0.80, 0.75), is_flattered(0.80, 0.745)) == (False, True)
+    assert (is_overfitted(0.80, 0.75), is_overfitted(0.80, 0.745)) == (False, True)

@@ -14,7 +14,7 @@ from promptlab.workbench.compare import compare, differences
 from promptlab.workbench.explain import Explanation, sentences, support
 from promptlab.workbench.failures import by_cut, cell_rows, word_reports
 from promptlab.workbench.suggest import Suggester
-from promptlab.workbench.sweep import Sweep
+from promptlab.workbench.sweep import in_turns, ranking, sweep
 from tests import tiny
 
 TEMPLATES = ["It was [MASK]. [X]", "[X] The film was [MASK].", "[MASK] [X]"]
@@ -42,8 +42,8 @@ def test_cut_and_uncut_texts_add_up(result):
     assert np.array_equal(whole.confusion + cut.confusion, result.metrics.confusion)
 
 
-def test_accuracy_without_a_word_is_that_of_the_smaller_table(lab, result):
-    reports = {one.word: one for one in word_reports(result)}
+def test_accuracy_without_a_word_is_that_of_the_smaller_table(lab, engine, result):
+    reports = {one.word: one for one in word_reports(engine.measure(result.prompt, result.data), result)}
     smaller = lab.evaluate(result.prompt.replace(words={"great": 1, "bad": 0}))
     assert (reports["good"].accuracy_without, reports["bad"].accuracy_without) == (smaller.metrics.accuracy, None)
     assert sum(one.on_top * (one.right_on_top or 0) for one in reports.values()) == pytest.approx(
@@ -54,7 +54,7 @@ def test_accuracy_without_a_word_is_that_of_the_smaller_table(lab, result):
 def test_each_sentence_is_left_out_in_turn(engine, lab, prompt):
     text = "The plot was dull. The cast was great!<br /><br />Fine"
     work = Explanation(engine, prompt, text)
-    list(work.run(len(sentences(text))))
+    work.finish()
     assert work.without[0] == lab.score(prompt, "The cast was great!<br /><br />Fine")
     whole = lab.score(prompt, text)
     assert [support(whole, one) > 0 for one in work.without] == [
@@ -86,15 +86,15 @@ def test_shuffling_the_test_labels_changes_no_suggestion_and_no_sweep(
 def test_the_tools_refuse_a_test_set(engine, lab, prompt, small_imdb):
     lab.evaluate(prompt)
     with pytest.raises(PromptlabError, match="never from a test set"):
-        Suggester(engine.plan(prompt, engine.dataset(default_task(), "test")))
+        Suggester(engine.measure(prompt, engine.dataset(default_task(), "test")))
     with pytest.raises(PromptlabError, match="needs a tuning set"):
-        Sweep(engine, prompt, TEMPLATES, engine.dataset(default_task(), "test"))
+        sweep(engine, prompt, TEMPLATES, engine.dataset(default_task(), "test"), 20)
 
 
 def test_suggestions_without_labels_read_no_label(engine, lab, prompt, small_imdb):
     data = lab.evaluate(prompt, "imdb-tuning").data
     first, second = (
-        Suggester(engine.plan(prompt, one), use_labels=False) for one in (data, replace(data, truth=1 - data.truth))
+        Suggester(engine.measure(prompt, one), use_labels=False) for one in (data, replace(data, truth=1 - data.truth))
     )
     assert (first.ranking, first.build()) == (second.ranking, second.build())
 
@@ -102,17 +102,17 @@ def test_suggestions_without_labels_read_no_label(engine, lab, prompt, small_imd
 def test_a_built_verbalizer_beats_the_six_words_on_rows_that_did_not_choose_it(engine, lab, real_model, real_imdb):
     real_model()
     calibrated = Prompt.preset("calibrated")
-    built = Suggester(engine.plan(calibrated, engine.dataset(default_task(), "tuning"))).build()
+    built = Suggester(engine.measure(calibrated, engine.dataset(default_task(), "tuning"))).build()
     assert (len(built.words.pairs), all(word.isalpha() for word, _ in built.words.pairs)) == (20, True)
     assert lab.evaluate(built, limit=5_000).metrics.accuracy >= 0.75
 
 
 def test_a_sweep_ranks_its_templates_on_the_same_rows(engine, prompt, small_imdb):
-    sweep = Sweep(engine, prompt, TEMPLATES, engine.dataset(default_task(), "tuning"))
-    list(sweep.run(20))
-    accuracies = [one.metrics.accuracy for one in sweep.ranking(20)]
+    measurements = sweep(engine, prompt, TEMPLATES, engine.dataset(default_task(), "tuning"), 20)
+    list(in_turns(measurements))
+    accuracies = [one.metrics.accuracy for one in ranking(measurements)]
     assert accuracies == sorted(accuracies, reverse=True)
-    assert [one.n for one in sweep.ranking(20)] == [20, 20, 20]
+    assert [one.n for one in ranking(measurements)] == [20, 20, 20]
 
 
 @pytest.mark.parametrize(("gained", "lost"), [(0, 1), (5, 5), (12, 3), (3000, 3150)])

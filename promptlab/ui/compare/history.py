@@ -6,21 +6,19 @@ from markupsafe import Markup
 
 from promptlab.errors import PromptlabError
 from promptlab.reporting.formatting import counted, shortened
+from promptlab.states.estimate import MOST_ROWS
+from promptlab.ui.app.remarks import progress
+from promptlab.ui.app.visit import Visit, stopping
+from promptlab.ui.app.workspace import Tried, Workspace
 from promptlab.ui.compare.trials import save_trial
 from promptlab.ui.editor.presets import put
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, details, html, join, note, row, table, when
-from promptlab.ui.framework.part import Part, stopping
-from promptlab.ui.framework.services import AwaitedTrial
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Tried, Workspace
+from promptlab.ui.framework.part import Part
 from promptlab.ui.scoreboard import figures
-from promptlab.ui.scoreboard.board import tuning_rows
-from promptlab.ui.scoreboard.history import best, change, entries_on, with_entry
+from promptlab.ui.scoreboard.history import best, change, entries_on, with_entry, with_figure
 from promptlab.workbench.compare import Comparison, differences
-from promptlab.workbench.measurement import Measurement
-from promptlab.workbench.tally import Tally
 from promptlab.workbench.trials import data_id
 
 _IN_VIEW = 4
@@ -29,7 +27,7 @@ _HEAD = ["Prompt", "What changed", "Accuracy", "Change", ""]
 
 def _entries(visit: Visit) -> list[Tried]:
     try:
-        return entries_on(visit.workspace, data_id(tuning_rows(visit)))
+        return entries_on(visit.workspace, data_id(visit.tuning_rows()))
     except PromptlabError:  # the Scoreboard says what is in the way
         return []
 
@@ -42,46 +40,37 @@ def _entry(visit: Visit, number: str) -> Tried:
 
 
 def _make_trial(visit: Visit, number: str) -> Workspace:
-    prompt = _entry(visit, number).draft.prompt()
-    visit.limits.check_model(prompt.model)
-    exact = Measurement.exact(visit.engine, prompt, tuning_rows(visit))
-    if exact.is_complete:
-        return _saved(visit, exact)
-    visit.start("trial", exact.plan, exact.rows)
-    visit.runs.trial = AwaitedTrial(prompt, exact.plan.data)
-    return visit.workspace
+    visit.services.jobs.forget(visit.visitor, "trial")
+    return visit.workspace.choose(awaited_trial=_entry(visit, number).number)
 
 
-def _collect(visit: Visit) -> Workspace:
-    awaited = visit.runs.trial
-    if awaited is None or visit.status("trial"):
+def _save_awaited(visit: Visit) -> Workspace:
+    """An entry becomes a trial once its exact pass has ended. The history gains the exact figure too."""
+    if visit.choices.awaited_trial is None or visit.running("trial"):
         return visit.workspace
-    visit.runs.trial = None
-    exact = Measurement.exact(visit.engine, awaited.prompt, awaited.data)
-    if failure := visit.failure("trial", exact.plan):
-        raise PromptlabError(f"No trial was saved. {failure}")
-    return _saved(visit, exact) if exact.is_complete else visit.workspace
-
-
-def _saved(visit: Visit, exact: Measurement) -> Workspace:
-    """The history gains the exact figure too."""
-    result = exact.result()
-    assert result
-    workspace = save_trial(visit, result)
-    for entry in entries_on(workspace, data_id(result.data)):
-        if entry.draft.prompt().same_as(result.prompt):
-            workspace = with_entry(workspace, replace(entry, exact=Tally.of(result)))
-    return workspace
+    workspace = visit.workspace.choose(awaited_trial=None)
+    try:
+        entry = _entry(visit, str(visit.choices.awaited_trial))
+        visit.limits.check_model(entry.draft.model)
+        exact = visit.engine.measure(entry.draft.prompt(), visit.tuning_rows(), MOST_ROWS)
+        if exact.is_complete and (result := exact.result()):
+            return with_entry(save_trial(replace(visit, workspace=workspace), result), with_figure(entry, result))
+        if job := visit.job("trial"):
+            raise job.error or PromptlabError("It was stopped.")
+        return visit.start("trial", exact)
+    except PromptlabError as error:
+        visit.outbox.message = note(f"No trial was saved. {error}", "caution")
+        return workspace
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
     entries, parts = _entries(visit), [html("<h2>History</h2>")]
     if elsewhere := len(visit.workspace.history) - len(entries):
         parts.append(note(f"Another task or file has {counted(elsewhere, 'prompt')}. Choose it to see them."))
-    if status := visit.status("trial"):
+    if job := visit.running("trial"):
         parts += [
             note("Measuring it exactly first.", "info", button("Stop", "stop-trial")),
-            drawing.progress(status, "row"),
+            progress(visit, drawing, job, "row"),
         ]
     rows = [_row(before, entry) for before, entry in zip([None, *entries], entries, strict=False)][::-1]
     if len(entries) > 1:
@@ -149,5 +138,5 @@ HISTORY = Part(
             "stop-trial": stopping("trial"),
         }
     },
-    [_collect],
+    [_save_awaited],
 )

@@ -8,14 +8,14 @@ from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.reporting.export import write_table
 from promptlab.reporting.formatting import percent
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import OWN_DATA, Workspace
 from promptlab.ui.compare import views
 from promptlab.ui.editor.presets import draft_of, put
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import html, note
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import OWN_DATA, Workspace
 from promptlab.ui.playground.text import open_row
 from promptlab.workbench.trials import Trial, data_id, trials_table, with_trials
 

@@ -7,7 +7,8 @@ from markupsafe import Markup
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import PromptlabError, quoted
 from promptlab.reporting.formatting import interval, percent, shortened
-from promptlab.ui.framework.markup import button, details, excerpt, html, join, note, row, table, toggle, when
+from promptlab.ui.app.remarks import excerpt
+from promptlab.ui.framework.markup import button, details, html, join, note, row, table, toggle, when
 from promptlab.workbench.compare import Comparison, compare, differences
 from promptlab.workbench.trials import Trial
 

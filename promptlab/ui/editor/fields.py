@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from promptlab.datasets.public import load_split
 from promptlab.datasets.task import find_task, tasks
-from promptlab.engine import cautions
+from promptlab.engine import warnings
 from promptlab.engine.starting import runnable_start
 from promptlab.errors import PromptlabError
 from promptlab.prompt.file import preset_names
@@ -15,13 +15,13 @@ from promptlab.prompt.presets import preset
 from promptlab.prompt.slots import SECOND, SECOND_SLOT, TEXT, foreign_slots, understood
 from promptlab.prompt.template import MAX_TEMPLATE
 from promptlab.prompt.text import Pair
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import OWN_DATA, UNDO_STEPS, Draft, Workspace
 from promptlab.ui.editor.presets import load_preset, load_preset_with_task, presets_of, put
 from promptlab.ui.framework.components import fixed, panel, read_asset, text_field
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, join, note, row, select, toggle
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import OWN_DATA, UNDO_STEPS, Draft, Workspace
 
 _MOST_MENDS = 2
 _NOTES = {"model": "model-note", "template": "template-note", "words": "words-note", "options": "options-note"}
@@ -75,7 +75,7 @@ def _template_remarks(visit: Visit) -> list[Markup]:
     remarks = []
     if visit.prompt:
         model = visit.engine.resolve(visit.prompt)[0]
-        remarks = [note(warning, "caution") for warning in cautions.about_template(model, visit.prompt, visit.text)]
+        remarks = [note(warning, "caution") for warning in warnings.about_template(model, visit.prompt, visit.text)]
     template, mends = visit.draft.template, []
     for slot in foreign_slots(template, _MOST_MENDS) if len(template) <= MAX_TEMPLATE else ():
         title = f"Make {slot.written} {slot.meant}" if slot.meant else f"Remove {slot.written}"

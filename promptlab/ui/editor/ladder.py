@@ -9,14 +9,14 @@ from promptlab.lessons.ladder import STEPS, recorded_steps
 from promptlab.model import checkpoint
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import percent
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Draft, Step, Workspace
 from promptlab.ui.editor.offer import ask_about
 from promptlab.ui.editor.presets import load_preset, put
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import html, join, when
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Draft, Step, Workspace
 
 _TEXTS = {
     "baseline": ("Baseline", "The top word is nearly always a positive one."),

@@ -4,8 +4,8 @@ from promptlab.datasets.task import Task, task_of_preset, tasks
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import OWN_DATA, Draft, Sample, Step, Workspace
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import OWN_DATA, Draft, Sample, Step, Workspace
 
 
 def load_preset(visit: Visit, name: str) -> Workspace:

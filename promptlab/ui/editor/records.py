@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt, chosen_on
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
 from promptlab.workbench.trials import data_id
 
 _MOST_ROWS_READ = 1_200  # of a tuning set, by any tool

@@ -3,12 +3,12 @@
 from markupsafe import Markup
 
 from promptlab.prompt.settings import SETTINGS as DECLARED
+from promptlab.ui.app.visit import Visit
 from promptlab.ui.editor.records import keep_records
 from promptlab.ui.framework.components import fixed, fold, panel, read_asset, text_field
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, checkbox, join, note, radios
 from promptlab.ui.framework.part import Handler, Part
-from promptlab.ui.framework.visit import Visit
 
 
 def _layout() -> None:

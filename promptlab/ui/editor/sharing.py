@@ -11,15 +11,15 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.link import from_fragment, to_fragment
 from promptlab.prompt.text import Text, parts_of
 from promptlab.reporting import snippets
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import OWN_DATA, Sample, Step, Workspace
 from promptlab.ui.editor.offer import ask_about, is_listed
 from promptlab.ui.editor.presets import draft_of
 from promptlab.ui.editor.records import to_take_away
-from promptlab.ui.framework.components import file_button, fixed, fold, panel, read_asset, received_file
+from promptlab.ui.framework.components import file_button, fixed, fold, panel, read_asset
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import OWN_DATA, Sample, Step, Workspace
 
 _LONGEST_SHOWN_TEXT = 20_000
 
@@ -46,7 +46,7 @@ def _copy_link(visit: Visit, _value: str) -> Workspace:
 
 
 def _open_file(visit: Visit, file: str) -> Workspace:
-    return _arrive(visit, Prompt.load(received_file(file, visit.limits.upload_bytes)), None)
+    return _arrive(visit, Prompt.load(visit.receive(file)), None)
 
 
 def _arrive(visit: Visit, prompt: Prompt, text: Text | None) -> Workspace:

@@ -6,11 +6,11 @@ from pydantic import TypeAdapter
 
 from promptlab.prompt import Prompt
 from promptlab.reporting.charts import colours
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Words, Workspace
 from promptlab.ui.framework.components import fixed, panel, read_asset
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Words, Workspace
 
 _WORDS: TypeAdapter[Words] = TypeAdapter(Words)
 

@@ -9,12 +9,13 @@ from markupsafe import Markup
 from promptlab.datasets.public import load_split, texts_of
 from promptlab.engine.results import Evaluation
 from promptlab.reporting.formatting import counted, percent
+from promptlab.ui.app.remarks import excerpt
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, excerpt, note, row, select, table
+from promptlab.ui.framework.markup import button, note, row, select, table
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.playground.pins import pin_row
 from promptlab.ui.playground.text import open_row
 from promptlab.workbench.failures import cell_rows
@@ -46,7 +47,7 @@ def _fetch(visit: Visit, _value: str) -> Workspace:
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    result = drawing.result
+    result = visit.evaluation
     drawing.fields["search"] = visit.choices.search
     if result is None or result.metrics is None:
         drawing["cell"], drawing["cell-texts"] = "", NEEDS_RESULT

@@ -1,36 +1,50 @@
 """An evaluation's figures and its confusion matrix."""
 
 import json
+from typing import NamedTuple
 
 from markupsafe import Markup
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.published import published_result
-from promptlab.engine.plan import Plan
+from promptlab.datasets.task import Published
+from promptlab.engine.measurement import Measurement
 from promptlab.errors import quoted
 from promptlab.metrics import Metrics
+from promptlab.prompt import Prompt
 from promptlab.reporting.formatting import interval, percent, shortened
-from promptlab.serving.jobs import Status
-from promptlab.ui.framework.drawing import Drawing, Figures
+from promptlab.ui.app.remarks import earlier_prompt
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import details, html, join, note, table
-from promptlab.ui.framework.remarks import earlier_prompt
-from promptlab.ui.framework.visit import Visit
 from promptlab.workbench.trials import data_id
 
 _NAMES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
 
 
-def draw_figures(visit: Visit, drawing: Drawing, data: Dataset | None, status: Status | None) -> Markup:
+class Figures(NamedTuple):
+    """An evaluation's summary. It is small enough to keep for each open page, which an Evaluation is not."""
+
+    prompt: Prompt
+    data_name: str
+    data_id: str
+    distribution: dict[str, int]
+    metrics: Metrics | None
+    published: Published | None
+    held_out: float | None
+
+
+def draw_figures(visit: Visit, drawing: Drawing, data: Dataset | None, running: Measurement | None) -> Markup:
     """With no result for the editor's prompt, an earlier one's on the same data stays. Returns a line naming it."""
-    latest = drawing.result
-    if latest is None and status and isinstance(status.work, Plan):
-        latest = status.work.evaluate()
+    latest = visit.evaluation or (running.result() if running else None)
     if latest:
         published = published_result(latest.prompt, latest.data)
         about = latest.prompt, latest.data.name, data_id(latest.data)
-        drawing.figures = Figures(*about, latest.distribution, latest.metrics, published, latest.held_out_accuracy)
-    figures = drawing.figures
-    is_earlier = drawing.result is None
+        drawing.kept["figures"] = Figures(
+            *about, latest.distribution, latest.metrics, published, latest.held_out_accuracy
+        )
+    figures = drawing.kept.get("figures")
+    is_earlier = visit.evaluation is None
     is_same = figures and visit.prompt and figures.prompt.same_as(visit.prompt)
     if figures is None or (is_earlier and (not data or figures.data_id != data_id(data) or is_same)):
         drawing["tiles"] = note("The figures and the matrix appear here as a run goes.") if data else ""

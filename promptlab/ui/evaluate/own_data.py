@@ -14,13 +14,13 @@ from promptlab.errors import PromptlabError
 from promptlab.prompt.labels import clean_label
 from promptlab.reporting.formatting import counted
 from promptlab.serving.uploads import Upload
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import OWN_DATA, Draft, Step, Workspace
 from promptlab.ui.evaluate import file_form
-from promptlab.ui.framework.components import file_button, fixed, panel, read_asset, received_file
+from promptlab.ui.framework.components import file_button, fixed, panel, read_asset
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note, row, when
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import OWN_DATA, Draft, Step, Workspace
 
 
 def _layout() -> None:
@@ -36,19 +36,19 @@ def _layout() -> None:
 
 def _take(visit: Visit, name: str, content: bytes, **reading: Any) -> Workspace:
     """A file that cannot be read leaves the earlier one in place. The form stays open while it needs an answer."""
-    visit.runs.unread_file = None
+    visit.services.uploads.unread.pop(visit.visitor, None)
     try:
         upload = Upload.read(name, content, [clean_label(label) for _, label in visit.draft.words], **reading)
     except PromptlabError as error:
         if "encoding" in str(error):
-            visit.runs.unread_file = name, content
+            visit.services.uploads.unread[visit.visitor] = name, content
         raise
     visit.services.uploads.put(visit.visitor, upload)
     return visit.workspace.choose(split="test", data_open=bool(reading) or file_form.raises_doubt(upload))
 
 
 def _read_file(visit: Visit, file: str) -> Workspace:
-    path = received_file(file, visit.limits.upload_bytes)
+    path = visit.receive(file)
     return _take(visit, path.name, file_content(path))
 
 
@@ -66,7 +66,7 @@ def _upload(visit: Visit) -> Upload:
 
 
 def _set_encoding(visit: Visit, encoding: str) -> Workspace:
-    name, content = visit.runs.unread_file or (_upload(visit).name, _upload(visit).content)
+    name, content = visit.services.uploads.unread.get(visit.visitor) or (_upload(visit).name, _upload(visit).content)
     return _take(visit, name, content, encoding=encoding or None)
 
 
@@ -117,7 +117,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         drawing["data-summary"] = row(title, switch if visit.own_data else "")
         drawing["data-details"] = file_form.columns(upload)
         drawing["label-map"] = file_form.labels(upload, visit.prompt.labels if visit.prompt else ())
-    if unread := visit.runs.unread_file:
+    if unread := visit.services.uploads.unread.get(visit.visitor):
         drawing["data-details"] = row(file_form.encodings(f"Encoding of {unread[0]}", None))
 
 

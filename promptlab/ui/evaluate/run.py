@@ -1,30 +1,31 @@
 """Choosing the rows, starting and stopping a run, and what can be done with its result."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import gradio as gr
 from markupsafe import Markup
 
 from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.published import published_result
-from promptlab.engine import cautions
-from promptlab.engine.plan import Plan
+from promptlab.engine import warnings
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
-from promptlab.prompt import Prompt
 from promptlab.prompt.labels import list_labels
 from promptlab.reporting.export import write_table
 from promptlab.reporting.formatting import counted, duration
-from promptlab.serving.jobs import Status
+from promptlab.serving.jobs import Job
+from promptlab.ui.app.remarks import earlier_prompt, obstacle, progress
+from promptlab.ui.app.visit import Visit, stopping
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.compare.trials import save_trial
 from promptlab.ui.evaluate.figures import draw_figures
-from promptlab.ui.evaluate.shown import Shown, shown, shown_result
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, details, join, note, progress_bar, radios, row, when
-from promptlab.ui.framework.part import Part, choosing, stopping
-from promptlab.ui.framework.remarks import earlier_prompt, obstacle
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.framework.part import Part, choosing
 from promptlab.workbench.report import report, write_report
 
 TRY_ROWS = 100
@@ -41,54 +42,69 @@ def _layout() -> None:
 
 
 def _start(visit: Visit, rows: str) -> Workspace:
-    now = shown(visit, visit.read_prompt())
-    return visit.start("evaluate", now.plan, min(now.limit, int(rows or now.limit)))
+    measurement = visit.chosen_measurement(visit.read_prompt())
+    return visit.start("evaluate", replace(measurement, rows=min(measurement.rows, int(rows or measurement.rows))))
+
+
+def _result(visit: Visit) -> Evaluation:
+    result = visit.chosen_measurement(visit.read_prompt()).result()
+    if result is None:
+        raise PromptlabError("This prompt has no result yet. Press Start in Evaluate.")
+    return result
 
 
 def _download(visit: Visit, kind: str) -> Workspace:
-    frame = shown_result(visit).to_frame()
+    frame = _result(visit).to_frame()
     name = "predictions.xlsx" if kind == "xlsx" else "predictions.csv"
     visit.outbox.download = name, lambda path: write_table(frame, path)
     return visit.workspace
 
 
 def _download_report(visit: Visit, _value: str) -> Workspace:
-    result, upload = shown_result(visit), visit.upload
+    result, upload = _result(visit), visit.upload
     trials = [trial for trial in visit.workspace.trials if not trial.deleted]
-    plan = visit.plan(result.prompt, visit.choices.split)
-    content = report(plan, result, upload.file_options if upload else {}, trials)
+    content = report(visit.chosen_measurement(result.prompt), result, upload.file_options if upload else {}, trials)
     visit.outbox.download = "report.html", lambda path: write_report(content, path)
     return visit.workspace
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    status, data, now = visit.status("evaluate"), None, None
-    lines = [_progress(drawing, status, visit.prompt)] if status else []
+    job, result, data, can_start = visit.running("evaluate"), visit.evaluation, None, False
+    running = job.work if job and isinstance(job.work, Measurement) else None
+    lines = [_progress(visit, drawing, job, running)] if job and running else []
     try:
         data = visit.data(visit.choices.split)
-        now = shown(visit, visit.prompt) if visit.prompt else None
+        if visit.prompt:
+            measurement = visit.chosen_measurement(visit.prompt)
+            if not measurement.is_complete and not visit.running("evaluate", measurement):
+                refusal = visit.services.refusal(measurement)
+                lines.append(note(refusal, "caution") if refusal else _cost(measurement))
+                can_start = refusal is None
+            lines += _remarks(visit, measurement)
     except PromptlabError as error:
         lines.append(note(error, "error") if data else obstacle(error))
-    can_start = False
-    if now:
-        is_running = status is not None and (status.work.name, status.limit) == (now.plan.name, now.limit)
-        if now.plan.done < now.limit and not is_running:
-            refusal = visit.services.jobs.refusal(now.plan, now.limit)
-            lines.append(note(refusal, "caution") if refusal else _cost(now))
-            can_start = refusal is None
-        if failure := visit.failure("evaluate", now.plan):
-            lines.append(note(failure, "error"))
-        in_editor = set(cautions.about_words(now.plan.prompt))
-        lines += [note(warning, "caution") for warning in cautions.about_plan(now.plan) if warning not in in_editor]
-        lines += [note(warning) for warning in (cautions.about_result(now.result) if now.result else ())]
-        lines += _waiting_words(now)
-        drawing.result = now.result
     lines = [*(note(problem, "caution") for problem in visit.engine.problems), *lines]
-    lines.append(draw_figures(visit, drawing, data, status))
-    drawing["data-row"] = _controls(visit, data, can_start=can_start, can_stop=status is not None)
+    lines.append(draw_figures(visit, drawing, data, running))
+    drawing["data-row"] = _controls(visit, data, can_start=can_start, can_stop=job is not None)
     drawing["run-status"] = join(lines)
-    drawing["result-offers"] = _offers(drawing.result) if drawing.result else ""
-    drawing["source"] = _source(visit, drawing.result)
+    drawing["result-offers"] = _offers(result) if result else ""
+    drawing["source"] = _source(visit, result)
+
+
+def _remarks(visit: Visit, measurement: Measurement) -> Iterator[Markup]:
+    if failure := visit.failure("evaluate", measurement):
+        yield note(failure, "error")
+    in_editor = set(warnings.about_words(measurement.prompt))
+    yield from (note(one, "caution") for one in warnings.about_measurement(measurement) if one not in in_editor)
+    if visit.evaluation:
+        yield from map(note, warnings.about_result(visit.evaluation))
+    if not measurement.is_complete and (words := measurement.waiting_words):
+        rows = counted(TRY_ROWS, measurement.data.task.noun)
+        offer = (
+            [button(f"Try it on {rows}", "start", TRY_ROWS)] if measurement.done < TRY_ROWS < measurement.rows else []
+        )
+        reason = f"The figures wait for {list_labels(words, 3)}: a word of several tokens needs a pass of its own."
+        yield note(reason, "caution", *offer)
 
 
 def _controls(visit: Visit, data: Dataset | None, *, can_start: bool, can_stop: bool) -> Markup:
@@ -101,36 +117,22 @@ def _controls(visit: Visit, data: Dataset | None, *, can_start: bool, can_stop: 
     )
 
 
-def _cost(now: Shown) -> Markup:
-    plan, task = now.plan, now.plan.data.task
-    rows = counted(now.limit, task.noun)
-    if plan.done:
-        rows = f"the other {now.limit - plan.done:,} of {rows}"
-    sample = when(not plan.calibration.ready, " and the calibration sample")
-    download = when(plan.data.texts is None, f" It first downloads {task.name}.")
-    return note(f"Start reads {rows}{sample}: {duration(plan.seconds_for(now.limit))} on this machine.{download}")
+def _cost(measurement: Measurement) -> Markup:
+    task, done = measurement.data.task, measurement.done
+    rows = when(done, f"the other {measurement.rows - done:,} of ") + counted(measurement.rows, task.noun)
+    sample = when(not measurement.calibration.ready, " and the calibration sample")
+    download = when(measurement.data.texts is None, f" It first downloads {task.name}.")
+    return note(f"Start reads {rows}{sample}: {duration(measurement.seconds_left())} on this machine.{download}")
 
 
-def _progress(drawing: Drawing, status: Status, current: Prompt | None) -> Markup:
-    plan = status.work
-    assert isinstance(plan, Plan)
-    data, bar = plan.data, drawing.progress(status, plan.data.task.noun)
+def _progress(visit: Visit, drawing: Drawing, job: Job, running: Measurement) -> Markup:
+    data, bar = running.data, progress(visit, drawing, job, running.data.task.noun)
     if data.texts is None and not public.on_disk(data.task, data.split):
         return note(f"Downloading {data.task.name} from the Hugging Face Hub.", "busy")
-    if not plan.calibration.ready:
-        done, size = plan.calibration.done, plan.calibration.size
+    if not running.calibration.ready:
+        done, size = running.calibration.progress
         bar = progress_bar(done, size, f"First the calibration sample: {done} of {size} texts")
-    return note(f"Reading {data.name} with {earlier_prompt(plan.prompt, current)}.") + bar
-
-
-def _waiting_words(now: Shown) -> list[Markup]:
-    plan = now.plan
-    if plan.done >= now.limit or not plan.long_words:
-        return []
-    rows = counted(TRY_ROWS, plan.data.task.noun)
-    offer = [button(f"Try it on {rows}", "start", TRY_ROWS)] if plan.done < TRY_ROWS < now.limit else []
-    names = list_labels(plan.long_words, 3)
-    return [note(f"The figures wait for {names}: a word of several tokens needs a pass of its own.", "caution", *offer)]
+    return note(f"Reading {data.name} with {earlier_prompt(running.prompt, visit.prompt)}.") + bar
 
 
 def _offers(result: Evaluation) -> Markup:
@@ -173,6 +175,6 @@ RUN = Part(
             "download-predictions": _download,
         },
         "page-line": {"download-report": _download_report},
-        "saved": {"save-trial": lambda visit, _: save_trial(visit, shown_result(visit))},
+        "saved": {"save-trial": lambda visit, _: save_trial(visit, _result(visit))},
     },
 )

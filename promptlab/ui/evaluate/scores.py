@@ -2,13 +2,13 @@
 
 from promptlab.errors import quoted
 from promptlab.reporting import charts
+from promptlab.ui.app.remarks import accuracy_with_interval
+from promptlab.ui.app.visit import Visit
 from promptlab.ui.evaluate.cells import NEEDS_RESULT
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import table
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.remarks import accuracy_with_interval
-from promptlab.ui.framework.visit import Visit
 from promptlab.workbench.failures import by_cut, lead
 
 
@@ -17,8 +17,8 @@ def _layout() -> None:
     panel("cut")
 
 
-def _draw(_visit: Visit, drawing: Drawing) -> None:
-    result = drawing.result
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    result = visit.evaluation
     if result is None or result.metrics is None:
         drawing.plots["histogram"], drawing["cut"] = None, NEEDS_RESULT
         return

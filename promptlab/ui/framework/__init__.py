@@ -1,1 +1,1 @@
-"""What every part of the page uses: the state, the loop that answers a request, and markup."""
+"""A page made of parts, and the loop that answers its requests. It knows nothing of prompts."""

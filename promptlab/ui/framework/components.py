@@ -9,7 +9,6 @@ import gradio as gr
 from gradio.utils import get_upload_folder
 
 from promptlab.errors import PromptlabError
-from promptlab.serving.uploads import uploaded_file
 from promptlab.ui.framework.markup import html, join
 
 
@@ -73,7 +72,7 @@ def received_file(value: str, most_bytes: int) -> Path:
     path = Path(file.get("path", "")).resolve()
     if not path.is_relative_to(Path(get_upload_folder()).resolve()) or not path.is_file():
         raise PromptlabError(f"{file['name']} did not arrive. Upload it again. A proxy may allow only smaller files.")
-    return uploaded_file(path)
+    return path
 
 
 @contextmanager

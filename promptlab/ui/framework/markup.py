@@ -1,12 +1,9 @@
 """Small pieces of HTML. Everything passes through `html`, which escapes what is not already markup."""
 
-import json
-import re
 from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
-from promptlab.prompt.text import Text, parts_of
 from promptlab.reporting.formatting import shortened
 
 _BUTTON = '<button type="button" class="chip {}" data-action="{}" data-value="{}" title="{}" aria-{}="{}">{}</button>'
@@ -76,26 +73,6 @@ def when(condition: object, content: str) -> str:
 
 def _spelled(flag: bool) -> str:
     return "true" if flag else "false"
-
-
-def label_tag(label: str, colour: str) -> Markup:
-    return html('<span class="tag"><i style="background:{}"></i>{}</span>', colour, label)
-
-
-def add_word(word: str, label: str, colour: str, text: str) -> Markup:
-    """A button that puts a word into the table."""
-    pattern = (
-        '<button type="button" class="chip add" style="--label:{2}" data-action="add-word" data-value="{4}" '
-        'data-word="{0}" aria-label="Add {0} under {1}" title="Add “{0}” under {1}">{3}</button>'
-    )
-    return html(pattern, word, label, colour, text, json.dumps([word, label]))
-
-
-def excerpt(text: Text, around: str = "", length: int = 240) -> str:
-    """Some of a text, from a little before `around`, without its line-break tags."""
-    whole = " ⇒ ".join(re.sub(r"(<br\s*/?>)+", " ", part) for part in parts_of(text))
-    start = max(0, whole.lower().find(around.strip().lower()) - length // 3)
-    return when(start > 0, "…") + shortened(whole[start:], length)
 
 
 def table(head: Sequence[object], rows: Iterable[Sequence[object]], kind: str = "") -> Markup:

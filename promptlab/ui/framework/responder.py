@@ -1,11 +1,11 @@
-"""The page's one loop: take a request's actions, apply them to the Workspace, draw it, and say what changed."""
+"""The page's one loop: take a request's actions, apply them to the workspace, draw it, and say what changed."""
 
 import logging
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from pathlib import Path
+from typing import Any, Protocol
 
 from cachetools import LRUCache
 from markupsafe import Markup, escape
@@ -13,16 +13,10 @@ from plotly import graph_objects as go
 
 from promptlab.errors import PromptlabError
 from promptlab.model.scheduler import SCHEDULER, SupersededError
-from promptlab.serving.limits import Limits
-from promptlab.ui.framework import storage
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import join, note
-from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.services import Services
-from promptlab.ui.framework.visit import Activity, Outbox, Visit
-from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.framework.part import PAGE_LINE, Part
 
-PAGE_LINE = "page-line"
 _BUSY_SECONDS = 1
 _WATCH_SECONDS = 3  # shows the server that a run still has its visitor, whichever tab is in view
 _SESSION_BYTES = 200_000_000
@@ -46,6 +40,16 @@ class Request:
 
 
 @dataclass
+class Outbox:
+    """What a handler sends to the browser once, beside the new workspace."""
+
+    message: Markup | None = None  # stands beside the button until the next action
+    download: tuple[str, Callable[[Path], None]] | None = None  # a file's name, and how to write it
+    link: str = ""  # a fragment to copy
+    focus: str = ""  # an element's id
+
+
+@dataclass
 class Reply:
     """Only what differs from the page's last reply."""
 
@@ -59,12 +63,39 @@ class Reply:
 
 
 @dataclass
+class Loaded:
+    """What was found in a browser's entries."""
+
+    workspace: Any
+    understood: dict[str, str] = field(default_factory=dict)  # the entries that may be replaced or removed
+    set_aside: dict[str, str] = field(default_factory=dict)  # entries to write first
+    problems: list[str] = field(default_factory=list)
+
+
+class Site(Protocol):
+    """A workspace is what the browser stores, and an activity is what the server knows of one open page."""
+
+    def load(self, entries: Mapping[str, str]) -> Loaded: ...
+
+    def dump(self, workspace: Any) -> dict[str, str]: ...
+
+    def new_activity(self, page: str) -> Any: ...
+
+    def greet(self, request: Request, activity: Any) -> None: ...
+
+    def has_runs(self, visitor: str) -> bool: ...
+
+    def visit(self, request: Request, limits: Any, workspace: Any, activity: Any, outbox: Outbox, burst: str) -> Any:
+        """What handlers and drawings are given."""
+
+
+@dataclass
 class Session:
     """The server's copy of what one page holds, so that a keystroke need not carry it. Losing it loses nothing."""
 
-    workspace: Workspace
+    workspace: Any
     stored: dict[str, str]
-    activity: Activity
+    activity: Any
     messages: dict[str, Markup] = field(default_factory=dict)  # by panel
     drawing: Drawing = field(default_factory=Drawing)
     shown: dict[tuple[str, str], int] = field(default_factory=dict)  # a hash for each field, panel and plot
@@ -79,74 +110,75 @@ class Session:
 
 
 class Responder:
-    def __init__(self, services: Services, page: Part) -> None:
-        self.services, self._page = services, page
+    def __init__(self, site: Site, page: Part) -> None:
+        self.site, self._page = site, page
         self._actions = {name: (line, one) for line, named in page.actions.items() for name, one in named.items()}
         self._sessions: LRUCache[str, Session] = LRUCache(_SESSION_BYTES, Session.weight)
         self._lock = threading.Lock()
 
-    def respond(self, request: Request, limits: Limits) -> Reply:
-        self.services.jobs.watch(request.visitor)
-        reply, had_jobs = Reply(), bool(self.services.jobs.of(request.visitor))
-        with self._lock:
-            session = self._sessions.get(request.page)
-        if session and request.actions:
-            session.messages.clear()
-            session.activity.acted_at = time.monotonic()
-        if request.stored is not None:
-            session = _restore(request.page, request.stored, session, reply)
+    def respond(self, request: Request, limits: Any) -> Reply:
+        reply, had_runs = Reply(), self.site.has_runs(request.visitor)
+        session = self._session(request, reply)
         if session is None:
             return Reply(needs_stored=True)
-        new_visit = partial(Visit, self.services, limits, request.visitor)
+        self.site.greet(request, session.activity)
+
+        def visit(burst: str = "") -> Any:
+            return self.site.visit(request, limits, session.workspace, session.activity, reply.outbox, burst)
+
         with SCHEDULER.serving(request.visitor):
-            if not request.actions:
-                self._settle(session, new_visit, reply)
             for action in request.actions:
                 # What the visitor typed is not sent back, unless it may have been typed before a reload.
                 if request.stored is None:
                     session.is_news("field", action.name, action.value)
-                self._act(session, new_visit, reply, action)
-                self._settle(session, new_visit, reply)
-        stored = storage.dump(session.workspace)
-        reply.store |= storage.changes(session.stored, stored)
+                if action.name in self._actions:
+                    line, handler = self._actions[action.name]
+                    _attempt(session, reply, line, handler, visit(action.burst), action.value)
+            for step in self._page.settle:
+                _attempt(session, reply, PAGE_LINE, step, visit())
+        stored = self.site.dump(session.workspace)
+        reply.store |= changes(session.stored, stored)
         session.stored = stored
         is_unchanged = not (request.actions or request.stored is not None or reply.store or session.drawing.waiting)
         with self._lock:
             self._sessions[request.page] = session
         try:
             with SCHEDULER.serving(request.visitor, request.page):
-                visit = new_visit(session.workspace, session.activity)
-                self._draw(session, visit, reply, follow_only=is_unchanged and session.drawing.follow_in > 0)
+                self._draw(session, visit(), reply, follow_only=is_unchanged and session.drawing.follow_in > 0)
         except SupersededError:  # the page has a newer edit, and its next request draws that one
-            reply.again, session.drawing.waiting = _BUSY_SECONDS, True
-        if had_jobs and not self.services.jobs.of(request.visitor):  # the next request collects what has just ended
-            reply.again, session.drawing.waiting = _BUSY_SECONDS, True
+            session.drawing.waiting = True
+        has_runs = self.site.has_runs(request.visitor)
+        if had_runs and not has_runs:  # the next request collects what has just ended
+            session.drawing.waiting = True
+        waits = (_BUSY_SECONDS * session.drawing.waiting, _WATCH_SECONDS * has_runs, session.drawing.follow_in)
+        reply.again = min(filter(None, waits), default=0)
         return reply
 
-    def _act(self, session: Session, new_visit: Callable[..., Visit], reply: Reply, action: Action) -> None:
-        if action.name in self._actions:
-            line, handler = self._actions[action.name]
-            visit = new_visit(session.workspace, session.activity, action.burst, reply.outbox)
-            _attempt(session, line, lambda: handler(visit, action.value))
-            if reply.outbox.message:
-                session.messages[line], reply.outbox.message = reply.outbox.message, None
+    def _session(self, request: Request, reply: Reply) -> Session | None:
+        """The browser's entries, if they came, replace the server's copy, and everything is drawn anew."""
+        with self._lock:
+            session = self._sessions.get(request.page)
+        if session and request.actions:
+            session.messages.clear()
+        if request.stored is None:
+            return session
+        loaded = self.site.load(request.stored)
+        session = replace(session, shown={}) if session else Session(None, {}, self.site.new_activity(request.page))
+        session.workspace, session.stored = loaded.workspace, loaded.understood
+        reply.store.update(loaded.set_aside)
+        if loaded.problems:
+            session.messages[PAGE_LINE] = join(note(problem, "caution") for problem in dict.fromkeys(loaded.problems))
+        return session
 
-    def _settle(self, session: Session, new_visit: Callable[..., Visit], reply: Reply) -> None:
-        for step in self._page.settle:
-            visit = new_visit(session.workspace, session.activity, outbox=reply.outbox)
-            _attempt(session, PAGE_LINE, partial(step, visit))
+    def _draw(self, session: Session, visit: Any, reply: Reply, *, follow_only: bool) -> None:
+        drawing = Drawing(session.drawing.kept)
 
-    def _draw(self, session: Session, visit: Visit, reply: Reply, *, follow_only: bool) -> None:
-        drawing = Drawing(session.drawing.answered, session.drawing.figures)
-
-        def draw() -> Workspace:
-            if not follow_only:
-                self._page.draw(visit, drawing)
-            for follow in self._page.follow:
-                follow(visit, drawing)
+        def draw() -> Any:
+            for one in self._page.follow if follow_only else [self._page.draw, *self._page.follow]:
+                one(visit, drawing)
             return session.workspace
 
-        _attempt(session, PAGE_LINE, draw)
+        _attempt(session, reply, PAGE_LINE, draw)
         for line in self._page.actions:
             drawing[line] = session.messages.get(line, "")
         for name, value in drawing.fields.items():
@@ -158,37 +190,26 @@ class Responder:
         for name, figure in drawing.plots.items():
             if session.is_news("plot", name, figure.to_json() if figure else ""):
                 reply.plots[name] = figure
-        if drawing.waiting:
-            reply.again = _BUSY_SECONDS
-        elif self.services.jobs.of(visit.visitor):
-            reply.again = _WATCH_SECONDS
-        if drawing.follow_in:
-            reply.again = min(drawing.follow_in, reply.again or drawing.follow_in)
-        session.drawing = Drawing(
-            drawing.answered, drawing.figures, waiting=drawing.waiting, follow_in=drawing.follow_in
-        )
+        session.drawing = Drawing(drawing.kept, waiting=drawing.waiting, follow_in=drawing.follow_in)
 
 
-def _restore(page: str, stored: dict[str, str], earlier: Session | None, reply: Reply) -> Session:
-    """The browser's entries replace the server's copy, and everything is drawn anew."""
-    loaded = storage.load(stored)
-    session = replace(earlier, shown={}) if earlier else Session(loaded.workspace, {}, Activity(page))
-    session.workspace, session.stored = loaded.workspace, loaded.understood
-    reply.store.update(loaded.set_aside)
-    if loaded.problems:
-        session.messages[PAGE_LINE] = join(note(problem, "caution") for problem in dict.fromkeys(loaded.problems))
-    return session
+def changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:
+    """What the browser must write. Removals come last, so that a full storage stops before anything is lost."""
+    written = {key: value for key, value in after.items() if before.get(key) != value}
+    return {**written, **dict.fromkeys(before.keys() - after.keys())}
 
 
-def _attempt(session: Session, line: str, work: Callable[[], Workspace]) -> None:
-    """The one place where errors become messages. After one, the Workspace is as it was."""
+def _attempt(session: Session, reply: Reply, line: str, work: Callable[..., Any], *arguments: Any) -> None:
+    """The one place where errors become messages. After one, the workspace is as it was."""
     try:
-        session.workspace = work()
+        session.workspace = work(*arguments)
     except PromptlabError as error:
-        session.messages[line] = note(error, "error")
+        reply.outbox.message = note(error, "error")
     except SupersededError:
         raise
     except Exception as error:  # the browser would send a failed request again, for ever
         logging.getLogger(__name__).exception("The page failed")
         message = f"Something went wrong ({type(error).__name__}). Your work is kept; the server's log has the details."
-        session.messages[line] = note(message, "error")
+        reply.outbox.message = note(message, "error")
+    if reply.outbox.message:
+        session.messages[line], reply.outbox.message = reply.outbox.message, None

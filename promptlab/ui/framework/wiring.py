@@ -18,7 +18,8 @@ from promptlab.serving.access import Access
 from promptlab.serving.zero_gpu import GpuHelper
 from promptlab.ui.framework.components import read_asset
 from promptlab.ui.framework.markup import note
-from promptlab.ui.framework.responder import PAGE_LINE, Reply, Request, Responder
+from promptlab.ui.framework.part import PAGE_LINE
+from promptlab.ui.framework.responder import Reply, Request, Responder
 
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "trigger_mode": "multiple"}
 _AT_ONCE = 32  # of Gradio's 40 threads; most of them only wait for the encoder

@@ -1,6 +1,5 @@
 """A race of templates as a background job, whose finalists become trials. Two tools start one."""
 
-import secrets
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -10,17 +9,15 @@ from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import with_texts
 from promptlab.errors import PromptlabError
 from promptlab.reporting.formatting import counted, duration, percent
+from promptlab.ui.app.remarks import NO_PROMPT, accuracy_with_interval, earlier_prompt, obstacle, place_in_line
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, details, html, join, note, progress_bar, radios, row, table, when
-from promptlab.ui.framework.remarks import NO_PROMPT, accuracy_with_interval, earlier_prompt, obstacle
-from promptlab.ui.framework.services import StartedRace
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
-from promptlab.ui.scoreboard.board import tuning_rows
 from promptlab.ui.scoreboard.figures import ESTIMATE
 from promptlab.workbench.ensemble import describe_spread, ensemble, on_common_rows
 from promptlab.workbench.race import Race
-from promptlab.workbench.standings import Entry
+from promptlab.workbench.standings import Entry, Standings
 from promptlab.workbench.trials import Trial, with_trials
 
 MakeRace = Callable[[Visit, Dataset], Race]
@@ -32,38 +29,35 @@ _REMEMBERED = 10
 
 
 def start(visit: Visit, tool: str, make: MakeRace) -> Workspace:
-    if not visit.status(tool):
-        data = with_texts(visit.data("tuning"))
-        race = make(visit, data)
-        visit.start(tool, race, 1)
-        visit.runs.races[tool] = StartedRace(secrets.token_hex(8), race.prompt, data.name, race.standings)
-    return visit.workspace
+    if visit.running(tool):
+        return visit.workspace
+    return visit.start(tool, make(visit, with_texts(visit.data("tuning"))))
 
 
 def collect(visit: Visit) -> Workspace:
     """Once a race has ended, its finalists become trials, as they were measured."""
     workspace = visit.workspace
-    for tool, started in list(visit.runs.races.items()):
-        collected = workspace.choices.collected_races
-        if started.id not in collected and not visit.status(tool):
-            finals = [Trial.of(entry.final) for entry in started.standings.ranking() if entry.final]
+    for job in filter(None, map(visit.job, ("search", "sweep"))):
+        collected, standings = workspace.choices.collected_races, job.outcome
+        if standings.id not in collected and not job.is_running:
+            finals = [Trial.of(entry.final) for entry in standings.ranking() if entry.final]
             workspace = replace(workspace, trials=with_trials(workspace.trials, finals))
-            workspace = workspace.choose(collected_races=(*collected[-_REMEMBERED:], started.id), picked=None)
+            workspace = workspace.choose(collected_races=(*collected[-_REMEMBERED:], standings.id), picked=None)
     return workspace
 
 
 def drawn(visit: Visit, drawing: Drawing, tool: str, make: MakeRace, title: str) -> Markup:
     """`title` is the text of the button that starts it."""
-    started, status = visit.runs.races.get(tool), visit.status(tool)
-    if started is None or status is None:
-        return _offer(visit, tool, make, title) + (_outcome(visit, tool, started) if started else Markup())
-    drawing.waiting = True
-    whose = f"On {started.data_name}, with {started.prompt.model} and the words that it started with."
-    turns = when(status.others, f" · place {status.place} of {status.others + 1} runs that take turns")
+    job = visit.job(tool)
+    if job is None or not job.is_running:
+        return _offer(visit, tool, make, title) + (_outcome(visit, tool, job.outcome) if job else Markup())
+    drawing.waiting, standings = True, job.outcome
+    whose = f"On {standings.data_name}, with {standings.prompt.model} and the words that it started with."
+    done, total = standings.progress
     return (
         note(whose, "info", button("Stop", f"stop-{tool}"))
-        + progress_bar(*started.standings.progress, started.standings.stage + turns)
-        + _ranking(started.standings.ranking(), can_drop=tool == "sweep")
+        + progress_bar(done, total, standings.stage + place_in_line(visit, job))
+        + _ranking(standings.ranking(), can_drop=tool == "sweep")
     )
 
 
@@ -71,7 +65,7 @@ def _offer(visit: Visit, tool: str, make: MakeRace, title: str) -> Markup:
     if visit.prompt is None:
         return NO_PROMPT
     try:
-        data = tuning_rows(visit)
+        data = visit.tuning_rows()
         cost = f"This first downloads {data.task.name}."
         if data.texts is not None:
             race = make(visit, data)
@@ -83,16 +77,16 @@ def _offer(visit: Visit, tool: str, make: MakeRace, title: str) -> Markup:
     return row(rows) + note(cost, "info", button(title, f"start-{tool}", kind="main"))
 
 
-def _outcome(visit: Visit, tool: str, started: StartedRace) -> Markup:
-    ranking, lines = started.standings.ranking(), []
-    if not started.standings.is_final:
+def _outcome(visit: Visit, tool: str, standings: Standings) -> Markup:
+    ranking, lines = standings.ranking(), []
+    if not standings.is_final:
         lines.append(note(visit.failure(tool) or "The race was stopped. This is how it stood.", "caution"))
-    if started.id in visit.choices.collected_races and any(entry.final for entry in ranking):
-        lines.append(note(f"On {started.data_name}. The exact results are in Compare."))
-    current = visit.prompt and visit.prompt.replace(template=started.prompt.template)
-    if current and not current.same_as(started.prompt):
-        lines.append(note(f"These figures belong to {earlier_prompt(started.prompt, current)}.", "caution"))
-    if ranking and ranking[0].is_flattered:
+    if standings.id in visit.choices.collected_races and any(entry.final for entry in ranking):
+        lines.append(note(f"On {standings.data_name}. The exact results are in Compare."))
+    current = visit.prompt and visit.prompt.replace(template=standings.prompt.template)
+    if current and not current.same_as(standings.prompt):
+        lines.append(note(f"These figures belong to {earlier_prompt(standings.prompt, current)}.", "caution"))
+    if ranking and ranking[0].is_overfitted:
         lines.append(note("The best did over 5 points worse on the unused rows. The race flattered it.", "caution"))
     return join(lines) + _ranking(ranking, can_drop=False) + when(tool == "sweep", _together(ranking))
 

@@ -1,11 +1,11 @@
 """A race of templates that the model writes itself."""
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.ui.app.visit import Visit, stopping
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import note
-from promptlab.ui.framework.part import Part, stopping
-from promptlab.ui.framework.visit import Visit
+from promptlab.ui.framework.part import Part
 from promptlab.ui.improve import racing
 from promptlab.workbench.race import Race
 

@@ -1,11 +1,11 @@
 """A race of the templates that the visitor lists."""
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.ui.app.visit import Visit, stopping
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.part import Part, choosing, stopping
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.framework.part import Part, choosing
 from promptlab.ui.improve import racing
 from promptlab.workbench.race import Race
 from promptlab.workbench.standings import Origin
@@ -29,8 +29,8 @@ def _race(visit: Visit, data: Dataset) -> Race:
 
 
 def _drop(visit: Visit, template: str) -> Workspace:
-    if visit.status("sweep"):
-        visit.runs.races["sweep"].standings.dropped.add(template)
+    if job := visit.running("sweep"):
+        job.outcome.dropped.add(template)
     lines = [line for line in _typed(visit).split("\n") if line.strip() != template]
     return visit.workspace.choose(sweep_templates="\n".join(lines))
 

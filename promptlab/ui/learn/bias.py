@@ -9,11 +9,12 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import percent
+from promptlab.ui.app.remarks import excerpt, label_tag
+from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import excerpt, html, join, label_tag, note, row, toggle
+from promptlab.ui.framework.markup import html, join, note, row, toggle
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.framework.visit import Visit
 from promptlab.ui.learn.lesson import drawn_in, prose, word_bars, written_for
 
 _EMPTY = "No text"
@@ -49,7 +50,7 @@ def _side(visit: Visit, title: str, prompt: Prompt, text: Text) -> Markup:
 def _on_data(visit: Visit, prompt: Prompt) -> Markup:
     """How often the last label is given, where the task's test rows have states."""
     with suppress(PromptlabError):
-        result = visit.plan(prompt, "test").evaluate()
+        result = visit.measure(prompt, "test").result()
         if result and result.metrics and result.n >= _FEWEST_ROWS:
             task, label, counts = result.data.task, result.labels[-1], result.metrics.confusion
             true, said = counts[-1].sum() / result.n, counts[:, -1].sum() / result.n

@@ -7,12 +7,12 @@ from markupsafe import Markup
 from promptlab.errors import PromptlabError
 from promptlab.lessons.exercises import EXERCISES, Exercise, Outcome
 from promptlab.prompt import Prompt
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, join, note
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.learn.lesson import drawn_in, prose
 
 

@@ -15,11 +15,11 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
 from promptlab.reporting.charts import MOST_BARS, colours
 from promptlab.reporting.formatting import percent
+from promptlab.ui.app.remarks import NO_PROMPT
+from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import fixed, read_asset
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, join, note, term
-from promptlab.ui.framework.remarks import NO_PROMPT
-from promptlab.ui.framework.visit import Visit
 
 LESSONS = json.loads((DATA / "lessons.json").read_bytes())
 _TERM = re.compile(r"\[\[(.+?)\|(.+?)]]")  # in the prose: [[the glossary's id|the words]]
@@ -60,7 +60,7 @@ def drawn_for_model(
         drawing.fields.update({name: lesson_text(visit, name) for name in fields})
         try:
             visit.limits.check_model(visit.draft.model)
-            if loading := visit.services.loader.pending(visit.draft.model):
+            if loading := visit.services.loading(visit.draft.model):
                 drawing[view], drawing.waiting = note(loading, "busy"), True
             else:
                 drawing[view] = result(visit, visit.engine.models.load(visit.draft.model))

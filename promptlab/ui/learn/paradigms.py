@@ -3,19 +3,21 @@
 from markupsafe import Markup
 
 from promptlab.datasets.task import default_task
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.errors import PromptlabError
 from promptlab.lessons.paradigms import ROWS, SIZES, Curve, fit_curves
 from promptlab.model.checkpoint import short_name
 from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.reporting import charts
 from promptlab.reporting.formatting import duration, percent
+from promptlab.serving.jobs import SERVER
+from promptlab.ui.app.remarks import progress
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note, table
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.learn.lesson import drawn_in, prose
 from promptlab.workbench.curve import labels_behind
 
@@ -27,14 +29,12 @@ def _layout() -> None:
     prose("learned-prompts")
 
 
-def _plan(visit: Visit, prompt: Prompt) -> Plan:
-    return visit.engine.plan(prompt, visit.engine.dataset(default_task(), "test"))
+def _measure(visit: Visit, prompt: Prompt) -> Measurement:
+    return visit.engine.measure(prompt, visit.engine.dataset(default_task(), "test"), ROWS)
 
 
 def _retry(visit: Visit, _value: str) -> Workspace:
-    fitting = visit.services.shared_work.get("curves")
-    if fitting and fitting.done() and fitting.result()[1]:
-        visit.services.shared_work.pop("curves", None)
+    visit.services.jobs.forget(SERVER, "curves")
     return visit.workspace
 
 
@@ -44,11 +44,13 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
 
 
 def _result(visit: Visit, drawing: Drawing, prompt: Prompt) -> Markup:
-    fitting = visit.services.once("curves", lambda: fit_curves(visit.engine))
-    if not fitting.done():
+    fitting = visit.services.shared("curves", lambda: fit_curves(visit.engine))
+    if fitting.is_running:
         drawing.waiting = True
         return note("Fitting the three classifiers on the training reviews.", "busy")
-    curves, lack = fitting.result()
+    if fitting.error:
+        return note(fitting.error, "error")
+    curves, lack = fitting.outcome
     accuracy, remark = _own_accuracy(visit, drawing, prompt, curves)
     drawing.plots["curves"] = charts.learning_curves(SIZES, {one.paradigm: one.accuracy for one in curves}, accuracy)
     rows = [
@@ -67,15 +69,17 @@ def _own_accuracy(visit: Visit, drawing: Drawing, prompt: Prompt, curves: list[C
         unfair = f"These classifiers are built on BERT, so a prompt on {prompt.model} would not meet them fairly."
         return None, note(unfair, "caution", button("Use calibrated", "lesson-preset", "calibrated"))
     try:
-        plan = _plan(visit, prompt)
+        measurement = _measure(visit, prompt)
     except PromptlabError as error:
         return None, note(error, "caution")
-    if plan.done >= ROWS and (result := plan.evaluate(ROWS)) and result.accuracy is not None:
+    if measurement.is_complete and (result := measurement.result()) and result.accuracy is not None:
         return result.accuracy, _worth(result.accuracy, curves) + note(labels_behind(prompt))
-    if (status := visit.status("evaluate")) and status.work.name == plan.name:
-        return None, drawing.progress(status, "review") + button("Stop", "stop")
-    cost = f"Your prompt joins the chart once it has read these reviews: {duration(plan.seconds_for(ROWS))}."
-    return None, note(visit.failure("evaluate", plan) or cost, "info", button("Read them", "read-reviews", kind="main"))
+    if job := visit.running("evaluate", measurement):
+        return None, progress(visit, drawing, job, "review") + button("Stop", "stop")
+    cost = f"Your prompt joins the chart once it has read these reviews: {duration(measurement.seconds_left())}."
+    return None, note(
+        visit.failure("evaluate", measurement) or cost, "info", button("Read them", "read-reviews", kind="main")
+    )
 
 
 def _worth(accuracy: float, curves: list[Curve]) -> Markup:
@@ -94,7 +98,7 @@ PARADIGMS = Part(
     _draw,
     {
         "paradigms-line": {
-            "read-reviews": lambda visit, _: visit.start("evaluate", _plan(visit, visit.read_prompt()), ROWS),
+            "read-reviews": lambda visit, _: visit.start("evaluate", _measure(visit, visit.read_prompt())),
             "retry-curves": _retry,
         }
     },

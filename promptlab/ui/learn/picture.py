@@ -9,11 +9,12 @@ from promptlab.prompt.slots import MASK, SECOND, TEXT
 from promptlab.prompt.text import Pair, Text, parts_of
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import percent, shortened
+from promptlab.ui.app.remarks import excerpt, label_tag
+from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import excerpt, html, join, label_tag, term, when
+from promptlab.ui.framework.markup import html, join, term, when
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
 
 _LINES = 3
 

@@ -1,8 +1,5 @@
 """Lesson 1: hide a word, and see the model's guesses."""
 
-import threading
-
-from cachetools import LRUCache, cached
 from markupsafe import Markup
 
 from promptlab.errors import quoted
@@ -10,14 +7,12 @@ from promptlab.lessons.hiding import Guesses, Span, guess, hideable
 from promptlab.model.loading import Model
 from promptlab.prompt.template import MASK
 from promptlab.reporting.formatting import percent
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.markup import button, html, note, row
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.learn.lesson import bars, drawn_for_model, lesson_text, prose
-
-_guess = cached(LRUCache(128), key=lambda model, *asked: (model.fingerprint, *asked), lock=threading.Lock())(guess)
 
 
 def _layout() -> None:
@@ -50,7 +45,7 @@ def _result(visit: Visit, model: Model) -> Markup:
     sentence = lesson_text(visit, "sentence")
     spans = hideable(sentence)
     hidden = _chosen(visit, sentence, spans)
-    found, word = _guess(model, sentence, hidden), sentence[slice(*hidden)]
+    found, word = guess(model, sentence, hidden), sentence[slice(*hidden)]
     chips = [
         button(MASK, "hide", span[0], kind="main", hint=f"Hidden: {word}")
         if span == hidden

@@ -9,11 +9,12 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
 from promptlab.reporting import charts
 from promptlab.reporting.formatting import percent
+from promptlab.ui.app.remarks import label_tag
+from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import html, join, label_tag, note, table, when
+from promptlab.ui.framework.markup import html, join, note, table, when
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.framework.visit import Visit
 from promptlab.ui.learn.lesson import drawn_in, lesson_text, prose
 
 _MOST_TOKENS = 60

@@ -1,19 +1,16 @@
 """Lesson 2: static and contextual vectors. Every layer's heatmap is sent, so that the slider needs no server."""
 
-import threading
-
 import gradio as gr
-from cachetools import LRUCache, cached
 from markupsafe import Markup
 
 from promptlab.errors import quoted
 from promptlab.lessons.vectors import Likeness, compare_contexts
 from promptlab.model.loading import Model
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, read_asset, text_field
 from promptlab.ui.framework.markup import html, join, note, when
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
 from promptlab.ui.learn.lesson import LESSONS, drawn_for_model, lesson_text, prose
 
 _FIELDS = ("vector_word", "vector_sentences")
@@ -44,7 +41,6 @@ def _result(visit: Visit, model: Model) -> Markup:
     return _layers(model, word, lines)
 
 
-@cached(LRUCache(64), key=lambda model, *asked: (model.fingerprint, *asked), lock=threading.Lock())
 def _layers(model: Model, word: str, lines: str) -> Markup:
     found = compare_contexts(model, word, lines)
     last = len(found.cosines) - 1

@@ -3,7 +3,7 @@
 import gradio as gr
 from markupsafe import Markup
 
-from promptlab.engine import cautions
+from promptlab.engine import warnings
 from promptlab.engine.calibration import Calibration
 from promptlab.engine.results import Score
 from promptlab.engine.top_tokens import top_tokens
@@ -12,13 +12,13 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.text import parts_of
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import duration, percent
+from promptlab.ui.app.remarks import earlier_prompt, progress
+from promptlab.ui.app.visit import Visit, stopping
+from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, join, note, when
-from promptlab.ui.framework.part import Part, stopping
-from promptlab.ui.framework.remarks import earlier_prompt
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Workspace
+from promptlab.ui.framework.part import Part
 from promptlab.ui.playground import views
 from promptlab.workbench.explain import Explanation, sentences
 
@@ -39,26 +39,18 @@ def _layout() -> None:
 
 def _read_sample(visit: Visit, _value: str) -> Workspace:
     calibration = visit.engine.calibration(visit.read_prompt(), visit.sample_data)
-    return visit.start("sample", calibration, calibration.size)
+    return visit.start("sample", calibration)
 
 
 def _explain(visit: Visit, _value: str) -> Workspace:
     prompt, remarks = _usable(visit, visit.read_prompt(), Drawing())
-    visit.runs.explanation = work = Explanation(
-        visit.engine, prompt, visit.text, None if remarks else visit.sample_data
-    )
-    return visit.start("explain", work, len(work.parts))
+    return visit.start("explain", Explanation(visit.engine, prompt, visit.text, None if remarks else visit.sample_data))
 
 
 def _drop_old_explanation(visit: Visit) -> Workspace:
-    work = visit.runs.explanation
-    if (
-        work
-        and visit.status("explain")
-        and (work.text, str(work.prompt.template)) != (visit.text, visit.draft.template)
-    ):
-        visit.runs.explanation = None
-        visit.stop("explain")
+    job = visit.running("explain")
+    if job and (job.outcome.text, str(job.outcome.prompt.template)) != (visit.text, visit.draft.template):
+        visit.services.jobs.forget(visit.visitor, "explain")
     return visit.workspace
 
 
@@ -69,11 +61,11 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
             return _draw_answer(visit, drawing, visit.prompt)
         except PromptlabError as error:
             refusal = note(error, "error")
-    if drawing.answered is None:
+    if "answer" not in drawing.kept:
         drawing.clear(*_ANSWER_PANELS)
         drawing["remarks"], drawing.plots["bars"] = refusal, None
         return
-    prompt, text = drawing.answered
+    prompt, text = drawing.kept["answer"]
     about = earlier_prompt(prompt, None) + when(text != visit.text, ", and an earlier text")
     drawing["remarks"] = refusal + note(f"This answer belongs to the earlier prompt: {about}.", "caution stale")
 
@@ -85,7 +77,7 @@ def _draw_answer(visit: Visit, drawing: Drawing, asked: Prompt) -> None:
     state = "not yet calibrated" if remarks else when(prompt.calibration != "none", "calibrated")
     score, blank = engine.score(prompt, text, data), top_tokens(engine, prompt, text)
     model = engine.resolve(prompt)[0]
-    in_editor = {*cautions.about_words(prompt), *cautions.about_template(model, prompt, text)}
+    in_editor = {*warnings.about_words(prompt), *warnings.about_template(model, prompt, text)}
     remarks += [note(warning, "caution") for warning in score.warnings if warning not in in_editor]
     tallest = max(score.words, key=lambda word: word.probability)
     if score.probabilities[tallest.label] < score.probability:
@@ -98,13 +90,14 @@ def _draw_answer(visit: Visit, drawing: Drawing, asked: Prompt) -> None:
     drawing["guesses"] = views.guesses(blank, colours(prompt.labels))
     drawing["reading"] = views.reading(blank, score, visit.task.noun)
     drawing["sentences"] = _sentences(visit, drawing, prompt, score)
-    drawing.answered = prompt, text
+    drawing.kept["answer"] = prompt, text
 
 
 def _sentences(visit: Visit, drawing: Drawing, prompt: Prompt, score: Score) -> Markup:
-    work, status = visit.runs.explanation, visit.status("explain")
-    if work and (work.prompt, work.text) == (prompt, visit.text):
-        return (drawing.progress(status, "sentence") if status else Markup()) + views.shaded_sentences(score, work)
+    job = visit.job("explain")
+    if job and not job.error and (job.outcome.prompt, job.outcome.text) == (prompt, visit.text):
+        bar = progress(visit, drawing, job, "sentence") if job.is_running else Markup()
+        return bar + views.shaded_sentences(score, job.outcome)
     return (
         button("Which sentences decide?", "explain")
         if sum(len(sentences(part)) for part in parts_of(visit.text)) > 1
@@ -125,9 +118,9 @@ def _usable(visit: Visit, prompt: Prompt, drawing: Drawing) -> tuple[Prompt, lis
 
 
 def _sample_remark(visit: Visit, drawing: Drawing, calibration: Calibration) -> Markup:
-    if (status := visit.status("sample")) and status.work.name == calibration.name:
+    if job := visit.running("sample", calibration):
         line = note("Not yet calibrated: reading the sample.", "busy", button("Stop", "stop-sample"))
-        return line + drawing.progress(status, "text")
+        return line + progress(visit, drawing, job, "text")
     cost = f"Not yet calibrated. Reading {calibration.size} texts takes {duration(calibration.seconds_left())}."
     return note(
         visit.failure("sample", calibration) or cost, "caution", button("Calibrate on the sample", "read-sample")

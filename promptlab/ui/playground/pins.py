@@ -10,17 +10,18 @@ from pydantic import TypeAdapter
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset, text_hash
 from promptlab.datasets.public import texts_of
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import match_labels
 from promptlab.prompt.text import Pair, Text, check_texts, parts_of
+from promptlab.ui.app.remarks import excerpt
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Pin, Sample, Workspace
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, excerpt, html, note, row, table, when
+from promptlab.ui.framework.markup import button, html, note, row, table, when
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Pin, Sample, Workspace
 
 MOST_PINS = 20  # for each task
 LONGEST_PIN = 20_000  # characters
@@ -77,26 +78,26 @@ def _open(visit: Visit, id_: str) -> Workspace:
     return visit.workspace
 
 
-def pin_plans(visit: Visit) -> list[Plan]:
+def pin_measurements(visit: Visit) -> list[Measurement]:
     """While the pins are in view: one for the single texts, and one for the pairs."""
     if visit.prompt is None or visit.choices.tab != "playground":
         return []
-    texts, plans = [_text(visit, pin) for pin in _pins(visit)], []
+    texts, measurements = [_text(visit, pin) for pin in _pins(visit)], []
     for kind in (str, Pair):
         if own := [text for text in texts if isinstance(text, kind)]:
             data = Dataset.from_rows("Pinned examples", own, np.full(len(own), NO_LABEL), ())
             with suppress(PromptlabError):  # such as a second [Y], which the Playground's answer reports
-                plans.append(_plan(visit, visit.prompt, data))
-    return plans
+                measurements.append(_measure(visit, visit.prompt, data))
+    return measurements
 
 
-def _plan(visit: Visit, prompt: Prompt, data: Dataset) -> Plan:
+def _measure(visit: Visit, prompt: Prompt, data: Dataset) -> Measurement:
     """As in the Playground, a calibration sample is the task's, and counts only once it has been read."""
     if prompt.calibration != "sample":
-        return visit.engine.plan(prompt, data)
-    plan = visit.engine.plan(prompt.replace(calibration="none"), data)
+        return visit.engine.measure(prompt, data)
+    measurement = visit.engine.measure(prompt.replace(calibration="none"), data)
     calibration = visit.engine.calibration(prompt, visit.sample_data)
-    return replace(plan, prompt=prompt, calibration=calibration) if calibration.ready else plan
+    return replace(measurement, prompt=prompt, calibration=calibration) if calibration.ready else measurement
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
@@ -105,11 +106,12 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         drawing.clear("pins")
         return
     answers: dict[Text, str] = {}
-    plans = pin_plans(visit)
-    for plan in plans:
-        if result := plan.evaluate():
+    measurements = pin_measurements(visit)
+    for measurement in measurements:
+        if result := measurement.result():
             answers |= {
-                text: result.labels[label] for text, label in zip(texts_of(plan.data), result.predicted, strict=False)
+                text: result.labels[label]
+                for text, label in zip(texts_of(measurement.data), result.predicted, strict=False)
             }
     marks = [_mark(visit, pin, answers.get(_text(visit, pin))) for pin in pins]
     rows = [
@@ -118,7 +120,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     ]
     passed = [outcome for outcome, _ in marks]
     summary = when(None not in passed, f": {passed.count(True)} of {len(pins)} pass")
-    state = when(any(plan.prompt != visit.prompt for plan in plans), " (not yet calibrated)")
+    state = when(any(measurement.prompt != visit.prompt for measurement in measurements), " (not yet calibrated)")
     drawing["pins"] = html(
         "<h2>Pinned examples{}{}</h2>{}", summary, state, table(["Result", "Truly", "Text", ""], rows)
     )

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Sample, Workspace
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, join, row, toggle, when
 from promptlab.ui.framework.part import Part
-from promptlab.ui.framework.visit import Visit
-from promptlab.ui.framework.workspace import Sample, Workspace
 
 _PIN_MENU = (
     '<select class="commands" data-action="pin" aria-label="Pin this text as"><option value="">Pin as…</option>{}'

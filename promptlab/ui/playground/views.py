@@ -9,7 +9,8 @@ from promptlab.engine.top_tokens import Guess, TopTokens
 from promptlab.reporting import charts
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import percent
-from promptlab.ui.framework.markup import add_word, html, join, label_tag, when
+from promptlab.ui.app.remarks import add_word, label_tag
+from promptlab.ui.framework.markup import html, join, when
 from promptlab.workbench.explain import Explanation, support
 
 _MOST_BUTTONS = 2

@@ -3,9 +3,9 @@
 from markupsafe import Markup
 
 from promptlab.reporting.formatting import interval, percent
+from promptlab.ui.app.board import Change
+from promptlab.ui.app.workspace import Tried
 from promptlab.ui.framework.markup import html, join, term, when
-from promptlab.ui.framework.workspace import Tried
-from promptlab.ui.scoreboard.history import Change
 from promptlab.workbench.tally import Tally
 
 FEWEST_FOR_PERCENT = 30  # rows; below that a percentage looks surer than it is

@@ -32,7 +32,7 @@ def test_kill_9_loses_nothing_that_the_page_had_shown(tmp_path, real_model, real
 
 def test_a_run_saves_well_within_five_seconds(engine, prompt, small_imdb, monkeypatch):
     plan, clock, stream = (
-        engine.plan(prompt, engine.dataset(default_task(), "test")),
+        engine.measure(prompt, engine.dataset(default_task(), "test")),
         [0.0],
         type(engine.resolve(prompt)[0].encoder).stream,
     )
@@ -47,7 +47,7 @@ def test_a_run_saves_well_within_five_seconds(engine, prompt, small_imdb, monkey
 
     monkeypatch.setattr(type(plan.model.encoder), "stream", a_second_a_batch)
     monkeypatch.setattr(passes, "time", type("Clock", (), {"monotonic": staticmethod(lambda: clock[0])}))
-    lost = [sum(read) - Engine().plan(prompt, plan.data).done for _ in plan.run(20)]
+    lost = [sum(read) - Engine().measure(prompt, plan.data).done for _ in plan.run(20)]
     assert (sum(read), lost) == (20, [0] * len(read))
     assert len(read) > 1
 

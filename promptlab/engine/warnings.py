@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.engine.languages import about_data_language, about_text_language
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
 from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
@@ -40,12 +40,12 @@ def about_text(model: Model, text: Text, tokens: Tokens) -> Iterator[str]:
         yield "One of the two texts is empty, so the model has nothing to compare the other with."
 
 
-def about_plan(plan: Plan) -> Iterator[str]:
+def about_measurement(measurement: Measurement) -> Iterator[str]:
     """All that an evaluation should be read with."""
-    model, data = plan.model, plan.data
-    yield from about_template(model, plan.prompt, data_kind(data))
-    yield from about_words(plan.prompt)
-    yield from about_data_language(model, plan.prompt, data)
+    model, data = measurement.model, measurement.data
+    yield from about_template(model, measurement.prompt, data_kind(data))
+    yield from about_words(measurement.prompt)
+    yield from about_data_language(model, measurement.prompt, data)
     yield from about_data(data)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from promptlab.datasets.task import DEFAULT_TASK, default_task
-from promptlab.ui.framework.workspace import OWN_DATA, Choices, Draft, Sample, Step, Workspace, first_draft
+from promptlab.ui.app.workspace import OWN_DATA, Choices, Draft, Sample, Step, Workspace, first_draft
 
 # Version 1 stored a tab's title.
 _LESSONS = {

@@ -7,13 +7,14 @@ left as it is, or set aside.
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
 from promptlab.errors import PromptlabError
-from promptlab.ui.framework.migration import from_version_1
-from promptlab.ui.framework.workspace import Pin, Workspace
+from promptlab.ui.app.migration import from_version_1
+from promptlab.ui.app.workspace import Pin, Workspace
+from promptlab.ui.framework.responder import Loaded
 from promptlab.workbench.trials import load_trials
 
 VERSION = 3  # it adds fields, which have defaults
@@ -30,14 +31,6 @@ _PINS_READER = TypeAdapter(tuple[Pin, ...])
 _UNREADABLE = (ValueError, KeyError, TypeError)
 
 
-@dataclass
-class Loaded:
-    workspace: Workspace = field(default_factory=Workspace)
-    understood: dict[str, str] = field(default_factory=dict)  # the entries that may be replaced or removed
-    set_aside: dict[str, str] = field(default_factory=dict)  # entries to write first
-    problems: list[str] = field(default_factory=list)
-
-
 def dump(workspace: Workspace) -> dict[str, str]:
     own = {name: value for name, value in vars(workspace).items() if name not in _OWN_ENTRIES}
     entries = {WORKSPACE: json.dumps({"version": VERSION, "workspace": own}, default=vars, ensure_ascii=False)}
@@ -48,14 +41,8 @@ def dump(workspace: Workspace) -> dict[str, str]:
     return entries | {TRIAL + trial.id: trial.document for trial in workspace.trials}
 
 
-def changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:
-    """What the browser must write. Removals come last, so that a full storage stops before anything is lost."""
-    written = {key: value for key, value in after.items() if before.get(key) != value}
-    return {**written, **dict.fromkeys(before.keys() - after.keys())}
-
-
 def load(entries: Mapping[str, str]) -> Loaded:
-    loaded = Loaded()
+    loaded = Loaded(Workspace())
     if WORKSPACE in entries:
         try:
             document = json.loads(entries[WORKSPACE])

@@ -1,19 +1,21 @@
 """A Visit: one visitor's Workspace beside the server's services, and what follows from the two."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 
-from markupsafe import Markup
+from propcache import cached_property
 
+from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.datasets.task import Task, tasks
 from promptlab.engine.engine import Engine
-from promptlab.engine.plan import Plan
+from promptlab.engine.measurement import Measurement
+from promptlab.engine.results import Evaluation
+from promptlab.engine.work import Work
 from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model
 from promptlab.prompt import Prompt
@@ -21,25 +23,23 @@ from promptlab.prompt.language import language_of
 from promptlab.prompt.slots import SECOND_SLOT, understood
 from promptlab.prompt.template import MAX_TEMPLATE
 from promptlab.prompt.text import Pair, Text
-from promptlab.serving.jobs import Status, Subscriber, Work
+from promptlab.serving.jobs import Job, Owner
 from promptlab.serving.limits import Limits
-from promptlab.serving.uploads import Upload
-from promptlab.ui.framework.services import Runs, Services
-from promptlab.ui.framework.workspace import OWN_DATA, Choices, Draft, Workspace
+from promptlab.serving.services import Services
+from promptlab.serving.uploads import FILE_SECONDS, Upload, delete_upload
+from promptlab.ui.app.board import Board
+from promptlab.ui.app.workspace import OWN_DATA, Choices, Draft, Workspace
+from promptlab.ui.framework.components import received_file
+from promptlab.ui.framework.part import Handler
+from promptlab.ui.framework.responder import Outbox
 
 
 class NoTuningShareError(PromptlabError):
     """A user's file has no tuning rows until they set some aside."""
 
 
-@dataclass
-class Outbox:
-    """What a handler sends to the browser once, beside the new Workspace."""
-
-    message: Markup | None = None  # stands beside the button until the next action
-    download: tuple[str, Callable[[Path], None]] | None = None  # a file's name, and how to write it
-    link: str = ""  # a fragment to copy
-    focus: str = ""  # an element's id
+class NotHereYetError(PromptlabError):
+    """The tuning rows are being downloaded or read."""
 
 
 @dataclass
@@ -48,9 +48,11 @@ class Activity:
 
     page: str
     acted_at: float = field(default_factory=time.monotonic)
-    has_work: bool = False  # at its latest request the server had unasked work for it, or was loading its rows
     exact_for: Draft | None = None  # the visitor asked for this prompt's exact figure
-    prepare_for: Draft | None = None  # the template field had the focus while the editor held this
+    board: Board = field(default_factory=Board)
+
+    def act(self) -> None:
+        self.acted_at = time.monotonic()
 
     @property
     def quiet_seconds(self) -> float:
@@ -75,6 +77,7 @@ class Visit:
     activity: Activity
     burst: str = ""  # of the action that is being handled
     outbox: Outbox = field(default_factory=Outbox)
+    acts: bool = False  # whether the request has any action
 
     @property
     def engine(self) -> Engine:
@@ -87,10 +90,6 @@ class Visit:
     @property
     def choices(self) -> Choices:
         return self.workspace.choices
-
-    @property
-    def runs(self) -> Runs:
-        return self.services.runs(self.visitor)
 
     def read_prompt(self) -> Prompt:
         """For a handler, which passes a refusal on."""
@@ -108,7 +107,7 @@ class Visit:
         try:
             prompt = self.read_prompt()
             prompt.template.check(pairs=True)  # whether [Y] has a text is up to the text or the data
-            if loading := self.services.loader.pending(prompt.model):
+            if loading := self.services.loading(prompt.model):
                 return Checked(loading=loading)
             self.engine.resolve(prompt)
         except PromptlabError as error:
@@ -188,22 +187,70 @@ class Visit:
             return None
         return self.data("tuning") if self.task.is_public else self.own_data
 
-    def plan(self, prompt: Prompt, split: str) -> Plan:
-        return self.engine.plan(prompt, self.data(split), packs=not self.choices.recompute)
+    @property
+    def tuning_job(self) -> str:
+        return f"{self.task.id} tuning set"
 
-    # A visitor has one background job at most for each purpose.
+    def tuning_rows(self, *, with_texts: bool = False) -> Dataset:
+        """A public task's are loaded by a job, so that a download never holds up the page."""
+        task = self.task
+        if not task.is_public:
+            return self.data("tuning")
+        is_on_disk = public.on_disk(task, "tuning")
+        packed = None if with_texts else self.engine.without_texts(task, "tuning")
+        if packed and not is_on_disk:
+            return packed
+        job = self.services.shared(self.tuning_job, partial(public.load_split, task, "tuning"))
+        if job.is_running:
+            raise NotHereYetError(f"{'Reading' if is_on_disk else 'Downloading'} {task.name}")
+        if job.error and not packed:
+            raise job.error.with_traceback(None)
+        return packed if packed and job.error else job.outcome
 
-    def start(self, purpose: str, work: Work, limit: int) -> Workspace:
-        self.services.jobs.start(Subscriber(self.visitor, purpose), work, limit)
+    def measure(self, prompt: Prompt, split: str, rows: int | None = None) -> Measurement:
+        return self.engine.measure(prompt, self.data(split), rows, packs=not self.choices.recompute)
+
+    def chosen_measurement(self, prompt: Prompt) -> Measurement:
+        """On the rows that Evaluate is set to."""
+        return self.measure(prompt, self.choices.split, None if self.choices.size == "all" else int(self.choices.size))
+
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        """What Evaluate shows. It only scores states that exist."""
+        with suppress(PromptlabError):  # Evaluate says why there is none
+            return self.chosen_measurement(self.prompt).result() if self.prompt else None
+        return None
+
+    def receive(self, file: str) -> Path:
+        """An uploaded file, which is deleted in a moment."""
+        path = received_file(file, self.limits.upload_bytes)
+        self.services.later(str(path), "delete", partial(delete_upload, path), FILE_SECONDS)
+        return path
+
+    # A visitor has one job at most for each purpose.
+
+    def start(self, purpose: str, work: Work) -> Workspace:
+        self.services.start_run(Owner(self.visitor, purpose), work)
         return self.workspace
 
     def stop(self, purpose: str) -> Workspace:
-        self.services.jobs.stop(Subscriber(self.visitor, purpose))
+        self.services.jobs.stop(Owner(self.visitor, purpose))
         return self.workspace
 
-    def status(self, purpose: str) -> Status | None:
-        return self.services.jobs.status(Subscriber(self.visitor, purpose))
+    def job(self, purpose: str) -> Job | None:
+        """The latest, which may have ended."""
+        return self.services.jobs.find(Owner(self.visitor, purpose))
 
-    def failure(self, purpose: str, work: Work | None = None) -> str | None:
-        """Why the last job ended early. Given some work, only if it was for that."""
-        return self.services.jobs.failure(Subscriber(self.visitor, purpose), work)
+    def running(self, purpose: str, work: Work | None = None) -> Job | None:
+        """Given some work, only a job that does that."""
+        job = self.job(purpose)
+        return job if job and job.is_running and (work is None or work.key == job.key) else None
+
+    def failure(self, purpose: str, work: Work | None = None) -> PromptlabError | None:
+        """Why the latest job ended early. Given some work, only if it was for that."""
+        job = self.job(purpose)
+        return job.error if job and (work is None or work.key == job.key) else None
+
+
+def stopping(purpose: str) -> Handler:
+    return lambda visit, _value: visit.stop(purpose)

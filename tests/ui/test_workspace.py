@@ -7,10 +7,11 @@ import pytest
 
 from promptlab import Prompt, PromptlabError
 from promptlab.prompt.link import to_fragment
+from promptlab.ui.app import storage
+from promptlab.ui.app.visit import Activity, Visit
+from promptlab.ui.app.workspace import UNDO_STEPS, Workspace
 from promptlab.ui.compare.trials import KEPT_DELETED
-from promptlab.ui.framework import storage
-from promptlab.ui.framework.visit import Activity, Visit
-from promptlab.ui.framework.workspace import UNDO_STEPS, Workspace
+from promptlab.ui.framework.part import together
 from promptlab.ui.page import PAGE
 
 HANDLERS = {name: handler for named in PAGE.actions.values() for name, handler in named.items()}
@@ -44,7 +45,7 @@ def random_action(rng, workspace, prompt):
 
 
 def test_random_runs_of_actions(evaluated, prompt):
-    services = evaluated.responder.services
+    services = evaluated.services
     evaluated.act("save-trial")
     start = evaluated.workspace
     for seed in range(25):
@@ -55,7 +56,9 @@ def test_random_runs_of_actions(evaluated, prompt):
             if name == "save-trial" and workspace.draft.model != prompt.model:
                 continue  # it would load a real model
             try:
-                visit = Visit(services, "someone", workspace, Activity("page"), rng.choice(["", "a", "b"]))
+                visit = Visit(
+                    services, evaluated.limits, "someone", workspace, Activity("page"), rng.choice(["", "a", "b"])
+                )
                 workspace = HANDLERS[name](visit, value)
             except PromptlabError:
                 continue
@@ -101,4 +104,5 @@ def test_trials_that_cannot_be_read_stay_in_the_browser(evaluated):
 
 
 def test_no_two_parts_use_one_action_name():
-    assert len(HANDLERS) == sum(map(len, PAGE.actions.values()))
+    with pytest.raises(ValueError, match="an action called"):
+        together("Twice", [PAGE, PAGE])

@@ -23,7 +23,7 @@ SEAM = 4  # so many of the text's tokens are run again on each side where it mee
 
 
 @dataclass(frozen=True)
-class KeysAndValues:
+class KVCache:
     """Of a text's t tokens. A token's key and value stand side by side, as `steps` times `scales`."""
 
     ids: Ints  # (t,)
@@ -43,7 +43,7 @@ def size_of(path: FastPath, tokens: int) -> int:
 
 
 @torch.inference_mode()
-def keys_and_values(path: FastPath, tokens: Tokens, pause: Pause = None) -> KeysAndValues:
+def keys_and_values(path: FastPath, tokens: Tokens, pause: Pause = None) -> KVCache:
     """An exact pass over a filled reference template, which keeps the text's share of every layer's attention."""
     text = slice(tokens.text.start, tokens.text.stop)
     rows, steps, scales = [path.embed(tokens.ids)], [], []
@@ -57,11 +57,11 @@ def keys_and_values(path: FastPath, tokens: Tokens, pause: Pause = None) -> Keys
         scales.append(scale)
         if layer is not path.blocks[-1]:
             rows = layer(rows, keys, values)
-    return KeysAndValues(np.array(tokens.ids[text], np.int32), torch.stack(steps).numpy(), torch.stack(scales).numpy())
+    return KVCache(np.array(tokens.ids[text], np.int32), torch.stack(steps).numpy(), torch.stack(scales).numpy())
 
 
 @torch.inference_mode()
-def estimate_hidden(path: FastPath, batch: Sequence[tuple[Tokens, KeysAndValues]], pause: Pause = None) -> list[Tensor]:
+def estimate_hidden(path: FastPath, batch: Sequence[tuple[Tokens, KVCache]], pause: Pause = None) -> list[Tensor]:
     """As `FastPath.hidden`, for filled templates whose texts have been read before."""
     rows, blanks, reused = [], [], []
     for tokens, kept in batch:
@@ -103,7 +103,7 @@ def reusable(tokens: Tokens, kept_ids: list[int]) -> dict[int, int]:
     }
 
 
-def _joined(kept: KeysAndValues, depth: int, places: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+def _joined(kept: KVCache, depth: int, places: Tensor, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     """The kept tokens' keys and values at one layer, then those of the tokens that are run."""
     count, width = len(places), keys.shape[1]
     both = torch.empty(count + len(keys), 2 * width)

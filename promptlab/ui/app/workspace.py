@@ -122,6 +122,7 @@ class Choices:
     sweep_rows: Literal["100", "200", "1000"] = "200"  # on which a race's finalists are measured
     collected_races: tuple[str, ...] = ()  # the last few whose finalists became trials
     curve_split: Literal["tuning", "test"] = "tuning"
+    awaited_trial: int | None = None  # the entry of the history that is being measured exactly, to become one
     picked: tuple[str, ...] | None = None  # the trials to compare; None is the last two
     sort_by: str = "number"
     descending: bool = False

@@ -1,0 +1,148 @@
+"""A Measurement: this prompt, on these rows, exact or estimated. It advances in steps, and has a result at any time."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.engine.calibration import Calibration
+from promptlab.engine.results import Evaluation
+from promptlab.engine.scorer import Scorer
+from promptlab.engine.work import Steps, Work
+from promptlab.model.loading import Model
+from promptlab.model.scheduler import SCHEDULER
+from promptlab.model.words import Word
+from promptlab.prompt import Prompt
+from promptlab.prompt.labels import match_labels
+from promptlab.scoring import Floats, Ints
+from promptlab.states.passes import Pass, advance
+
+_SLICE = 500_000  # rows × words that are scored at once
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement(Work):
+    model: Model
+    prompt: Prompt
+    words: tuple[Word, ...]
+    data: Dataset
+    rows: int  # the data's first
+    passes: Mapping[int, Pass]  # by number of masks. Each knows where its states come from
+    calibration: Calibration
+
+    def __post_init__(self) -> None:
+        self._places()  # refuse labels that the data lacks before any work is done
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for measurements that need the same states, whatever their words and rule."""
+        return tuple((one.key, rows) for one, rows in self.needs())
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """The rows that have their states."""
+        return min(self.rows, *(one.done for one in self.passes.values())), self.rows
+
+    @property
+    def done(self) -> int:
+        """The rows that can be scored now."""
+        return self.progress[0] if self.calibration.ready else 0
+
+    @property
+    def is_complete(self) -> bool:
+        return self.done == self.rows
+
+    @property
+    def is_estimate(self) -> bool:
+        return self._first_pass.is_estimate
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether it is an estimate that need not read any text in full."""
+        return self._first_pass.is_prepared(self.rows)
+
+    @property
+    def waiting_words(self) -> tuple[str, ...]:
+        """Those of several tokens whose pass is behind that of the shortest words."""
+        return tuple(word.text for word in self.words if self.passes[len(word.ids)].done < self._first_pass.done)
+
+    def first(self, rows: int) -> "Measurement":
+        """On fewer rows, with a calibration sample of no more, so that a first figure need not wait for all of it."""
+        return replace(self, rows=rows, calibration=self.calibration.first(rows)) if rows < self.rows else self
+
+    def needs(self) -> list[tuple[Pass, int]]:
+        return [*self.calibration.needs(), *((one, self.rows) for one in self.passes.values())]
+
+    def seconds_left(self) -> float:
+        return sum(one.seconds_for(rows) for one, rows in self.needs())
+
+    def steps(self) -> Steps:
+        yield from self.calibration.steps()
+        yield from advance(list(self.passes.values()), self.rows)
+
+    def truth(self) -> Ints:
+        """The true labels that count, as indexes into the prompt's."""
+        return np.array([*self._places(), NO_LABEL])[self.data.counted_truth(self.prompt.chosen)[: self.rows]]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """In the prompt's order. A public task's are spelled as it spells them."""
+        if not self.data.task.is_public:
+            return self.prompt.labels
+        return tuple(label for _, label in sorted(zip(self._places(), self.data.labels, strict=True)))
+
+    def vectors(self) -> Floats:
+        """(done, d): the vectors at the blank; with several masks, their mean."""
+        return np.concatenate([part.h.mean(axis=1) for part in self._first_pass.states(self.done)])
+
+    def word_scores(self) -> Floats:
+        """(done, w), after calibration. It is for a tuning set: a large table on a test set would not fit in memory."""
+        done = self.done
+        return self.calibration.scorer().score(lambda masks: self.passes[masks].states(done)).words
+
+    def result(self) -> Evaluation | None:
+        """On the rows that are done. This never starts the encoder on the data."""
+        done = self.done
+        if not done:
+            return None
+        scorer, passes = self.calibration.scorer(), self.passes.values()
+        label_scores, top_words = self._scored(scorer, done)
+        longest = self.passes[max(self.passes)].states(done)
+        return Evaluation(
+            prompt=self.prompt if self.is_estimate else self.calibration.calibrated(),
+            data=self.data,
+            labels=self.labels,
+            words=tuple(word.text for word in self.words),
+            top_words=top_words,
+            label_scores=label_scores,
+            truth=self.truth()[:done],
+            truncated=np.concatenate([part.kept < part.tokens for part in longest]),
+            from_pack=self._first_pass.from_pack(done),
+            source=self._first_pass.source(done),
+            encoded=sum(one.encoded for one in passes),
+            encode_seconds=sum(one.seconds for one in passes),
+            estimated=self.is_estimate,
+        )
+
+    def _scored(self, scorer: Scorer, rows: int) -> tuple[Floats, Ints]:
+        """The label scores and the top words. A large table is scored in slices, each in its visitor's turn."""
+
+        def score(start: int) -> tuple[Floats, Ints]:
+            scores = scorer.score(lambda masks: self.passes[masks].states(rows, start, start + size))
+            return scores.labels, scores.words.argmax(axis=1)
+
+        size = _SLICE // len(self.words)
+        if rows <= size:
+            return score(0)
+        products = _SLICE * self.model.encoder.head.weight.shape[1]
+        parts = [SCHEDULER.now(partial(score, start), products) for start in range(0, rows, size)]
+        return np.concatenate([labels for labels, _ in parts]), np.concatenate([top for _, top in parts])
+
+    @property
+    def _first_pass(self) -> Pass:
+        return self.passes[min(self.passes)]
+
+    def _places(self) -> list[int]:
+        return match_labels(self.prompt.labels, self.data.labels, self.data.name, both_ways=self.data.task.is_public)

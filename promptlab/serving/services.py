@@ -1,0 +1,133 @@
+"""What the server holds for its visitors, and the jobs that it starts for them."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from math import inf
+from typing import Any
+
+from promptlab.datasets import public
+from promptlab.datasets.task import default_task
+from promptlab.engine.engine import Engine
+from promptlab.engine.work import Call, Work
+from promptlab.errors import PromptlabError
+from promptlab.model import checkpoint
+from promptlab.model.model_cache import ModelCache
+from promptlab.prompt import Prompt
+from promptlab.prompt.presets import preset
+from promptlab.reporting.formatting import counted
+from promptlab.serving.jobs import IDLE_SECONDS, SERVER, Job, Jobs, Owner, Priority
+from promptlab.serving.limits import Limits
+from promptlab.serving.uploads import Uploads
+from promptlab.states.estimate import MOST_ROWS, REFERENCES
+from promptlab.states.kv_store import MOST_BYTES
+
+_RETRY_SECONDS = 15  # before work that failed is tried again, so that typing does not retry it at every key
+_PATIENCE = 0.3  # seconds that a request waits for shared work
+
+
+class Services:
+    """The owner and the strangers have one each, so that neither's runs, uploads or models count against the other."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.engine = Engine(
+            None,
+            ModelCache(limits.models_in_memory, strict=limits.public),
+            cache_bytes=limits.cache_mb * 1_000_000,
+            prepared_bytes=limits.preparations_mb * 1_000_000,
+            saves_own_data=not limits.public,
+        )
+        self.jobs = Jobs()
+        self.uploads = Uploads(self.engine, shared=limits.public)
+
+    def greet(self, visitor: str, *, acts: bool) -> None:
+        """At each request. What the server holds for a visitor is dropped once they have been silent for long."""
+        self.jobs.watch(visitor, acts=acts)
+        if self.limits.idle_minutes < inf:
+            self.later(visitor, "leave", partial(self.uploads.forget, visitor), 60 * self.limits.idle_minutes)
+
+    def later(self, name: str, purpose: str, function: Callable[[], object], seconds: float) -> None:
+        """Call it once, and then keep nothing under `name`. Asking again puts it off."""
+
+        def call() -> None:
+            function()
+            self.jobs.forget(name)
+
+        self.jobs.start(Owner(name, purpose), Call(call), Priority.CHORE, delay=seconds)
+
+    def shared(self, name: str, function: Callable[[], Any], *, again: bool = False) -> Job:
+        """Work with one outcome for everyone. It starts when first asked for, and with `again` after it has ended."""
+
+        def is_outdated(job: Job) -> bool:
+            return again if job.error is None else time.monotonic() > job.ended_at + _RETRY_SECONDS
+
+        job = self.jobs.once(Owner(SERVER, name), Call(function), unless=is_outdated)
+        job.ended.wait(max(0, job.due + _PATIENCE - time.monotonic()))
+        return job
+
+    def loading(self, model: str) -> str | None:
+        """None once the model is in memory, else what is under way. Raises the reason if it cannot be loaded."""
+        if model in self.engine.models:
+            return None
+        job = self.shared(f"load {model}", lambda: self.engine.models.load(model).name, again=True)
+        if job.error:
+            raise job.error.with_traceback(None)
+        if not job.is_running:
+            return None
+        notice = f"Loading {model}." if checkpoint.on_disk(model) else checkpoint.download_notice(model)
+        return f"{notice} {time.monotonic() - job.due:.0f} s so far."
+
+    def refusal(self, work: Work) -> str | None:
+        """Why this run is too large to start, if it is."""
+        texts, most = _texts_to_read(work), self.limits.run_texts
+        if texts <= most:
+            return None
+        return f"This run would read {texts:,} texts, and this server allows {most:,} a run. Choose fewer rows."
+
+    def start_run(self, owner: Owner, work: Work) -> Job:
+        """Work that a visitor asked for, within the limits on runs."""
+        if refusal := self.refusal(work):
+            raise PromptlabError(refusal)
+        if _texts_to_read(work):
+            self._make_room(owner, work)
+        return self.jobs.start(owner, work, Priority.RUN, patience=self.limits.unwatched_seconds)
+
+    def get_ready(self) -> None:
+        """Load the opening model now, and prepare the opening task for new templates when the server is idle."""
+        prompt = preset(default_task().presets[0]).prompt
+        with suppress(PromptlabError):  # the page says so when it asks for the same
+            self.limits.check_model(prompt.model)
+            self.jobs.start(Owner(SERVER, "get ready"), Call(partial(self._get_ready, prompt)), Priority.AT_ONCE)
+
+    def _get_ready(self, prompt: Prompt) -> None:
+        """The opening template's own estimate prepares its side of the blank. The disk must have room for it."""
+        engine, task = self.engine, default_task()
+        engine.resolve(prompt)
+        time.sleep(IDLE_SECONDS)  # so that the first page has the processor
+        if public.on_disk(task, "test") or engine.without_texts(task, "test"):
+            engine.measure(prompt, engine.dataset(task, "test"))
+        sides = [prompt, prompt.replace(template=REFERENCES[task.language][1])]
+        for side in sides[: int(min(len(sides), self.limits.preparations_mb * 1_000_000 / MOST_BYTES))]:
+            if estimate := engine.estimate(engine.measure(side, public.load_split(task, "tuning"), MOST_ROWS)):
+                self.jobs.start(Owner(SERVER, f"prepare {side.template}"), estimate, Priority.IDLE)
+
+    def _make_room(self, owner: Owner, work: Work) -> None:
+        """Refuse a run that the server has no room for, and stop the visitor's own that are over their share."""
+        own = self.jobs.running(Priority.RUN, owner.visitor)
+        earlier = [job.owner for job in own if job.owner != owner and (other := job.work) and other.needs()]
+        ending = {owner, *earlier[: int(max(0, len(earlier) + 1 - self.limits.runs_each))]}
+        watched = self.jobs.line(Priority.RUN)
+        staying = {job.key for job in self.jobs.running(Priority.RUN) if job.owner not in ending and job.key in watched}
+        if len(staying) >= self.limits.runs and work.key not in staying:
+            raise PromptlabError(f"This server has {counted(len(staying), 'run')} going, its limit. Try again later.")
+        for one in ending - {owner}:
+            each = counted(int(self.limits.runs_each), "run")
+            self.jobs.stop(
+                one, f"Stopped for your newer run: this server allows {each} a visitor. What it read is kept."
+            )
+
+
+def _texts_to_read(work: Work) -> int:
+    return sum(len(one.missing(rows)) for one, rows in work.needs())

@@ -1,0 +1,75 @@
+"""Sentences and pieces of markup that several tabs show."""
+
+import json
+import re
+
+from markupsafe import Markup
+
+from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
+from promptlab.errors import PromptlabError, quoted
+from promptlab.metrics import Metrics
+from promptlab.prompt import Prompt, describe
+from promptlab.prompt.text import Text, parts_of
+from promptlab.reporting.formatting import counted, duration, interval, percent, shortened
+from promptlab.serving.jobs import Job
+from promptlab.ui.app.visit import NoTuningShareError, Visit
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, html, note, progress_bar, when
+
+NO_PROMPT = note("This waits until the editor's prompt and its model are ready.")
+
+
+def obstacle(error: PromptlabError) -> Markup:
+    """Why a tab has nothing to show, with the way out where there is one."""
+    if isinstance(error, NoTuningShareError):
+        cost = "Rows that are set aside leave the test figures, so earlier trials no longer compare with new ones."
+        offer = button(f"Set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, kind="main")
+        return note(f"{error} {cost}", "info", offer)
+    return note(error, "caution")
+
+
+def earlier_prompt(earlier: Prompt, current: Prompt | None) -> str:
+    """Names a prompt, and how it differs from the editor's."""
+    name = f"{quoted(earlier.template)} on {earlier.model}"
+    if current is None:
+        return name
+    ours, theirs = describe(earlier), describe(current)
+    differing = [setting.replace("_", " ") for setting in ours if ours[setting] != theirs[setting]]
+    return f"{name}, which differs in its {' and '.join(differing)}" if differing else name
+
+
+def accuracy_with_interval(metrics: Metrics) -> str:
+    return f"{percent(metrics.accuracy)} ({interval(metrics.interval)})"
+
+
+def label_tag(label: str, colour: str) -> Markup:
+    return html('<span class="tag"><i style="background:{}"></i>{}</span>', colour, label)
+
+
+def add_word(word: str, label: str, colour: str, text: str) -> Markup:
+    """A button that puts a word into the table."""
+    pattern = (
+        '<button type="button" class="chip add" style="--label:{2}" data-action="add-word" data-value="{4}" '
+        'data-word="{0}" aria-label="Add {0} under {1}" title="Add “{0}” under {1}">{3}</button>'
+    )
+    return html(pattern, word, label, colour, text, json.dumps([word, label]))
+
+
+def excerpt(text: Text, around: str = "", length: int = 240) -> str:
+    """Some of a text, from a little before `around`, without its line-break tags."""
+    whole = " ⇒ ".join(re.sub(r"(<br\s*/?>)+", " ", part) for part in parts_of(text))
+    start = max(0, whole.lower().find(around.strip().lower()) - length // 3)
+    return when(start > 0, "…") + shortened(whole[start:], length)
+
+
+def progress(visit: Visit, drawing: Drawing, job: Job, noun: str) -> Markup:
+    drawing.waiting, (done, total) = True, job.progress
+    parts = [f"{done:,} of {counted(total, noun)}"]
+    if rate := job.rate:
+        parts += [f"{rate:,.1f} a second", f"{duration((total - done) / rate)} left"]
+    return progress_bar(done, total, " · ".join(parts) + place_in_line(visit, job))
+
+
+def place_in_line(visit: Visit, job: Job) -> str:
+    line = list(dict.fromkeys([*visit.services.jobs.line(job.priority), job.key]))
+    return when(len(line) > 1, f" · place {line.index(job.key) + 1} of {len(line)} runs that take turns")
