@@ -28,6 +28,7 @@ class App:
         self.port = free_port()
         self.url, self.log = f"http://127.0.0.1:{self.port}", ""
         self.settings = {"PROMPTLAB_CACHE": str(cache), "GRADIO_SERVER_PORT": str(self.port), **settings}
+        self.settings.setdefault("PROMPTLAB_PREPARATIONS_MB", "1")  # so that it prepares nothing ahead, unless asked
         self._start = {"args": [sys.executable, "app.py"], "cwd": _ROOT, **(start or {})}
 
     def __enter__(self) -> Self:

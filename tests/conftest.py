@@ -13,6 +13,7 @@ IN_CI = bool(os.environ.get("CI"))
 os.environ["PROMPTLAB_DEVICE"] = "cpu"  # the fast path and the estimate exist only there; the tests fake a GPU
 if os.environ.get("PROMPTLAB_IMDB"):  # some tests change folder
     os.environ["PROMPTLAB_IMDB"] = str(Path(os.environ["PROMPTLAB_IMDB"]).expanduser().resolve())
+collect_ignore_glob = ["released/write_*.py"]  # each runs against the commit whose formats it records
 
 
 @pytest.hookimpl(wrapper=True)
@@ -44,6 +45,21 @@ def pytest_runtest_makereport():
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("PROMPTLAB_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"
+
+
+@pytest.fixture(autouse=True)
+def no_job_outlives_its_test(monkeypatch):
+    from promptlab.serving.jobs import Jobs
+
+    owners, start = [], Jobs.start
+    monkeypatch.setattr(
+        Jobs,
+        "start",
+        lambda jobs, owner, *more, **options: owners.append((jobs, owner)) or start(jobs, owner, *more, **options),
+    )
+    yield
+    for jobs, owner in owners:
+        jobs.stop(owner)
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -25,7 +26,7 @@ from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text, check_texts, content_free_texts
-from promptlab.scoring import Floats, MaskStates, softmax
+from promptlab.scoring import MaskStates, softmax
 from promptlab.states.cache import StateCache
 from promptlab.states.estimate import EstimatedPass
 from promptlab.states.kv_store import DISK_BYTES, KVStore
@@ -33,23 +34,15 @@ from promptlab.states.packs import PackShelf
 from promptlab.states.passes import Pass
 from promptlab.states.store import StateStore, Table
 
-_RECENT_TEXTS = 256
+_RECENT_TEXTS = 512
 _words = lru_cache(maxsize=32)(resolve_words)
 
 
-@dataclass
-class Read:
+class Read(NamedTuple):
     """One text in one template."""
 
     tokens: Tokens
     states: MaskStates
-    _probabilities: Floats | None = None
-
-    def probabilities(self, model: Model) -> Floats:
-        """Over the whole vocabulary. That reads all of the last layer, which an edit of the words need not do again."""
-        if self._probabilities is None:
-            self._probabilities = np.exp(model.encoder.head.logits(self.states.h[0, 0]) - self.states.z[0, 0])
-        return self._probabilities
 
 
 class Engine:

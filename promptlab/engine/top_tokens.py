@@ -31,9 +31,9 @@ class TopTokens:
 
 def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
     model, words = engine.resolve(prompt)
-    read, tokenizer = engine.read(model, prompt, text, 1), model.tokenizer
+    states, tokenizer = engine.read(model, prompt, text, 1).states, model.tokenizer
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
-    p = read.probabilities(model)
+    p = np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
     guesses = [
         Guess(tokenizer.piece(id_).strip() or "␣", float(p[id_]), whole_word(tokenizer, prompt, id_), in_table.get(id_))
         for id_ in sorted(np.argpartition(p, -TOP)[-TOP:].tolist(), key=lambda id_: -p[id_])

@@ -8,6 +8,8 @@ from pathlib import Path
 import huggingface_hub
 from huggingface_hub import errors
 
+from promptlab.host.paths import cache_folder
+
 _TIMEOUT = 15
 _XET = "often needs HF_HUB_DISABLE_XET=1"
 
@@ -18,22 +20,33 @@ class HubError(Exception):
 
 def cached_folder(repo: str, file: str, revision: str | None = None, kind: str = "model") -> Path | None:
     """The snapshot that holds `file`, if it was downloaded before."""
-    try:
-        path = huggingface_hub.try_to_load_from_cache(repo, file, revision=revision, repo_type=kind)
-    except errors.HFValidationError:
-        return None
-    return Path(path.removesuffix(str(Path(file)))) if isinstance(path, str) else None
+    paths = [path for path in _looked_up(repo, file, revision, kind) if isinstance(path, str)]
+    return Path(paths[0].removesuffix(str(Path(file)))) if paths else None
 
 
 def is_settled(repo: str, file: str) -> bool:
     """Whether `file` was downloaded before, or was asked for and the Hub had none."""
-    return huggingface_hub.try_to_load_from_cache(repo, file) is not None
+    return any(path is not None for path in _looked_up(repo, file))
 
 
 def settle(repo: str, file: str) -> None:
     """Download `file`. If the Hub has none, its client's cache records that."""
     with _explained(), suppress(errors.RemoteEntryNotFoundError):
-        huggingface_hub.hf_hub_download(repo, file)
+        huggingface_hub.hf_hub_download(repo, file, cache_dir=_caches()[0])
+
+
+def _caches() -> list[Path]:
+    """Downloads go into the first. A Space that preloads models leaves the Hub's own cache read-only."""
+    usual = Path(huggingface_hub.constants.HF_HUB_CACHE).absolute()
+    nearest = next(folder for folder in (usual, *usual.parents) if os.access(folder, os.F_OK))
+    return [usual] if os.access(nearest, os.W_OK) else [cache_folder() / "hub", usual]
+
+
+def _looked_up(repo: str, file: str, revision: str | None = None, kind: str = "model") -> list[object]:
+    try:
+        return [huggingface_hub.try_to_load_from_cache(repo, file, cache, revision, kind) for cache in _caches()]
+    except errors.HFValidationError:
+        return []
 
 
 def list_files(repo: str) -> list[str]:
@@ -48,7 +61,9 @@ def download(repo: str, files: list[str], revision: str, kind: str = "model") ->
         url = huggingface_hub.hf_hub_url(repo, files[0], revision=revision, repo_type=kind)
         huggingface_hub.get_hf_file_metadata(url, timeout=_TIMEOUT)
         for file in files:
-            path = huggingface_hub.hf_hub_download(repo, file, revision=revision, repo_type=kind)
+            path = huggingface_hub.hf_hub_download(
+                repo, file, revision=revision, repo_type=kind, cache_dir=_caches()[0]
+            )
     return Path(path.removesuffix(str(Path(files[-1]))))
 
 
@@ -62,9 +77,12 @@ def _explained() -> Iterator[None]:
         raise HubError("it is gated; accept its terms on the Hub and run `hf auth login`") from error
     except errors.RepositoryNotFoundError as error:
         raise HubError("the Hub has nothing public by that name") from error
-    except errors.HfHubHTTPError as error:
-        raise HubError(f"the Hub answered with status {error.response.status_code}{_mirror_advice()}") from error
     except Exception as error:  # the Hub's HTTP client has no stable family of errors
+        for cause in (error, error.__cause__):  # it reports some answers as a failure to connect
+            if isinstance(cause, errors.HfHubHTTPError):
+                raise HubError(
+                    f"the Hub answered with status {cause.response.status_code}{_mirror_advice()}"
+                ) from error
         if isinstance(error, OSError) and error.strerror:
             raise HubError(error.strerror.lower()) from error
         raise HubError(

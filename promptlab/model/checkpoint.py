@@ -133,7 +133,11 @@ def _download(name: str) -> Path:
         if _is_another_kind(hub.download(name, ["config.json"], "main") / "config.json"):
             raise no_head(name)
         folder = hub.download(name, [file for file in _needed(names) if file != _LAST], "main")
-        hub.settle(name, _LAST)
+        try:
+            hub.settle(name, _LAST)
+        except hub.HubError:
+            if _LAST in names:  # else nothing is lacking, and a mirror may refuse the question
+                raise
         return folder
     except hub.HubError as error:
         message = f"The model {quoted(name)} is not a folder here and could not be downloaded: {error}."

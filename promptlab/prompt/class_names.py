@@ -40,10 +40,12 @@ def name_classes(written: Sequence[Any], seen: Sequence[Any]) -> ClassNames:
         if whole and (len(seen) == len(labels) or set(seen) <= set(range(len(labels)))):
             return _by_position(written, seen)
         raise
+    numbered = bool(seen) and whole and not isinstance(seen[0], bool) and not set(names) <= set(labels)
+    if numbered and sorted(map(str, written)) != list(map(str, written)):  # such as "Positive" before "negative"
+        return _by_position(written, seen)
     classes = [_spelled_like(seen[0], label) for label in written] if seen else list(written)
     for value, place in zip(seen, places, strict=True):
         classes[place] = value
-    numbered = bool(seen) and whole and not isinstance(seen[0], bool) and not set(names) <= set(labels)
     return ClassNames(classes, places, by_order=numbered)
 
 

@@ -85,6 +85,7 @@ def test_a_users_task_comes_last_and_takes_no_shipped_name(own_cache):
 
 def test_lab_follows_the_prompts_task_or_a_sample(lab, prompt, tmp_path, monkeypatch):
     monkeypatch.setenv("PROMPTLAB_DATA", str(tmp_path))
+    monkeypatch.setattr("promptlab.engine.calibration.FEWEST_TEXTS", 12)
     save_copy(find_task("snli"), tmp_path)
     words = {"good": "entailment", "fine": "neutral", "bad": "contradiction"}
     prompt = prompt.replace(template="[X] [MASK] [Y]", words=words, calibration="sample", task="snli")
@@ -93,7 +94,8 @@ def test_lab_follows_the_prompts_task_or_a_sample(lab, prompt, tmp_path, monkeyp
     tuning = [tuple(pair) for pair in load_split(find_task("snli"), "tuning").texts]
     scores = [lab.score(prompt, row.premise, second=row.hypothesis, sample=sample) for sample in (None, tuning)]
     assert [score.probability for score in scores] == pytest.approx([row.probability] * 2, abs=1e-3)
-    assert lab.score(prompt, "a", second="b", sample=[("a", "b")]).probability == pytest.approx(1 / 3, abs=1e-3)
+    with pytest.raises(PromptlabError, match="12 different texts"):
+        lab.score(prompt, "a", second="b", sample=[("a", "b")])
     with pytest.raises(PromptlabError, match="pairs"):
         lab.score(prompt, "a", second="b", sample=["a"])
 

@@ -1,5 +1,6 @@
 """Downloads, from a fake Hub that writes to a real cache folder."""
 
+import os
 import sys
 
 import httpx
@@ -81,3 +82,31 @@ def test_a_sentencepiece_model_names_the_package_that_it_needs(tmp_path, monkeyp
         checkpoint.locate(str(tmp_path))
     (tmp_path / "tokenizer.json").touch()
     assert checkpoint.locate(str(tmp_path)) == tmp_path
+
+
+def test_a_mirror_that_refuses_a_file_is_not_called_unreachable(hub, monkeypatch):
+    def download(repo, file, **_options):
+        if file != "tokenizer_config.json":
+            return hub.download(repo, file)
+        response = httpx.Response(403, request=httpx.Request("HEAD", "http://hub.invalid"))
+        raise errors.LocalEntryNotFoundError("no connection") from errors.HfHubHTTPError("refused", response=response)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    with pytest.raises(PromptlabError, match="answered with status 403"):
+        checkpoint.locate("some/cased")
+    hub.files = ["config.json", "model.safetensors", "vocab.txt"]
+    assert checkpoint.locate("some/cased") == hub.snapshot
+
+
+def test_beside_a_read_only_hub_cache_downloads_go_into_our_own(hub, monkeypatch, tmp_path, own_cache):
+    for file in CASED:
+        hub.write(hub.snapshot / file)
+    other, access = Hub(own_cache / "hub" / "models--some--other"), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: (path, mode) != (tmp_path, os.W_OK) and access(path, mode))
+    monkeypatch.setattr(
+        huggingface_hub,
+        "hf_hub_download",
+        lambda repo, file, cache_dir, **_: cache_dir == own_cache / "hub" and other.download(repo, file),
+    )
+    assert checkpoint.locate("some/other") == checkpoint.on_disk("some/other") == other.snapshot
+    assert checkpoint.on_disk("some/cased") == hub.snapshot

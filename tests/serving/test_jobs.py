@@ -58,18 +58,12 @@ def now():
 
 @pytest.fixture
 def queue():
-    yield (queue := Jobs())
-    for visitor in "abc":
-        queue.forget(visitor)
+    return Jobs()
 
 
 @pytest.fixture
 def public():
-    made = []
-    yield lambda **limits: made.append(Services(replace(PUBLIC, **limits))) or made[-1]
-    for one in made:
-        for visitor in "abc":
-            one.jobs.forget(visitor)
+    return lambda **limits: Services(replace(PUBLIC, **limits))
 
 
 def test_equal_work_is_done_once_and_one_stop_ends_one_owners_job(queue):

@@ -15,17 +15,12 @@ def open_window(prompt, small_imdb, tmp_path, monkeypatch):
     """Starts a server, and opens a window on it whose editor holds the tiny model's prompt."""
     monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "uploads"))
 
-    windows = []
-
     def start(entries=None, **limits):
         entries = entries or storage.dump(Workspace(Draft.of(prompt, "imdb")))
         limits = Limits(**limits)
-        windows.append(Window(Responder(PromptSite(Services(limits)), PAGE), limits, entries))
-        return windows[-1]
+        return Window(Responder(PromptSite(Services(limits)), PAGE), limits, entries)
 
-    yield start
-    for window in windows:
-        window.services.jobs.forget(window.page)
+    return start
 
 
 @pytest.fixture

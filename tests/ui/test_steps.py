@@ -1,10 +1,10 @@
 """The steps above the tabs. No model is loaded here but the tiny one."""
 
 import pytest
-from promptlab.serving.loader import Loader
 
 from promptlab.lessons.ladder import recorded_steps
 from promptlab.model import checkpoint
+from promptlab.serving.services import Services
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def asked_for(window, monkeypatch):
         names.add(name)
         return "Loading."
 
-    monkeypatch.setattr(Loader, "pending", pending)
+    monkeypatch.setattr(Services, "loading", pending)
     return names
 
 

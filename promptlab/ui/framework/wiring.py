@@ -4,12 +4,13 @@ The panels travel inside one of its outputs. As outputs of their own they would 
 scripts visit each output several times a request.
 """
 
-import tempfile
+import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from gradio.utils import get_upload_folder
 from pydantic import TypeAdapter, ValidationError
 
 from promptlab.errors import PromptlabError
@@ -34,7 +35,7 @@ _SAVE = """(file) => {
 def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder], gpu: GpuHelper | None) -> None:
     """Call it inside `demo`, after the layout. `responders` are by whether they serve public mode."""
     plots = {block.elem_id: block for block in demo.blocks.values() if isinstance(block, gr.Plot)}
-    file, folder = gr.File(visible="hidden", elem_id="download"), gr.State()
+    file = gr.File(visible="hidden", elem_id="download")
     script = read_asset(__file__, "connect.js")
     link = gr.HTML({}, html_template="", js_on_load=script, server_functions=[waiting], elem_id="connection")
 
@@ -50,13 +51,13 @@ def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder
             updates[plots[name]] = gr.update(value=figure, visible=figure is not None)
         try:
             if download := _write_download(reply):
-                updates[folder], updates[file] = download
+                updates[file] = download
         except PromptlabError as error:
             reply.panels[PAGE_LINE] = str(note(error, "error"))
         told = {name: getattr(reply, name) for name in ("needs_stored", "store", "fields", "panels", "again")}
         return updates | {link: told | {"link": reply.outbox.link, "focus": reply.outbox.focus, "turn": event.turn}}
 
-    outputs = {link, file, folder, *plots.values()}
+    outputs = {link, file, *plots.values()}
     event = link.click(respond, None, outputs, concurrency_limit=_AT_ONCE, **_QUIET)
     event.failure(None, js="() => promptlab.connection.failed()", **_QUIET)
     file.change(None, file, file, js=_SAVE, **_QUIET)
@@ -76,14 +77,15 @@ def waiting(asked: dict[str, Any]) -> dict[str, int | None]:
     return {"place": SCHEDULER.place(str(asked["page"]))}
 
 
-def _write_download(reply: Reply) -> tuple[tempfile.TemporaryDirectory[str], str] | None:
-    """The folder is deleted when the page's next download takes its place, or the page closes."""
+def _write_download(reply: Reply) -> str | None:
+    """Into Gradio's folder, which it clears. A gr.State could own the file, but each holds a connection open."""
     if reply.outbox.download is None:
         return None
     name, write = reply.outbox.download
+    path = Path(get_upload_folder(), secrets.token_hex(16), name)
     try:
-        folder = tempfile.TemporaryDirectory(prefix="promptlab-")
-        write(Path(folder.name) / name)
+        path.parent.mkdir(parents=True)
+        write(path)
     except OSError as error:
         raise PromptlabError(f"The server could not write {name}: {error.strerror}.") from error
-    return folder, str(Path(folder.name) / name)
+    return str(path)
