@@ -5,7 +5,7 @@ import sys
 
 from promptlab.host.machine import processor_name, usable_cores
 
-PARTS = ("encoder", "scale", "estimate", "search", "rescoring", "page", "workbench", "reading", "classroom")
+PARTS = ("encoder", "decoder", "scale", "estimate", "search", "rescoring", "page", "workbench", "reading", "classroom")
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"Unknown: {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")

@@ -74,7 +74,7 @@ def matrix_product_rate() -> float:
             list(pool.map(stream, range(cores)))
         return cores * repeats * 2 * 1024 * 768 * 3072 / (time.perf_counter() - started)
 
-    return max(rate(layer), rate(fast._Linear(layer.weight, layer.bias)))
+    return max(rate(layer), rate(fast.Linear(layer.weight, layer.bias)))
 
 
 def operations(tokens: int, d: int = 768, layers: int = 12) -> int:

@@ -63,6 +63,8 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         keep: str = "start",
         strip_markup: bool = False,
         as_clause: bool = False,
+        demonstrations: Any = None,
+        chat: bool = False,
         priors: Any = None,
         chosen: Any = None,
         adapt: bool = False,
@@ -76,6 +78,8 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         self.keep = keep
         self.strip_markup = strip_markup
         self.as_clause = as_clause
+        self.demonstrations = demonstrations
+        self.chat = chat
         self.priors = priors
         self.chosen = chosen
         self.adapt = adapt

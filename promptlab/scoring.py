@@ -57,11 +57,14 @@ class Head:
         return h @ self.weight.T + self.bias
 
 
-def word_log_probabilities(states: MaskStates, head: Head, ids: Ints) -> Floats:
-    """log p(word) = Σ over its k tokens t of W[t]·h + b[t] − Z. ids is (w, k); returns (n, w)."""
+def word_log_probabilities(states: MaskStates, head: Head, ids: Ints, rows: Sequence[int] = ()) -> Floats:
+    """log p(word) = Σ over its k tokens t of W[t]·h + b[t] − Z. ids is (w, k); returns (n, w).
+
+    `rows` says which row of h predicts each token, where those are not the first k.
+    """
     total = np.zeros((len(states), len(ids)), dtype=np.float32)
-    for mask, tokens in enumerate(ids.T):
-        total += states.h[:, mask] @ head.weight[tokens].T + head.bias[tokens] - states.z[:, mask, None]
+    for row, tokens in zip(rows or range(ids.shape[1]), ids.T, strict=True):
+        total += states.h[:, row] @ head.weight[tokens].T + head.bias[tokens] - states.z[:, row, None]
     return total
 
 

@@ -36,7 +36,7 @@ def token_log_probabilities(model: Model, prompt: Prompt, words: list[str]) -> d
     texts = [*texts_of(load_split(find_task(prompt.task or ""), "tuning"))[:ROWS], *content_free_texts("")]
     head, states, found = model.encoder.head, {}, {}
     for word in words:
-        ids = model.tokenizer.word_ids(prompt.template, word)
+        ids = model.tokenizer.word_ids(prompt, word)
         if len(ids) not in states:
             filled = (model.tokenizer.fill(prompt, text, len(ids)) for text in texts)
             states[len(ids)] = MaskStates.join(list(model.encoder.stream(filled)))

@@ -28,7 +28,7 @@ def test_a_missing_space_before_the_blank(lab, prompt, tiny_model, family, befor
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_suffix_is_asked_for_with_two_hashes(prompt, tiny_model, family):
     tokenizer = load_model(tiny_model(family)).tokenizer
-    ids = [*tokenizer.word_ids(prompt.template, "good"), *tokenizer.word_ids(prompt.template, "##watchable")]
+    ids = [*tokenizer.word_ids(prompt, "good"), *tokenizer.word_ids(prompt, "##watchable")]
     assert tokenizer.decode(ids).strip() == "goodwatchable"
 
 

@@ -52,6 +52,24 @@ def byte_level():
     return _trained(core, trainers.BpeTrainer(vocab_size=500, initial_alphabet=alphabet, special_tokens=special))
 
 
+CHAT = (
+    "{% for message in messages %}<s>{{ message.role }}\n{{ message.content }}</s>\n{% endfor %}"
+    "{% if add_generation_prompt %}<s>assistant\n{% endif %}"
+)
+TRIMMING_CHAT = (
+    "<s>{% for message in messages %}{{ '<user> ' if message.role == 'user' else '<reply>' }}"
+    "{{ message.content | trim }}{% endfor %}{% if add_generation_prompt %}<reply>{% endif %}"
+)
+
+
+def for_a_decoder(make=byte_level, opening="", chat=CHAT):
+    """With no mask. Its chat markers <user> and <reply> are added tokens that are not marked as special."""
+    core = make().backend_tokenizer
+    core.post_processor = processors.TemplateProcessing(f"{opening} $A".strip(), special_tokens=[("<s>", 0)])
+    core.add_tokens(["<user>", "<reply>"])
+    return tf.PreTrainedTokenizerFast(tokenizer_object=core, eos_token="</s>", unk_token="<unk>", chat_template=chat)
+
+
 def unigram():
     core = Tokenizer(models.Unigram())
     core.normalizer, core.pre_tokenizer, core.decoder = (
@@ -78,10 +96,20 @@ FAMILIES = {
     "deberta": (wordpiece, tf.DebertaV2Config, _SIZE),
     "relu-bert": (wordpiece, tf.BertConfig, _SIZE | {"hidden_act": "relu"}),
 }
+_DECODER = _SIZE | {"num_attention_heads": 4, "bos_token_id": 0, "eos_token_id": 2, "max_position_embeddings": 256}
+DECODERS = {
+    "gpt2": (for_a_decoder, tf.GPT2Config, _DECODER),
+    "llama": (for_a_decoder, tf.LlamaConfig, _DECODER | {"num_key_value_heads": 2, "tie_word_embeddings": True}),
+    "unigram-llama": (lambda: for_a_decoder(unigram, "<s>", TRIMMING_CHAT), tf.LlamaConfig, _DECODER),
+    "biased-llama": (for_a_decoder, tf.LlamaConfig, _DECODER | {"attention_bias": True}),
+    "bloom": (for_a_decoder, tf.BloomConfig, {"hidden_size": 32, "n_layer": 2, "n_head": 2}),
+    "granite": (lambda: for_a_decoder(chat=None), tf.GraniteConfig, _DECODER | {"logits_scaling": 4.0}),
+}
 
 
-def save_model(folder, family="bert", seed=0, kind=tf.AutoModelForMaskedLM):
-    make_tokenizer, config_class, settings = FAMILIES[family]
+def save_model(folder, family="bert", seed=0, kind=None):
+    make_tokenizer, config_class, settings = (FAMILIES | DECODERS)[family]
+    kind = kind or (tf.AutoModelForCausalLM if family in DECODERS else tf.AutoModelForMaskedLM)
     tokenizer = make_tokenizer()
     torch.manual_seed(seed)
     model = kind.from_config(config_class(vocab_size=len(tokenizer), **settings))
@@ -100,3 +128,12 @@ def plain_log_probability(network, tokenizer, filled, word_ids):
         logits = network(input_ids=inputs.input_ids).logits[0]
     at_masks = logits[inputs.input_ids[0] == tokenizer.mask_token_id].log_softmax(dim=-1)
     return sum(at_masks[mask, id_].item() for mask, id_ in enumerate(word_ids))
+
+
+def plain_continuation(network, tokenizer, before, word, **options):
+    """The reference for a decoder: an untouched forward pass over `before + word`, tokenised as one string."""
+    inputs = tokenizer(before + word, return_offsets_mapping=True, **options)
+    with torch.no_grad():
+        log_p = network(input_ids=torch.tensor([inputs.input_ids])).logits[0].log_softmax(dim=-1)
+    own = [place for place, (_, end) in enumerate(inputs.offset_mapping) if end > len(before)]
+    return sum(log_p[place - 1, inputs.input_ids[place]].item() for place in own)

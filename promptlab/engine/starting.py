@@ -33,8 +33,8 @@ def runnable_start(load_model: Callable[[str], Model], data: Dataset) -> Preset:
     changes = []
     for name, label in prompt.words.pairs:
         for word in chain([name], _other_words(name, uses), map(str, count(1))):
-            ids = tuple(tokenizer.word_ids(prompt.template, word))
-            if 0 < len(ids) <= MAX_PIECES and tokenizer.unknown_id not in ids and ids not in words:
+            ids = tuple(tokenizer.word_ids(prompt, word))
+            if 0 < len(ids) <= tokenizer.longest_word and tokenizer.unknown_id not in ids and ids not in words:
                 break
         words[ids] = word, label
         if word != name:

@@ -19,6 +19,7 @@ class Listed:
     revision: str
     megabytes: int
     vocabulary: tuple[str, ...] = ("vocab.txt",)
+    text_after_blank: bool = True  # as its `supports` will say, for an offer that precedes the download
 
     @property
     def files(self) -> list[str]:
@@ -26,6 +27,7 @@ class Listed:
 
 
 _BPE = ("vocab.json", "merges.txt")
+_SMOL = (*_BPE, "special_tokens_map.json")
 LISTED = {
     listed.repo.split("/")[1]: listed
     for listed in (
@@ -37,11 +39,15 @@ LISTED = {
             "answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", 600, ("special_tokens_map.json",)
         ),
         Listed("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", 410),
+        Listed("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 270, _SMOL, False),
+        Listed("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 730, _SMOL, False),
+        Listed("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 550, _BPE, False),
     )
 }
 
 _TOKENIZER = ("tokenizer.json", "vocab.txt", "vocab.json", "*.model")
 _SETTINGS = ("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "merges.txt")
+_CHAT = ("chat_template.jinja",)
 # An unlisted model's download asks for this last, so it marks the end. Without it a cased model is lower-cased.
 _LAST = "tokenizer_config.json"
 _WEIGHTS = (
@@ -103,16 +109,16 @@ def fingerprint(folder: Path) -> str:
 
 def no_head(name: str) -> PromptlabError:
     return PromptlabError(
-        f"{quoted(name)} has no trained masked-LM head, so its answers would be random. "
-        "Choose a pre-trained masked language model, such as bert-base-uncased.",
+        f"{quoted(name)} has no trained masked-LM head or next-token head, so its answers would be random. "
+        "Choose a pre-trained language model, such as bert-base-uncased or gpt2.",
         "model",
     )
 
 
-def _is_another_kind(config: Path) -> bool:
-    """Whether the configuration alone shows a classifier or a generator, which spares downloading its weights."""
-    kinds = rb'"architectures":\s*\[\s*"\w*(Classification|QuestionAnswering|CausalLM|GPT2LMHeadModel)"'
-    return bool(re.search(kinds, config.read_bytes()))
+def has_another_head(folder: Path) -> bool:
+    """Whether the configuration alone shows a classifier or the like, which spares downloading its weights."""
+    kinds = rb'"architectures":\s*\[\s*"\w*(Classification|QuestionAnswering)"'
+    return bool(re.search(kinds, (folder / "config.json").read_bytes()))
 
 
 def _local_folder(name: str) -> Path | None:
@@ -130,7 +136,7 @@ def _download(name: str) -> Path:
         names = hub.list_files(name)
         if lacking := _lacking(names):
             raise hub.HubError(f"it has no {lacking}")
-        if _is_another_kind(hub.download(name, ["config.json"], "main") / "config.json"):
+        if has_another_head(hub.download(name, ["config.json"], "main")):
             raise no_head(name)
         folder = hub.download(name, [file for file in _needed(names) if file != _LAST], "main")
         try:
@@ -157,7 +163,7 @@ def _weights(names: list[str]) -> list[str]:
 
 
 def _needed(names: list[str]) -> list[str]:
-    return sorted(_matching(names, _TOKENIZER + _SETTINGS) + _weights(names))
+    return sorted(_matching(names, _TOKENIZER + _SETTINGS + _CHAT) + _weights(names))
 
 
 def _has_every_shard(weights: list[str]) -> bool:

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import linear
 
 from promptlab.errors import PromptlabError
+from promptlab.model.causal import CausalPath
 from promptlab.model.device import is_out_of_memory, using, why_unusable
 from promptlab.model.fast import FastPath
 from promptlab.model.kv_cache import KVCache, estimate_hidden, keys_and_values, size_of
@@ -22,7 +24,7 @@ from promptlab.scoring import Floats, Head, MaskStates
 
 _GPU_SLICE = 512
 _MIXED_SLICE = 5
-_CPU_BATCH_TOKENS = 128
+_LOGIT_ROWS = 256  # so many rows are projected onto the vocabulary at once
 _NO_MEMORY = "The GPU has too little free memory for even one text. Free some, or set PROMPTLAB_DEVICE=cpu."
 
 Item = TypeVar("Item")
@@ -35,24 +37,25 @@ def slices(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield part
 
 
-def _small_batches(texts: Iterable[Tokens]) -> Iterator[list[Tokens]]:
+def _small_batches(texts: Iterable[Tokens], size: int) -> Iterator[list[Tokens]]:
     """Short texts share the cost of fetching the weights. A long one gains nothing by that, and Stop would wait."""
     batch: list[Tokens] = []
     for tokens in texts:
         batch.append(tokens)
-        if sum(len(one.ids) for one in batch) >= _CPU_BATCH_TOKENS:
+        if sum(one.own for one in batch) >= size:
             yield batch
             batch = []
     if batch:
         yield batch
 
 
-def _fast_path(network: Any, plain: PlainPath, probe: Tokens) -> FastPath | None:
+def _fast_path(network: Any, plain: PlainPath, probe: Tokens) -> FastPath | CausalPath | None:
     """The fast path, if it knows the model, runs on this build of torch, and agrees with the plain one."""
-    if not FastPath.knows(network.config):
+    kind = FastPath if probe.blank else CausalPath
+    if not kind.knows(network.config):
         return None
     try:
-        fast = FastPath(network)
+        fast = kind(network)
         ours, reference = (plain.head.logits(path.hidden([probe])[0].numpy()) for path in (fast, plain))
     except (AttributeError, RuntimeError):  # oneDNN's operators are private, and some builds lack them
         return None
@@ -66,7 +69,7 @@ class Encoder:
         self.why_on_cpu: str | None = None  # a clause, if another device was tried and failed
         self._parameters, self._batch_size = network.num_parameters(), 64
         plain = PlainPath(network, probe)
-        self.path: FastPath | PlainPath = plain
+        self.path: FastPath | CausalPath | PlainPath = plain
         self.head = plain.head
         if device and device != "cpu":
             try:
@@ -99,6 +102,7 @@ class Encoder:
         """The mean vector of the blank's positions: in the embedding table, then after each layer."""
 
         def work() -> list[Floats]:
+            assert not isinstance(self.path, CausalPath)
             layers = self.path.layers(tokens.ids, SCHEDULER.let_lighter_pass)
             return [rows[list(tokens.blank)].mean(dim=0).cpu().numpy() for rows in layers]
 
@@ -134,7 +138,7 @@ class Encoder:
 
         if mixed:
             return SCHEDULER.map(work, slices(texts, _MIXED_SLICE))
-        return SCHEDULER.map(work, _small_batches(texts) if isinstance(self.path, FastPath) else slices(texts, 1))
+        return SCHEDULER.map(work, _small_batches(texts, self.path.batch_tokens))
 
     def batched(self, texts: Iterable[Tokens]) -> Iterator[MaskStates]:
         """For a GPU. Texts are sorted by length only within a slice, so a prefix stays a fair sample."""
@@ -189,8 +193,9 @@ class Encoder:
             with using(self.device):
                 return work()
 
+        cost = (work_in(batch) + batch[0].opening) * self._parameters  # the opening may be new
         try:
-            return SCHEDULER.now(on_device, work_in(batch) * self._parameters)
+            return SCHEDULER.now(on_device, cost)
         except RuntimeError as error:
             if is_out_of_memory(error):
                 raise PromptlabError(_NO_MEMORY, "model") from error
@@ -199,6 +204,7 @@ class Encoder:
     @torch.inference_mode()
     def _states(self, texts: Sequence[Tokens], hidden: list[Tensor]) -> MaskStates:
         h = torch.stack(hidden)
-        z = torch.nn.functional.linear(h, self._weight, self._bias).logsumexp(dim=-1)
+        logits = (linear(rows, self._weight, self._bias) for rows in h.flatten(end_dim=1).split(_LOGIT_ROWS))
+        z = torch.cat([rows.logsumexp(dim=-1) for rows in logits]).view(h.shape[:2])
         lengths = np.array([(tokens.text_tokens, len(tokens.text)) for tokens in texts], dtype=np.int32)
         return MaskStates(h.numpy(), z.numpy(), lengths[:, 0], lengths[:, 1])

@@ -54,13 +54,14 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, gelu: boo
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *(("gelu", [], "none") if gelu else ("none", [], "")))
 
 
-class _Linear:
-    def __init__(self, weight: Tensor, bias: Tensor, *, gelu: bool = False) -> None:
-        self.dtype, self._gelu, self._bias = weight.dtype, gelu, bias.detach().clone()
+class Linear:
+    def __init__(self, weight: Tensor, bias: Tensor | None = None, *, gelu: bool = False) -> None:
+        self.dtype, self._gelu = weight.dtype, gelu
+        self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().clone()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if _by_onednn(self.dtype) else weight
 
-    def in_bfloat16(self) -> "_Linear":
-        return _Linear(self._weight.to_dense().bfloat16(), self._bias, gelu=self._gelu)
+    def in_bfloat16(self) -> "Linear":
+        return Linear(self._weight.to_dense().bfloat16(), self._bias, gelu=self._gelu)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self.dtype)
@@ -73,12 +74,12 @@ class _Linear:
 @dataclass(frozen=True)
 class _Layer:
     heads: int
-    query: _Linear
-    key: _Linear
-    value: _Linear
-    mix: _Linear
-    up: _Linear
-    down: _Linear
+    query: Linear
+    key: Linear
+    value: Linear
+    mix: Linear
+    up: Linear
+    down: Linear
     attention_norm: nn.Module
     output_norm: nn.Module
 
@@ -112,6 +113,8 @@ class _Layer:
 class FastPath:
     """It copies what it needs, so that the network can be dropped and its weights are not in memory twice."""
 
+    batch_tokens = 128
+
     def __init__(self, network: Any) -> None:
         layers, parts, dense, norm = _FAMILIES[network.config.model_type]
         head = nn.Sequential(network.get_submodule(dense), nn.GELU(), network.get_submodule(norm))
@@ -120,7 +123,7 @@ class FastPath:
         self.blocks = []
         for layer in network.base_model.get_submodule(layers):
             *linears, norm_1, norm_2 = map(layer.get_submodule, parts.split())
-            q, k, v, mix, up, down = (_Linear(one.weight.detach(), one.bias, gelu=one is linears[4]) for one in linears)
+            q, k, v, mix, up, down = (Linear(one.weight.detach(), one.bias, gelu=one is linears[4]) for one in linears)
             heads = network.config.num_attention_heads
             self.blocks.append(_Layer(heads, q, k, v, mix, up, down, deepcopy(norm_1), deepcopy(norm_2)))
 
@@ -132,7 +135,7 @@ class FastPath:
     @cached_property
     def _bfloat16(self) -> list[_Layer]:
         return [
-            _Layer(*(part.in_bfloat16() if isinstance(part, _Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
+            _Layer(*(part.in_bfloat16() if isinstance(part, Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
             for layer in self.blocks
         ]
 

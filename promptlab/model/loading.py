@@ -1,13 +1,15 @@
-"""Loading a masked language model, and refusing anything else."""
+"""Loading a masked language model or a decoder, and refusing anything else."""
 
 import gc
 import hashlib
 import json
 import threading
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from propcache import cached_property
@@ -16,12 +18,27 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.model import checkpoint
 from promptlab.model.device import best_device
 from promptlab.model.encoder import Encoder
+from promptlab.model.kinds import DecoderTokenizer, MaskedTokenizer
 from promptlab.model.plain import NoLinearHeadError
-from promptlab.model.tokens import ENCODING_VERSION, PromptTokenizer
+from promptlab.model.tokens import ENCODING_VERSION, Blank, Ids, PromptTokenizer, Tokens
+from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.settings import SETTINGS
+from promptlab.prompt.text import Text
+from promptlab.scoring import Floats, MaskStates, word_log_probabilities
 
-_PROBE = Prompt("It was [MASK]. [X]", {"good": 1, "bad": 0})
+_PROBE = Prompt("The review: [X] It was [MASK].", {"good": 1, "bad": 0})
+
+
+@dataclass(frozen=True)
+class Supports:
+    """What a model can do besides scoring words in a blank that comes last."""
+
+    text_after_blank: bool
+    holes: bool  # guessing words anywhere in a template or a sentence
+    layers: bool  # a word's vector after each layer, drawn from both sides of it
+    estimates: bool  # for some prompts: see `Model.can_estimate`
+    chat: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +63,37 @@ class Model:
     def _probed_pace(self) -> float:
         return self.encoder.probe_pace(self.tokenizer.fill(_PROBE, "a film " * 150))
 
-    def state_key(self, prompt: Prompt, masks: int) -> str:
+    @property
+    def supports(self) -> Supports:
+        both_sides = self.tokenizer.reads_after_blank
+        return Supports(both_sides, both_sides, both_sides, self.encoder.can_estimate, self.tokenizer.has_chat)
+
+    def can_estimate(self, prompt: Prompt) -> bool:
+        """An estimate assumes that a text's tokens barely depend on the rest. Demonstrations are too much of a rest."""
+        return self.supports.estimates and not prompt.demonstrations
+
+    def readings(self, prompt: Prompt, words: Sequence[Word]) -> tuple["Reading", ...]:
+        """The passes that score these words: one for each number of masks, fewest first, or for a decoder just one."""
+        served: dict[Blank, list[Word]] = {}
+        for word, blank in zip(words, self.tokenizer.blanks([word.ids for word in words]), strict=True):
+            served.setdefault(blank, []).append(word)
+        blanks = sorted(served, key=lambda blank: blank.masks)
+        return tuple(Reading(self, prompt, blank, tuple(served[blank])) for blank in blanks)
+
+    def state_key(self, prompt: Prompt, masks: int, stems: Sequence[Ids] = ()) -> str:
         """Covers all that a mask state depends on, except the text."""
-        recipe = [ENCODING_VERSION, self.fingerprint, *self.tokenizer.recipe(prompt), masks]
+        recipe = [ENCODING_VERSION, self.fingerprint, *self.tokenizer.recipe(prompt), masks, *stems]
         return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
 
     def describe(self, prompt: Prompt, masks: int) -> dict[str, Any]:
         """What is recorded beside a key, for people. None of it decides whether a state is used."""
+        settings = [name for name, setting in SETTINGS.items() if setting.in_key]
+        settings.remove("demonstrations")  # they may be a user's own texts, which the cache never holds
         return {
             "model": self.name,
             "fingerprint": self.fingerprint,
             "template": str(prompt.template),
-            **{name: getattr(prompt, name) for name, setting in SETTINGS.items() if setting.in_key},
+            **{name: getattr(prompt, name) for name in settings},
             "masks": masks,
             "device": self.encoder.device,
             "precision": "float32",
@@ -66,15 +102,56 @@ class Model:
         }
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One way to put each text through the model, and the words that the states score.
+
+    `Reading(model, prompt)` has a blank of one token, from which any word of one token can be scored.
+    """
+
+    model: Model
+    prompt: Prompt
+    blank: Blank = Blank()  # noqa: RUF009 - it is frozen
+    words: tuple[Word, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        return self.model.state_key(self.prompt, self.blank.masks, self.blank.stems)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Of one text's `h`."""
+        return self.blank.masks + len(self.blank.stems), self.model.encoder.head.weight.shape[1]
+
+    def describe(self) -> dict[str, Any]:
+        return self.model.describe(self.prompt, self.blank.masks)
+
+    def fill(self, text: Text) -> Tokens:
+        return replace(self.model.tokenizer.fill(self.prompt, text, self.blank.masks), stems=self.blank.stems)
+
+    def log_probabilities(self, states: MaskStates) -> Floats:
+        """(n, words). Words whose tokens are predicted by the same rows of `h` are scored together."""
+        together: dict[Ids, list[int]] = {}
+        for place, word in enumerate(self.words):
+            together.setdefault(self.blank.rows(word.ids), []).append(place)
+        found = np.empty((len(states), len(self.words)), dtype=np.float32)
+        for rows, places in together.items():
+            ids = np.array([self.words[place].ids for place in places])
+            found[:, places] = word_log_probabilities(states, self.model.encoder.head, ids, rows)
+        return found
+
+
 BUILDING = threading.Lock()  # transformers patches torch globally while it loads
 
 
 def build_model(name: str, folder: Path) -> Model:
     """Call it under BUILDING."""
     network, original = read_network(name, folder)
-    tokenizer = PromptTokenizer(original, _positions(network, original))
+    kind = DecoderTokenizer if _is_decoder(network.config) else MaskedTokenizer
+    tokenizer = kind(original, _positions(network, original))
+    blank = tokenizer.blanks([(5,), (6, 7, 8), (7, 6)])[0]  # so that a decoder's fast path is checked on stems too
     try:
-        encoder = Encoder(network, tokenizer.fill(_PROBE, "A film."), best_device())
+        encoder = Encoder(network, replace(tokenizer.fill(_PROBE, "A film."), stems=blank.stems), best_device())
     except NoLinearHeadError as error:
         message = f"{quoted(name)} does not end in one linear layer over its vocabulary, which promptlab needs."
         raise PromptlabError(message, "model") from error
@@ -90,9 +167,16 @@ def read_network(name: str, folder: Path) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     try:
         config = transformers.AutoConfig.from_pretrained(folder, **options)
-        if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING:
+        decoder = _is_decoder(config)
+        # A decoder's head is often its embedding table, so a classifier built on one seems to have it.
+        if (
+            checkpoint.has_another_head(folder)
+            if decoder
+            else type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        ):
             raise checkpoint.no_head(name)
-        network, report = transformers.AutoModelForMaskedLM.from_pretrained(
+        loader = transformers.AutoModelForCausalLM if decoder else transformers.AutoModelForMaskedLM
+        network, report = loader.from_pretrained(
             folder, config=config, dtype=torch.float32, output_loading_info=True, **options
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
@@ -105,16 +189,26 @@ def read_network(name: str, folder: Path) -> tuple[Any, Any]:
         raise PromptlabError(f"{quoted(name)} could not be loaded: {cause}.", "model") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
-    if report["missing_keys"] or tokenizer.mask_token is None:
+    if report["missing_keys"] or (tokenizer.mask_token is None and not decoder):
         raise checkpoint.no_head(name)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise PromptlabError(f"{quoted(name)} has no fast tokenizer (tokenizer.json), which promptlab needs.", "model")
+    network.config.use_cache = False
     return network.eval().requires_grad_(False), tokenizer
+
+
+def _is_decoder(config: Any) -> bool:
+    """Some families, such as BERT, can be built either way. XLNet is listed as causal, but reads both sides."""
+    if type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or config.model_type == "xlnet":
+        return False
+    either_way = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    return not config.is_encoder_decoder and (not either_way or getattr(config, "is_decoder", False))
 
 
 def _positions(network: Any, tokenizer: Any) -> int:
     """How many tokens the model can read. RoBERTa starts counting after its padding index."""
     table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
-    positions = getattr(network.config, "max_position_embeddings", 512) - (0 if padding is None else padding + 1)
+    positions = getattr(network.config.get_text_config(), "max_position_embeddings", 512)
+    positions -= 0 if padding is None else padding + 1
     return int(min(positions, tokenizer.model_max_length))

@@ -12,7 +12,7 @@ _FEWEST, _MOST = 8, 64  # timings
 
 def work_in(batch: Sequence[Tokens]) -> int:
     """In tokens, the overhead included."""
-    return sum(len(tokens.ids) + OVERHEAD_TOKENS for tokens in batch)
+    return sum(tokens.own + OVERHEAD_TOKENS for tokens in batch)
 
 
 class Pace:

@@ -11,10 +11,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from promptlab.model.tokens import Tokens
+from promptlab.model.tokens import Ids, Tokens
 from promptlab.scoring import Head
 
 TOLERANCE = 1e-3
+_MOST_SEQUENCES = 8  # in one forward pass, unless the batch has more texts than that
 
 Pause = Callable[[], object] | None  # called between layers
 _pause: ContextVar[Pause] = ContextVar("pause", default=None)  # the network's hooks are shared by all its passes
@@ -29,9 +30,11 @@ class _Reached(Exception):  # noqa: N818 - control flow, not an error
 
 
 class PlainPath:
+    batch_tokens = 1
+
     def __init__(self, network: Any, probe: Tokens) -> None:
         self._network = network
-        self._pad_id = network.config.pad_token_id or 0
+        self._pad_id = getattr(network.config, "pad_token_id", None) or 0
         calls: list[tuple[torch.nn.Module, Any, Any]] = []
         leaves = [module for module in network.modules() if not list(module.children())]
         hooks = [leaf.register_forward_hook(lambda *call: calls.append(call)) for leaf in leaves]
@@ -43,6 +46,8 @@ class PlainPath:
         last, inputs, output = calls[-1]
         if last is network.get_output_embeddings():
             h, weight, bias = inputs[0][0], last.weight.detach(), last.bias
+            if not torch.equal(output[0], logits):  # some decoders scale their logits
+                weight = weight * (logits.norm() / output[0].norm()).item()
             last.register_forward_pre_hook(lambda _module, inputs: _stop(inputs[0]))
         else:  # the head multiplies by the embedding table itself, as DeBERTa's does
             h, weight, bias = output[0], network.get_input_embeddings().weight.detach(), None
@@ -62,16 +67,27 @@ class PlainPath:
         self._network.to(device)
 
     def hidden(self, batch: Sequence[Tokens], pause: Pause = None) -> list[Tensor]:
-        """For each filled template, the (k, d) vectors that enter the last layer at its masks."""
-        width = max(len(tokens.ids) for tokens in batch)
-        ids = torch.tensor([tokens.ids + [self._pad_id] * (width - len(tokens.ids)) for tokens in batch])
-        real = torch.arange(width) < torch.tensor([[len(tokens.ids)] for tokens in batch])
+        """For each filled template, the (k, d) vectors that enter the last layer at its blank."""
+        wanted = [(text, *sequence) for text, tokens in enumerate(batch) for sequence in _sequences(tokens)]
+        found: list[dict[int, Tensor]] = [{} for _ in batch]
+        size = max(len(batch), _MOST_SEQUENCES)
+        for start in range(0, len(wanted), size):
+            part = wanted[start : start + size]
+            for (text, _, positions), h in zip(part, self._forward([ids for _, ids, _ in part], pause), strict=True):
+                found[text].update(zip(positions, h[list(positions.values())].cpu(), strict=True))
+        return [torch.stack([rows[row] for row in sorted(rows)]) for rows in found]
+
+    def _forward(self, sequences: list[list[int]], pause: Pause) -> Tensor:
+        """(sequences, tokens, d), padded on the right."""
+        width = max(map(len, sequences))
+        ids = torch.tensor([own + [self._pad_id] * (width - len(own)) for own in sequences])
+        real = torch.arange(width) < torch.tensor([[len(own)] for own in sequences])
         device = self._network.device
         try:
             with torch.inference_mode(), _pausing(pause):
                 self._network(input_ids=ids.to(device), attention_mask=real.long().to(device))
         except _Reached as reached:
-            return [row[list(tokens.blank)].cpu() for row, tokens in zip(reached.args[0], batch, strict=True)]
+            return reached.args[0]
         raise NoLinearHeadError
 
     @torch.inference_mode()
@@ -81,6 +97,22 @@ class PlainPath:
         with _pausing(pause):
             after = self._network.base_model(input_ids=batch, output_hidden_states=True).hidden_states[1:]
         return [rows[0] for rows in (self._network.get_input_embeddings()(batch), *after)]
+
+
+def _sequences(tokens: Tokens) -> list[tuple[list[int], dict[int, int]]]:
+    """What to read for one text: each sequence, with the rows of `h` that it gives and their positions in it.
+
+    A decoder reads one sequence for each stem that no other continues.
+    """
+    if tokens.blank:
+        return [(tokens.ids, dict(enumerate(tokens.blank)))]
+    stems: list[Ids] = [(), *tokens.stems]
+    continued, last = {stem[:-1] for stem in tokens.stems}, len(tokens.ids) - 1
+    return [
+        ([*tokens.ids, *stem], {stems.index(stem[:length]): last + length for length in range(len(stem) + 1)})
+        for stem in stems
+        if stem not in continued
+    ]
 
 
 @contextmanager

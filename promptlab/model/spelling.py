@@ -11,14 +11,16 @@ _SPACE_MARKS = "Ġ▁"  # how byte-level BPE and SentencePiece write a space
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
 
 
-def spell(core: Tokenizer, before: str, word: str) -> list[int]:
+def spell(core: Tokenizer, before: str, word: str, *, reads_line_breaks: bool = False) -> list[int]:
     """`before` is the template up to the blank. A word may be typed as a vocabulary shows it: Ġgood, ▁good, ##ing."""
     if suffix := SUFFIX.fullmatch(word):
         return _joined(core, suffix[1])
     word = re.sub(f"[{_SPACE_MARKS}]", " ", word)
     if word.startswith(" "):
         return _ids(core, word)
-    if before[-1:].isspace() or _lacks_a_space(before, word):
+    if reads_line_breaks and before.endswith("\n"):
+        ids = _after(core, "\n", word)
+    elif before[-1:].isspace() or _lacks_a_space(before, word):
         ids = _ids(core, " " + word)
     elif before:
         ids = _after(core, before.split()[-1], word)
@@ -27,6 +29,20 @@ def spell(core: Tokenizer, before: str, word: str) -> list[int]:
     if _UNSPACED.match(word) and ids and core.id_to_token(ids[0]) == "▁":
         return ids[1:]
     return ids
+
+
+def with_word(before: str, word: str) -> str:
+    """`before` and then the word, spaced as `spell` spaces it.
+
+    >>> with_word("It was", "good"), with_word("It was ", "Ġgood"), with_word('"', "good")
+    ('It was good', 'It was good', '"good')
+    """
+    if suffix := SUFFIX.fullmatch(word):
+        return before.rstrip(" ") + suffix[1]
+    word = re.sub(f"[{_SPACE_MARKS}]", " ", word)
+    if word.startswith(" ") or before.endswith(" ") or _lacks_a_space(before, word):
+        return f"{before.rstrip(' ')} {word.lstrip()}"
+    return before + word
 
 
 def _lacks_a_space(before: str, word: str) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from tokenizers import AddedToken, Encoding, Tokenizer
+from tokenizers import AddedToken, Tokenizer
 
 from promptlab.errors import PromptlabError, quoted
-from promptlab.model.spelling import spell
+from promptlab.model.spelling import with_word
 from promptlab.prompt import Prompt, Template, changed_settings
 from promptlab.prompt.clause import as_clause
 from promptlab.prompt.settings import SETTINGS
@@ -20,6 +22,27 @@ ENCODING_VERSION = 1
 _IN_EVERY_KEY = ("max_tokens", "keep", "strip_markup")
 
 _BREAKS = re.compile(r"(?<!\s)\s*(?:<br\s*/?>\s*)+", re.IGNORECASE)
+SHOWN = "demonstrations"  # a kind of Piece
+
+Ids = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Blank:
+    """How the blank is laid out for one pass of a text. A state has one row of `h` for each mask and each stem."""
+
+    masks: int = 1  # a decoder has one: the place of the next token
+    stems: tuple[Ids, ...] = ()  # for a decoder: each word's first token, its first two, and so on, short of the whole
+
+    def rows(self, word: Ids) -> Ids:
+        """For each of the word's tokens, the row that predicts it.
+
+        >>> Blank(masks=2).rows((7, 8)), Blank(stems=((5,), (7,), (7, 8))).rows((7, 8, 9))
+        ((0, 1), (0, 2, 3))
+        """
+        if not self.stems:
+            return tuple(range(len(word)))
+        return (0, *(1 + self.stems.index(word[:length]) for length in range(1, len(word))))
 
 
 @dataclass(frozen=True)
@@ -36,8 +59,16 @@ class Tokens:
     """One filled template, as the model reads it."""
 
     ids: list[int]
-    blank: range  # the positions of the masks
+    blank: range  # the positions of the masks; for a decoder, an empty range where the ids end
     passages: tuple[Passage, ...]  # [X], then [Y] if there is a second text
+    demonstrations: range = range(0)  # the positions of them all
+    opening: int = 0  # how many of the first ids do not depend on the text; only a decoder has such
+    stems: tuple[Ids, ...] = ()  # each continues the ids on its own
+
+    @property
+    def own(self) -> int:
+        """How many tokens must be read for this text in particular."""
+        return len(self.ids) - self.opening + len(self.stems)
 
     @property
     def text(self) -> range:
@@ -54,22 +85,36 @@ class Tokens:
         return max(self.passages, key=lambda passage: (passage.length - len(passage.positions), passage.length))
 
 
-class PromptTokenizer:
-    """A model's tokenizer, made safe for users' texts and for threads.
+class Piece(NamedTuple):
+    """A stretch of a filled template, before it is tokenised."""
+
+    string: str
+    kind: str = "template"  # or TEXT, SECOND or SHOWN
+
+
+class PromptTokenizer(ABC):
+    """A model's tokenizer, made safe for users' texts and for threads. Its two kinds are in kinds.py.
 
     Its private copy treats `[MASK]` or `</s>` as ordinary characters. The template's special tokens
     travel as random aliases instead, which no text can contain. So the filled template is
     tokenised whole, in one call that changes no setting.
     """
 
-    def __init__(self, tokenizer: Any, positions: int) -> None:
+    reads_after_blank: bool
+    longest_word: int  # in tokens
+    mask_id: int  # only if it reads after the blank
+    has_chat = False
+
+    def __init__(self, tokenizer: Any, positions: int, chat: str = "") -> None:
+        """`chat` is a sample of the chat format. Its markers count as special, whatever the tokenizer says."""
         self.positions = positions
-        self.mask_id: int = tokenizer.mask_token_id
         self.unknown_id: int | None = tokenizer.unk_token_id
         self._core = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         self._core.no_truncation()
         self._core.no_padding()
         self.size: int = self._core.get_vocab_size()
+        added = self._core.get_added_tokens_decoder().values()
+        self._core.add_special_tokens([one.content for one in added if _is_a_marker(one, chat)])
         special = {id_: token for id_, token in self._core.get_added_tokens_decoder().items() if token.special}
         self.special_ids = frozenset(special)
         self._alias: dict[str, str] = {}
@@ -80,11 +125,30 @@ class PromptTokenizer:
             self._alias[token.content] = alias
             self._real_id[self._core.token_to_id(alias)] = id_
         self._core.encode_special_tokens = True
-        self._mask = self._alias[tokenizer.mask_token]
         others = sorted(self._alias.keys() - {tokenizer.mask_token}, key=len, reverse=True)
         self._special = re.compile("|".join(map(re.escape, others)) or "(?!)")
-        added = [self._core.id_to_token(id_) for id_ in self._core.encode("").ids]
-        self._ends = (added[0], added[-1]) if added else ("", "")  # such as [CLS] and [SEP]
+        ends = [self._core.id_to_token(id_) for id_ in self._core.encode("").ids]
+        self._ends = (ends[0], ends[-1]) if ends else ("", "")  # such as [CLS] and [SEP]
+
+    @abstractmethod
+    def blanks(self, words: Sequence[Ids]) -> list[Blank]:
+        """For each word, the layout of the pass that scores it."""
+
+    @abstractmethod
+    def word_ids(self, prompt: Prompt, word: str) -> list[int]:
+        """The word's tokens as it would stand in the blank: after a space, or glued to what precedes."""
+
+    @abstractmethod
+    def _pieces(self, prompt: Prompt, text: Text, masks: int) -> list[Piece]:
+        """All that the model reads, in order."""
+
+    @abstractmethod
+    def _encode(self, prompt: Prompt, filled: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """The tokens' ids, and their places in `filled`."""
+
+    @abstractmethod
+    def _blank(self, ids: list[int], masks: int) -> range:
+        """The blank's positions."""
 
     def is_special(self, token: str) -> bool:
         return token in self._alias
@@ -96,7 +160,10 @@ class PromptTokenizer:
         """All of a prompt that decides the ids. A newer setting enters only when used, so that older keys hold."""
         parts = self.bare(prompt.template).parts
         recipe: list[object] = [parts, [self.limit(prompt), prompt.keep], prompt.strip_markup]
-        for name, value in changed_settings(prompt).items():
+        settings = changed_settings(prompt)
+        if prompt.demonstrations:  # the model reads their words, not their labels
+            settings["demonstrations"] = prompt.shown
+        for name, value in settings.items():
             if SETTINGS[name].in_key and name not in _IN_EVERY_KEY:
                 recipe.append(name if value is True else [name, value])
         if any(unescaped(part) != part for part in parts):
@@ -105,19 +172,15 @@ class PromptTokenizer:
 
     def fill(self, prompt: Prompt, text: Text, masks: int = 1) -> Tokens:
         """Put `text` and `masks` masks into the template, and cut the text until the whole fits."""
-        _, encoding, spans = self._tokenise(prompt, text, masks)
-        whole = encoding.ids
-        fixed, limit = len(whole) - sum(map(len, spans)), self.limit(prompt)
+        _, whole, _, spans, shown = self._tokenise(prompt, text, masks)
+        ids = whole[: shown.start] + self._ordinary(whole[shown.start : shown.stop])
+        demonstrations = range(shown.start, len(ids))
+        fixed, limit = len(ids) + len(whole) - shown.stop - sum(map(len, spans)), self.limit(prompt)
         if fixed >= limit:
-            raise PromptlabError(
-                f"The template takes {fixed:,} tokens and the limit is {limit:,}, which leaves no room for the "
-                f"text. Shorten the template{' or raise the limit' if limit < self.positions else ''}.",
-                "template",
-            )
+            raise self._no_room(fixed, limit, len(demonstrations))
         insides = [self._ordinary(whole[span.start : span.stop]) for span in spans]
         rooms = share_room([len(inside) for inside in insides], limit - fixed)
-        ids: list[int] = []
-        passages, copied = {}, 0
+        passages, copied = {}, shown.stop
         for slot in sorted(range(len(spans)), key=lambda slot: spans[slot].start):  # [Y] may stand before [X]
             inside, room = insides[slot], rooms[slot]
             ids += whole[copied : spans[slot].start]
@@ -127,17 +190,19 @@ class PromptTokenizer:
             ids += inside[:head] + inside[len(inside) - (room - head) :]
             copied = max(copied, spans[slot].stop)
         ids += whole[copied:]
-        first_mask = ids.index(self._core.token_to_id(self._mask))
+        first = min((passage.positions.start for passage in passages.values() if passage.length), default=len(ids))
         return Tokens(
             ids=[self._real_id.get(id_, id_) for id_ in ids],
-            blank=range(first_mask, first_mask + masks),
+            blank=self._blank(ids, masks),
             passages=tuple(passages[slot] for slot in sorted(passages)),
+            demonstrations=demonstrations,
+            opening=0 if self.reads_after_blank else min(first, len(ids) - 1),
         )
 
     def stretches_read(self, prompt: Prompt, text: Text, masks: int = 1) -> list[list[str]]:
         """For each text, what `fill` keeps of it, as characters: one stretch, or two around the cut."""
-        filled, encoding, spans = self._tokenise(prompt, text, masks)
-        lengths, offsets, read = [len(span) for span in spans], encoding.offsets, []
+        filled, _, offsets, spans, _ = self._tokenise(prompt, text, masks)
+        lengths, read = [len(span) for span in spans], []
         rooms = share_room(lengths, max(0, self.limit(prompt) - len(offsets) + sum(lengths)))
         for own, span, room in zip(parts_of(text), spans, rooms, strict=True):
             if room == len(span):
@@ -158,10 +223,6 @@ class PromptTokenizer:
         if not own:
             raise PromptlabError(f"The model finds no tokens in {quoted(text[start:stop])}.", "text")
         return Tokens(encoding.ids, range(own[0], own[-1] + 1), (Passage(range(len(encoding)), len(encoding)),))
-
-    def word_ids(self, template: Template, word: str) -> list[int]:
-        """The word's tokens as it would stand in the blank: after a space, or glued to what precedes."""
-        return self._ordinary(spell(self._core, self.bare(template).before_blank, word))
 
     def count(self, text: str) -> int:
         """The number of tokens in a text that stands alone."""
@@ -195,33 +256,77 @@ class PromptTokenizer:
                 spelled.append(id_)
         return spelled
 
-    def _tokenise(self, prompt: Prompt, text: Text, masks: int) -> tuple[str, Encoding, list[range]]:
-        """The filled template, its tokens, and each text's among them. A token that holds any template is not."""
+    def _no_room(self, fixed: int, limit: int, shown: int) -> PromptlabError:
+        what, fix = "template takes", "Shorten the template"
+        if too_many := fixed - shown < limit:
+            what, fix = "template and the demonstrations take", "Remove or shorten some demonstrations"
+        return PromptlabError(
+            f"The {what} {fixed:,} tokens and the limit is {limit:,}, which leaves no room for the "
+            f"text. {fix}{' or raise the limit' if limit < self.positions else ''}.",
+            "options" if too_many else "template",
+        )
+
+    def _aliased(self, literal: str) -> str:
+        return self._special.sub(lambda found: self._alias[found[0]], literal)
+
+    def _parts(self, prompt: Prompt, text: Text) -> tuple[str, ...]:
         template = self.bare(prompt.template)
-        parts = template.pair_parts() if isinstance(text, Pair) else template.parts
+        return template.pair_parts() if isinstance(text, Pair) else template.parts
+
+    def _written(self, prompt: Prompt, parts: Sequence[str], text: Text, blank: str) -> list[Piece]:
+        """A piece for each part of the template."""
         texts = dict(zip((TEXT, SECOND), parts_of(text), strict=False))
-        filled, places = "", {}
+        pieces = []
         for place, part in enumerate(parts):
             if part in texts:
                 own = _BREAKS.sub(" ", texts[part]) if prompt.strip_markup else texts[part]
                 if prompt.as_clause:
                     own = as_clause(own, "".join(parts[:place]), "".join(parts[place + 1 :]))
-                places[part] = len(filled.rstrip()), len(filled), len(filled) + len(own)
-                filled += own
-            elif part == MASK:
-                filled += self._mask * masks
+                pieces.append(Piece(own, part))
             else:
-                filled += self._special.sub(lambda found: self._alias[found[0]], unescaped(part))
-        (encoding,) = self._core.encode_batch([filled])  # unlike encode, it lets other threads run meanwhile
-        ids, offsets, spans = encoding.ids, encoding.offsets, []
-        for earliest, start, stop in (places[slot] for slot in texts):
+                pieces.append(Piece(blank if part == MASK else self._aliased(unescaped(part))))
+        return pieces
+
+    def _demonstrations(self, prompt: Prompt, separator: str) -> Piece:
+        """Each is the template with its text and its label's first word, and then the separator."""
+        written = ""
+        for text, word in prompt.shown:
+            parts = self._parts(prompt, text)
+            strings, blank = [piece.string for piece in self._written(prompt, parts, text, "")], parts.index(MASK)
+            written += (with_word("".join(strings[:blank]), word) + "".join(strings[blank:])).rstrip() + separator
+        return Piece(written, SHOWN)
+
+    def _tokenise(
+        self, prompt: Prompt, text: Text, masks: int
+    ) -> tuple[str, list[int], list[tuple[int, int]], list[range], range]:
+        """The filled template, its tokens' ids and offsets, each text's tokens among them, and the demonstrations'.
+
+        A token that holds any template is not the text's.
+        """
+        if prompt.chat and not self.has_chat:
+            raise PromptlabError(
+                f"{prompt.model} has no chat format. Turn that off, or choose a chat model.", "options"
+            )
+        filled, places = "", {SHOWN: (0, 0, 0)}
+        for string, kind in self._pieces(prompt, text, masks):
+            places[kind] = len(filled.rstrip()), len(filled), len(filled) + len(string)
+            filled += string
+        ids, offsets = self._encode(prompt, filled)
+
+        def span(kind: str) -> range:
+            earliest, start, stop = places[kind]
             inside = [
                 position
                 for position, (begins, ends) in enumerate(offsets)
-                if earliest <= begins and start < ends <= stop and ids[position] not in self._real_id
+                if earliest <= begins and start < ends <= stop and (kind == SHOWN or ids[position] not in self._real_id)
             ]
-            spans.append(range(inside[0], inside[-1] + 1) if inside else range(0))
-        return filled, encoding, spans
+            return range(inside[0], inside[-1] + 1) if inside else range(0)
+
+        return filled, ids, offsets, [span(slot) for slot in (TEXT, SECOND) if slot in places], span(SHOWN)
+
+
+def _is_a_marker(token: AddedToken, chat: str) -> bool:
+    return not token.special and not token.content.isspace() and token.content in chat
 
 
 def _from_the_start(prompt: Prompt, room: int) -> int:

@@ -7,7 +7,7 @@ from promptlab.model.spelling import SUFFIX
 from promptlab.model.tokens import PromptTokenizer
 from promptlab.prompt import Prompt
 
-MAX_PIECES = 8
+MAX_PIECES = 8  # every model takes a word of so many tokens
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,14 @@ def resolve_words(tokenizer: PromptTokenizer, model_name: str, prompt: Prompt) -
     """Each word whole, in table order. Spellings that the model cannot tell apart count once."""
     words: dict[tuple[int, ...], Word] = {}
     for text, label in prompt.words.pairs:
-        ids = tuple(tokenizer.word_ids(prompt.template, text))
+        ids = tuple(tokenizer.word_ids(prompt, text))
         if not ids or tokenizer.unknown_id in ids:
             raise PromptlabError(f"{model_name} has no tokens for {quoted(text)}. Choose another word.", "words")
         pieces = tuple(tokenizer.piece(id_).strip() or "␣" for id_ in ids)
-        if len(ids) > MAX_PIECES:
+        if len(ids) > tokenizer.longest_word:
             raise PromptlabError(
                 f"{quoted(text)} is {len(ids)} tokens for {model_name} ({' · '.join(pieces[:12])}); "
-                f"the limit is {MAX_PIECES}. Choose a shorter word.",
+                f"the limit is {tokenizer.longest_word}. Choose a shorter word.",
                 "words",
             )
         first = words.setdefault(ids, Word(text, label, ids, pieces))
@@ -47,4 +47,4 @@ def whole_word(tokenizer: PromptTokenizer, prompt: Prompt, id_: int) -> str | No
     if id_ >= tokenizer.size or id_ in tokenizer.special_ids:
         return None
     text = tokenizer.piece(id_).strip()
-    return text if text and not SUFFIX.match(text) and tokenizer.word_ids(prompt.template, text) == [id_] else None
+    return text if text and not SUFFIX.match(text) and tokenizer.word_ids(prompt, text) == [id_] else None

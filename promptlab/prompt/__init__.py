@@ -10,10 +10,12 @@ from typing import Any
 
 from promptlab.errors import PromptlabError
 from promptlab.prompt.chosen import Chosen
+from promptlab.prompt.demonstrations import under_labels
 from promptlab.prompt.file import FORMAT, VERSION, preset_path, read_document, settings_in, write_document
 from promptlab.prompt.settings import DEFAULT_MODEL as DEFAULT_MODEL
 from promptlab.prompt.settings import DEFAULTS, SETTINGS, Settings
 from promptlab.prompt.template import Template
+from promptlab.prompt.text import Pair, Text, parts_of
 from promptlab.prompt.verbalizer import Rows, Verbalizer
 
 
@@ -35,6 +37,7 @@ class Prompt(Settings):
             words=words if isinstance(words, Verbalizer) else Verbalizer.parse(words),
             **checked,
         )
+        vars(self).update(demonstrations=under_labels(self.demonstrations, self.labels))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An older pickle lacks the newer settings, and its template was parsed by older rules."""
@@ -63,6 +66,12 @@ class Prompt(Settings):
     def labels(self) -> tuple[str, ...]:
         return self.words.labels
 
+    @property
+    def shown(self) -> list[tuple[Text, str]]:
+        """Each demonstration's text, with the word that fills its blank: its label's first."""
+        first = {label: word for word, label in reversed(self.words.pairs)}
+        return [(text, first[label]) for text, label in self.demonstrations]
+
     def same_as(self, other: "Prompt") -> bool:
         """Equal but for the table's order, the spelling of the slots, and where each came from."""
         return _essence(self) == _essence(other)
@@ -71,7 +80,7 @@ class Prompt(Settings):
 def _essence(prompt: Prompt) -> list[object]:
     """A setting enters only when it is used, so that a new one changes no fingerprint."""
     used = [(name, value) for name, value in changed_settings(prompt).items() if SETTINGS[name].decides]
-    return [prompt.template.parts, sorted(prompt.words.pairs), used]
+    return [prompt.template.parts, sorted(prompt.words.pairs), used, *(word for _, word in prompt.shown)]
 
 
 def _fingerprint(prompt: Prompt) -> str:
@@ -81,6 +90,9 @@ def _fingerprint(prompt: Prompt) -> str:
 def changed_settings(prompt: Prompt) -> dict[str, Any]:
     """Those that are not at their defaults, as JSON holds them."""
     plain = vars(prompt) | {"priors": dict(prompt.priors), "chosen": prompt.chosen and vars(prompt.chosen)}
+    plain["demonstrations"] = [
+        [list(text) if isinstance(text, Pair) else text, label] for text, label in prompt.demonstrations
+    ]
     return {name: plain[name] for name, default in DEFAULTS.items() if getattr(prompt, name) != default}
 
 
@@ -100,7 +112,7 @@ def held_out_accuracy(prompt: Prompt) -> float | None:
 def to_document(prompt: Prompt) -> dict[str, Any]:
     """The prompt as the JSON object that files, links and trials hold."""
     words = [list(pair) for pair in prompt.words.pairs]
-    settings = describe(prompt) | {"words": words} | changed_settings(prompt)
+    settings = describe(prompt) | {"words": words, "demonstrations": []} | changed_settings(prompt)
     return {"format": FORMAT, "version": VERSION, **settings}
 
 
@@ -111,4 +123,7 @@ def from_document(document: object) -> Prompt:
 def describe(prompt: Prompt) -> dict[str, Any]:
     """What a person chose, for people to read."""
     settings = {name: getattr(prompt, name) for name, setting in SETTINGS.items() if setting.decides}
+    settings["demonstrations"] = "\n".join(
+        f"{' / '.join(parts_of(text))} → {label}" for text, label in prompt.demonstrations
+    )
     return {"template": str(prompt.template), "words": ", ".join(map("=".join, prompt.words.pairs)), **settings}

@@ -34,10 +34,11 @@ def settings_in(document: object, names: Sequence[str]) -> dict[str, Any]:
 
 
 def write_document(document: dict[str, Any], path: Path) -> None:
-    """One setting a line, and one word a line."""
+    """One setting a line, and one word or demonstration a line."""
     lines = {name: json.dumps(value, ensure_ascii=False) for name, value in document.items()}
-    rows = ",\n".join(f"    {json.dumps(pair, ensure_ascii=False)}" for pair in document["words"])
-    lines["words"] = f"[\n{rows}\n  ]"
+    for name in ("words", "demonstrations"):
+        if rows := ",\n".join(f"    {json.dumps(pair, ensure_ascii=False)}" for pair in document.get(name, ())):
+            lines[name] = f"[\n{rows}\n  ]"
     body = ",\n".join(f'  "{name}": {line}' for name, line in lines.items())
     with replacing(path) as partial:
         partial.write_text(f"{{\n{body}\n}}\n", encoding="utf-8")

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.chosen import Chosen
+from promptlab.prompt.demonstrations import Demonstrations, read_demonstrations
 
 DEFAULT_MODEL = "bert-base-uncased"
 
@@ -123,6 +124,10 @@ class Settings:
         "fit a text's last punctuation and first letter to the template",
         in_key=True,
     )
+    demonstrations: Demonstrations = declare(
+        (), "Demonstrations", "labelled texts that the model reads first", read_demonstrations, in_key=True
+    )
+    chat: bool = switch("Use the model's chat format", "use the model's chat format", in_key=True)
     task: str | None = declare(None, "Task", "the task that the prompt was written for", _task_id, decides=False)
     priors: Priors = declare((), "Priors", "what sample calibration measured", _priors, decides=False)
     chosen: Chosen | None = declare(None, "Chosen on", "the rows whose labels chose it", Chosen.read, decides=False)

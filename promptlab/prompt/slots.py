@@ -13,6 +13,7 @@ SPELLINGS = {"[mask]": MASK, "<mask>": MASK, "[x]": TEXT, "{text}": TEXT}
 
 SLOT = re.compile(r"(\[mask\]|<mask>|(?<!\\)\[x\]|(?<![\\{$])\{text\})", re.IGNORECASE | re.ASCII)
 SECOND_SLOT = re.compile(r"((?<!\\)\[[Yy]\])")
+TEXT_SLOT = re.compile(r"(?<!\\)\[[XYy]\]")  # either, in a parsed template
 _BRACKETED = (
     r"""\$?\{\{? ?(?:[\w.]{0,30} ?|["'][^{}]{1,80})\}\}?"""  # {}, {sentence}, {{ text }}, {"mask"}
     r"|[\[<【［｛] ?\w{1,30} ?[\]>】］｝]"

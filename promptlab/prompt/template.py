@@ -76,6 +76,10 @@ class Template:
     def before_blank(self) -> str:
         return "".join(self.parts[: self.parts.index(MASK)])
 
+    @property
+    def after_blank(self) -> str:
+        return "".join(self.parts[self.parts.index(MASK) + 1 :])
+
     def without(self, opening: str, closing: str) -> "Template":
         """For a model with these special tokens: another model's become its own, and those at the two ends go."""
         parts = list(self.parts)

@@ -54,7 +54,7 @@ def evaluation_command(prompt: Prompt, data_options: Mapping[str, object]) -> st
 
 def _options(prompt: Prompt) -> list[str] | None:
     settings = _settings(prompt)
-    if "task" in settings or any(
+    if settings.keys() & {"task", "demonstrations"} or any(
         set(word) & set(",，") or set(label) & set(",，=") for word, label in prompt.words.pairs
     ):
         return None

@@ -129,11 +129,9 @@ def test_a_checkpoint_without_the_head_is_refused(tmp_path, kind):
         load_model(tiny.save_model(tmp_path / "m", kind=kind))
 
 
-def test_a_generator_is_refused(tmp_path):
-    tf.GPT2LMHeadModel(tf.GPT2Config(n_embd=8, n_layer=1, n_head=1)).save_pretrained(tmp_path)
-    tiny.byte_level().save_pretrained(tmp_path)
-    with pytest.raises(PromptlabError, match="no trained masked-LM head"):
-        load_model(str(tmp_path))
+def test_a_classifier_built_on_a_decoder_is_refused(tmp_path):
+    with pytest.raises(PromptlabError, match="no trained masked-LM head or next-token head"):
+        load_model(tiny.save_model(tmp_path / "m", "llama", kind=tf.AutoModelForSequenceClassification))
 
 
 def test_a_models_own_code_is_never_run(tmp_path, tiny_model):

@@ -108,8 +108,8 @@ def test_the_top_ten_match_the_fill_mask_pipeline(engine, bert, lab, real_model)
     assert blank.share == pytest.approx(np.exp(log_probabilities(lab.score(bert, REVIEW))).sum(), rel=1e-4)
 
 
-@pytest.mark.parametrize("name", LISTED)
-def test_each_listed_model_matches_a_plain_forward_pass(lab, real_model, name):
+@pytest.mark.parametrize("name", [name for name, listed in LISTED.items() if listed.text_after_blank])
+def test_each_listed_masked_model_matches_a_plain_forward_pass(lab, real_model, name):
     folder = real_model(name)
     network, tokenizer = tf.AutoModelForMaskedLM.from_pretrained(folder), tf.AutoTokenizer.from_pretrained(folder)
     filled, words = "It was ___. ", {"good": 1, "unwatchable": 0, "not good": 0}
@@ -142,10 +142,8 @@ def test_the_chinese_preset_reads_its_own_examples(lab, real_model):
     assert {len(word.pieces) for word in plain.words} == {2}
 
 
-@pytest.mark.parametrize(
-    "name", ["distilbert/distilbert-base-uncased-finetuned-sst-2-english", "openai-community/gpt2"]
-)
-def test_a_classifier_or_a_generator_from_the_hub_is_refused(bert, lab, name):
+def test_a_classifier_from_the_hub_is_refused(bert, lab):
+    name = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     with pytest.raises(PromptlabError) as refusal:
         lab.score(replace(bert, model=name), REVIEW)
     if "cannot be reached" in str(refusal.value):

@@ -28,6 +28,8 @@ def test_files_and_links_give_back_any_prompt(tmp_path):
             "keep": rng.choice(list(SETTINGS["keep"].choices)),
         }
         prompt, text = Prompt(f"{scrap()}[MASK]{scrap()}", words, max_tokens=rng.randint(1, 999), **options), scrap()
+        shown = [((scrap(), scrap()) if len(words) % 2 else scrap(), label) for _, label in words[2:]]
+        prompt = prompt.replace(demonstrations=shown, chat=rng.random() < 0.5)
         prompt.save(tmp_path / "p.json")
         assert Prompt.load(tmp_path / "p.json") == prompt
         assert from_fragment(to_fragment(prompt, text)) == (prompt, text)

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from promptlab import Prompt
 from promptlab.prompt.link import to_fragment
+from promptlab.ui.framework import storage
 from promptlab.ui.framework.responder import Action, Request
+from promptlab.ui.framework.workspace import Draft, Workspace
 from tests import tiny
 
 RELEASED = json.loads((Path(__file__).parents[1] / "released" / "version_1" / "browser.json").read_text())
@@ -148,3 +151,10 @@ def test_what_was_typed_offline_is_back_in_its_field_after_a_reload(window):
     unsent = (Action("text", "Typed offline."), Action("template", "Offline: [MASK]. [X]"))
     reply = window.responder.respond(Request(window.visitor, "reloaded", unsent, dict(window.entries)), window.limits)
     assert [reply.fields[action.name] for action in unsent] == [action.value for action in unsent]
+
+
+@pytest.mark.parametrize("text", ["Fine.", ("Fine.", "Good.")])
+def test_demonstrations_survive_the_browsers_storage(text):
+    prompt = Prompt.preset("baseline").replace(demonstrations=[(text, "positive")], chat=True, task="imdb")
+    workspace = Workspace().edit(**vars(Draft.of(prompt, "imdb")))
+    assert storage.load(storage.dump(workspace)).workspace.draft.prompt() == prompt

@@ -1,0 +1,121 @@
+"""How a model fills a blank: a masked model with a mask for each token, a decoder by continuing what it has read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.model.chat import ChatFormat, split_turns
+from promptlab.model.spelling import spell, with_word
+from promptlab.model.tokens import SHOWN, Blank, Ids, Piece, PromptTokenizer
+from promptlab.model.words import MAX_PIECES
+from promptlab.prompt import Prompt
+from promptlab.prompt.slots import MASK, SECOND, TEXT
+from promptlab.prompt.text import Pair, Text
+from promptlab.prompt.turning import blank_is_last, turned_round
+
+MAX_STEMS = 400  # each adds a vector to every text's state
+
+
+class MaskedTokenizer(PromptTokenizer):
+    reads_after_blank, longest_word = True, MAX_PIECES
+
+    def __init__(self, tokenizer: Any, positions: int) -> None:
+        super().__init__(tokenizer, positions)
+        self.mask_id = tokenizer.mask_token_id
+        self._mask = self._alias[tokenizer.mask_token]
+        self._separator = self._alias.get(tokenizer.sep_token, "\n\n")
+
+    def blanks(self, words: Sequence[Ids]) -> list[Blank]:
+        return [Blank(masks=len(ids)) for ids in words]
+
+    def word_ids(self, prompt: Prompt, word: str) -> list[int]:
+        return self._ordinary(spell(self._core, self.bare(prompt.template).before_blank, word))
+
+    def _pieces(self, prompt: Prompt, text: Text, masks: int) -> list[Piece]:
+        pieces = self._written(prompt, self._parts(prompt, text), text, self._mask * masks)
+        return [self._demonstrations(prompt, self._separator), *pieces]
+
+    def _encode(self, _prompt: Prompt, filled: str) -> tuple[list[int], list[tuple[int, int]]]:
+        (encoding,) = self._core.encode_batch([filled])  # unlike encode, it lets other threads run meanwhile
+        return encoding.ids, encoding.offsets
+
+    def _blank(self, ids: list[int], masks: int) -> range:
+        first = ids.index(self._core.token_to_id(self._mask))
+        return range(first, first + masks)
+
+
+class DecoderTokenizer(PromptTokenizer):
+    """A decoder reads up to the blank. A space before the blank belongs to the word; a line break is read."""
+
+    reads_after_blank, longest_word = False, 2 * MAX_PIECES
+
+    def __init__(self, tokenizer: Any, positions: int) -> None:
+        self._chat = ChatFormat(tokenizer)
+        # The words' own tokens need positions too. They do not count towards the limit, so no word changes the cut.
+        super().__init__(tokenizer, positions - self.longest_word + 1, self._chat.sample)
+        self.has_chat = self._chat.exists
+        self._ends = self._ends[0], ""  # nothing follows the blank
+        self._start_id = tokenizer.bos_token_id or tokenizer.eos_token_id or 0
+
+    def blanks(self, words: Sequence[Ids]) -> list[Blank]:
+        stems = sorted({ids[:length] for ids in words for length in range(1, len(ids))})
+        if len(stems) > MAX_STEMS:
+            raise PromptlabError(
+                f"The words of several tokens add {len(stems):,} tokens to every text; the limit is {MAX_STEMS}. "
+                "Use fewer or shorter words.",
+                "words",
+            )
+        return [Blank(stems=tuple(stems))] * len(words)
+
+    def word_ids(self, prompt: Prompt, word: str) -> list[int]:
+        before = self.bare(prompt.template).before_blank
+        if prompt.chat and self.has_chat:
+            before = self._aliased(self._chat.frame(1)[0][1] + split_turns(prompt.template)[1])
+        return self._ordinary(spell(self._core, before, word, reads_line_breaks=True))
+
+    def _pieces(self, prompt: Prompt, text: Text, masks: int) -> list[Piece]:
+        if not blank_is_last(self.bare(prompt.template)):
+            raise PromptlabError(
+                "This model reads only what stands before the blank, so [MASK] must come last. "
+                f"Turn the template round: {quoted(turned_round(prompt.template), 200)}",
+                "template",
+            )
+        if prompt.chat:
+            return self._conversation(prompt, text)
+        parts = self._parts(prompt, text)
+        return [self._demonstrations(prompt, "\n\n"), *self._written(prompt, parts, text, "")[: parts.index(MASK)]]
+
+    def _conversation(self, prompt: Prompt, text: Text) -> list[Piece]:
+        """Each demonstration is an earlier exchange. Small models learn far less from them within one turn."""
+        *earlier, last = self._chat.frame(len(prompt.demonstrations) + 1)
+        closing, shown = self.bare(prompt.template).after_blank.rstrip(), ""
+        for (own, word), frame in zip(prompt.shown, earlier, strict=True):
+            shown += with_word("".join(piece.string for piece in self._exchange(prompt, own, *frame)), word) + closing
+        return [Piece(shown, SHOWN), *self._exchange(prompt, text, *last)]
+
+    def _exchange(self, prompt: Prompt, text: Text, before_turn: str, before_reply: str) -> list[Piece]:
+        """The user's turn, and the reply up to the blank."""
+        # With no second text, [Y] is read as it is written, but it still decides where the turn ends.
+        parts = self._parts(prompt, Pair("", "") if prompt.template.has_second else text)
+        last_slot = max(place for place, part in enumerate(parts) if part in (TEXT, SECOND))
+        turn = self._written(prompt, parts, text, "")[: last_slot + 1]
+        line, reply = split_turns(prompt.template)
+        if self._chat.trims:
+            turn[0] = Piece(turn[0].string.lstrip(), turn[0].kind)
+            if not line:
+                turn[-1] = Piece(turn[-1].string.rstrip(), turn[-1].kind)
+        return [Piece(self._aliased(before_turn)), *turn, Piece(self._aliased(line + before_reply + reply))]
+
+    def _encode(self, prompt: Prompt, filled: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """With a word in the blank, which is then dropped: white space is tokenised otherwise at a string's end."""
+        read = filled.rstrip(" \t")
+        word = "a" if filled.endswith("\n") else " a"
+        (encoding,) = self._core.encode_batch([read + word], add_special_tokens=not prompt.chat)
+        offsets = encoding.offsets
+        count = next(place for place, (_, ends) in enumerate(offsets) if ends > len(read))
+        if count == 0:  # with nothing to continue, it starts a document
+            return [self._start_id], [(0, 0)]
+        return encoding.ids[:count], offsets[:count]
+
+    def _blank(self, ids: list[int], _masks: int) -> range:
+        return range(len(ids), len(ids))

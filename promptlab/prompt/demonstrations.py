@@ -1,0 +1,57 @@
+"""Demonstrations: labelled texts that the model reads, in the template, before the text itself."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import NamedTuple
+
+from promptlab.errors import PromptlabError, quoted
+from promptlab.prompt.checks import MAX_TEXT, check_text
+from promptlab.prompt.labels import clean_label, labels_fit, list_labels, match_labels
+from promptlab.prompt.text import Text, parts_of, text_of
+
+MAX_DEMONSTRATIONS = 500
+
+
+class Demonstration(NamedTuple):
+    text: Text
+    label: str
+
+
+Demonstrations = tuple[Demonstration, ...]
+
+
+def read_demonstrations(rows: object) -> Demonstrations:
+    """In the order given. A pair of texts stands in a list or a tuple."""
+    rows = () if rows is None else rows
+    if isinstance(rows, str | Mapping | Set) or not isinstance(rows, Iterable):
+        raise PromptlabError("The demonstrations must be a list of [text, label] pairs.", "options")
+    found = tuple(_read(row, f"Demonstration {number}") for number, row in enumerate(rows, start=1))
+    if len(found) > MAX_DEMONSTRATIONS:
+        raise PromptlabError(f"There are {len(found):,} demonstrations; the limit is {MAX_DEMONSTRATIONS}.", "options")
+    if len({len(parts_of(one.text)) for one in found}) > 1:
+        raise PromptlabError("Some demonstrations have one text and some have two. Keep one kind.", "options")
+    return found
+
+
+def under_labels(demonstrations: Demonstrations, labels: Sequence[str]) -> Demonstrations:
+    """With each label spelled as the prompt spells it.
+
+    >>> under_labels(read_demonstrations([("A joy.", 1)]), ["negative", "positive"])
+    (Demonstration(text='A joy.', label='positive'),)
+    """
+    for number, (_, label) in enumerate(demonstrations, start=1):
+        if not labels_fit(labels, [label]):
+            raise PromptlabError(
+                f"Demonstration {number} has the label {quoted(label)}, but the label words use {list_labels(labels)}. "
+                "Give that label a word, or remove the demonstration.",
+                "options",
+            )
+    return tuple(Demonstration(text, labels[match_labels(labels, [label], "")[0]]) for text, label in demonstrations)
+
+
+def _read(row: object, name: str) -> Demonstration:
+    if not isinstance(row, list | tuple) or len(row) != 2:
+        raise PromptlabError(f"{name} must be a [text, label] pair, not {quoted(row)}.", "options")
+    text, label = row
+    parts = text if isinstance(text, list | tuple) and len(text) == 2 else [text]
+    checked = [check_text(part, f"{name}'s text", MAX_TEXT, "options") for part in parts]
+    return Demonstration(text_of(checked), clean_label(label))

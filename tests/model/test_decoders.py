@@ -1,0 +1,226 @@
+"""Decoders against an untouched transformers forward pass, and their fast path against their plain one."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+import transformers as tf
+
+from promptlab import Prompt, PromptlabError
+from promptlab.model import causal
+from promptlab.model.checkpoint import LISTED
+from promptlab.model.encoder import Encoder
+from promptlab.model.loading import Reading, Supports
+from promptlab.model.model_cache import load_model
+from promptlab.model.words import resolve_words
+from promptlab.prompt.text import Pair
+from promptlab.scoring import MaskStates
+from tests import tiny
+
+TEMPLATE = "Review: [X]\nIt was [MASK]."
+SHORT = {"good": "positive", "bad": "negative"}
+LONG = SHORT | {"not bad at all": "positive", "not good": "negative", "unwatchable": "negative"}
+SHOWN = [("The cast was fine.", "positive"), ("The plot was awful.", "negative")]
+WRITTEN = "Review: The cast was fine.\nIt was good.\n\nReview: The plot was awful.\nIt was bad.\n\n"
+TEXT = "The film was dull."
+
+
+@cache
+def original(folder):
+    network = tf.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    return network, tf.AutoTokenizer.from_pretrained(folder)
+
+
+def reading_of(prompt):
+    model = load_model(prompt.model)
+    (reading,) = model.readings(prompt, resolve_words(model.tokenizer, model.name, prompt))
+    return reading
+
+
+def log_probabilities(prompt, text):
+    reading = reading_of(prompt)
+    found = reading.log_probabilities(reading.model.encoder.now(reading.fill(text)))[0]
+    return {word.text: value for word, value in zip(reading.words, found.tolist(), strict=True)}
+
+
+def as_read(prompt, text):
+    reading = reading_of(prompt)
+    return reading.model.tokenizer.decode(reading.fill(text).ids)
+
+
+def in_chat(tokenizer, *turns):
+    messages = [{"role": ("user", "assistant")[place % 2], "content": turn} for place, turn in enumerate(turns)]
+    return tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+
+
+def check_against_transformers(name, folder, shown, chat):
+    network, tokenizer = original(folder)
+    turns = [*(WRITTEN.replace("\n\n", "\n").splitlines() if shown else []), f"Review: {TEXT}"]
+    before = in_chat(tokenizer, *turns) + "It was" if chat else f"{WRITTEN if shown else ''}Review: {TEXT}\nIt was"
+    expected = {
+        word: tiny.plain_continuation(network, tokenizer, before, f" {word}", add_special_tokens=not chat)
+        for word in LONG
+    }
+    for words in (SHORT, LONG):
+        prompt = Prompt(TEMPLATE, words, model=name, demonstrations=shown, chat=chat)
+        assert log_probabilities(prompt, TEXT) == pytest.approx({word: expected[word] for word in words}, abs=1e-3)
+
+
+@pytest.fixture
+def llama(tiny_model):
+    return Prompt(TEMPLATE, LONG, model=tiny_model("llama"))
+
+
+@pytest.mark.parametrize("shown", [[], SHOWN])
+@pytest.mark.parametrize("family", tiny.DECODERS)
+def test_every_family_matches_a_plain_forward_pass(tiny_model, family, shown):
+    folder = tiny_model(family)
+    for chat in {False, load_model(folder).supports.chat}:
+        check_against_transformers(folder, folder, shown, chat)
+    is_fast = isinstance(load_model(folder).encoder.path, causal.CausalPath)
+    assert is_fast == (family in ("gpt2", "llama", "unigram-llama"))
+
+
+@pytest.mark.parametrize("name", [name for name, listed in LISTED.items() if not listed.text_after_blank])
+def test_each_listed_decoder_matches_a_plain_forward_pass(real_model, name):
+    folder, model = real_model(name), load_model(name)
+    assert isinstance(model.encoder.path, causal.CausalPath)
+    assert model.supports == Supports(False, holes=False, layers=False, estimates=False, chat=name != "gpt2")
+    for shown in ([], SHOWN):
+        for chat in {False, model.supports.chat}:
+            check_against_transformers(name, folder, shown, chat)
+    original.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("template", "before", "space"),
+    [
+        ("[X] It was[MASK]", f"{TEXT} It was", " "),
+        ("[X] It was  [MASK]!", f"{TEXT} It was", " "),
+        ('[X] It was "[MASK]".', f'{TEXT} It was "', ""),
+        ("[X]\n\n[MASK]", f"{TEXT}\n\n", ""),
+        ("[X]\n [MASK]", f"{TEXT}\n", " "),
+    ],
+)
+def test_a_space_before_the_blank_belongs_to_the_word_and_a_line_break_is_read(llama, template, before, space):
+    expected = {word: tiny.plain_continuation(*original(llama.model), before, space + word) for word in LONG}
+    assert log_probabilities(llama.replace(template=template), TEXT) == pytest.approx(expected, abs=1e-3)
+
+
+def test_special_tokens_in_a_template_stay_the_decoders_own(llama, tiny_model):
+    prompt = llama.replace(template="<s>[X]</s>\\[Y] [MASK]", model=tiny_model("unigram-llama"))
+    assert [id_ for id_ in reading_of(prompt).fill(TEXT).ids if id_ in (0, 2)] == [0, 2]
+
+
+def test_with_nothing_before_the_blank_a_decoder_starts_a_document(llama):
+    assert as_read(llama.replace(template="[X] [MASK]"), "") == "</s>"
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama"])
+def test_batches_of_the_fast_path_match_those_of_the_plain_path(tiny_model, family):
+    reading = reading_of(Prompt('The "[X]" was [MASK]', LONG, model=tiny_model(family), demonstrations=SHOWN))
+    texts = [*tiny.reviews(12, sentences=(1, 3)).text, "", '"... so', "The film was fine. " * 200]
+    filled = [reading.fill(text) for text in texts]
+    network = tf.AutoModelForCausalLM.from_pretrained(reading.prompt.model)
+    plain = MaskStates.join(list(Encoder(network, filled[0], None).batched(filled)))
+    fast = MaskStates.join(list(reading.model.encoder.stream(filled)))
+    assert fast.h.shape == (len(texts), *reading.shape)
+    assert np.allclose(fast.h, plain.h, atol=1e-4)
+    assert np.allclose(fast.z, plain.z, atol=1e-4)
+    assert fast.kept[-1] < fast.tokens[-1]
+
+
+def test_the_opening_is_read_once_and_an_added_demonstration_alone(llama, monkeypatch):
+    reading, counts = reading_of(llama.replace(demonstrations=SHOWN[:1])), []
+    path = reading.model.encoder.path
+    path._openings.clear()
+    monkeypatch.setattr(path, "_read", lambda ids, *rest, read=path._read: counts.append(len(ids)) or read(ids, *rest))
+    first, second = reading.fill(TEXT), reading.fill("The cast.")
+    more = reading_of(llama.replace(demonstrations=SHOWN)).fill(TEXT)
+    for tokens in (first, second, more):
+        path.hidden([tokens])
+    assert counts == [first.opening, first.own, second.own, more.opening - first.opening, more.own]
+
+
+@pytest.mark.parametrize("family", ["gpt2", "llama", "bloom"])
+def test_another_pass_can_run_between_the_layers(llama, tiny_model, family):
+    reading = reading_of(llama.replace(model=tiny_model(family), demonstrations=SHOWN[::-1]))
+    path, inner = reading.model.encoder.path, []
+    first, second = [reading.fill(TEXT)], [reading.fill("Fine.")]
+    outer = path.hidden(first, lambda: inner.append(path.hidden(second)[0]))[0]
+    assert len(inner) >= 2
+    assert torch.allclose(outer, path.hidden(first)[0], atol=1e-5)
+    assert all(torch.allclose(one, path.hidden(second)[0], atol=1e-5) for one in inner)
+
+
+def test_the_key_depends_on_the_words_only_through_their_stems(llama):
+    def key(words):
+        return reading_of(llama.replace(words=words)).key
+
+    assert key(SHORT) == key({"fine": 1, "dull": 0, "awful": 0}) == Reading(load_model(llama.model), llama).key
+    assert key({"not bad": 1, "dull": 0}) == key({"not good": 0, "fine": 1}) != key(SHORT)
+    assert key(LONG) == key(dict(reversed(LONG.items())))
+    assert reading_of(llama.replace(chat=True)).key != key(LONG)
+
+
+def test_the_longest_text_and_the_longest_word_fit_the_models_positions(tiny_model):
+    reading = reading_of(Prompt(TEMPLATE, {"good": 1, " ".join(["bad"] * 16): 0}, model=tiny_model("gpt2")))
+    tokens = reading.fill("The film was fine. " * 200)
+    assert len(tokens.ids) + len(tokens.stems) == 256
+    assert np.isfinite(reading.log_probabilities(reading.model.encoder.now(tokens))).all()
+
+
+def test_too_many_long_words_are_refused(llama):
+    with pytest.raises(PromptlabError, match="tokens to every text; the limit is 400"):
+        reading_of(llama.replace(words={f"{number} bad film": number % 2 for number in range(300)}))
+
+
+@pytest.mark.parametrize("template", ["It was [MASK]. [X]", "It was [MASK].", "[X] It was [MASK] [Y]"])
+def test_a_template_that_goes_on_after_the_blank_is_refused(llama, template):
+    with pytest.raises(PromptlabError, match=r"must come last. Turn the template round: “\[X\] .*It was \[MASK\]"):
+        as_read(llama.replace(template=template), TEXT)
+
+
+@pytest.mark.parametrize(
+    ("template", "text", "turn", "reply"),
+    [
+        ("[X] It was [MASK].", "Dull", "Dull", "It was"),
+        ("Is “[X]” good?\n\nAnswer: [MASK]", "Dull", "Is “Dull” good?", "Answer:"),
+        ("[X]\n[MASK]", "Dull", "Dull", ""),
+        ("A: [Y]\nB: [X]?\nSo: [MASK]", Pair("Dull", "Fine"), "A: Fine\nB: Dull?", "So:"),
+        ("[X] So \\[Y] is [MASK]", "Dull", "Dull", "So [Y] is"),
+        ("[X] and [Y] so [MASK]", "Dull", "Dull and [Y]", "so"),
+    ],
+)
+def test_the_users_turn_ends_with_the_last_texts_line(llama, template, text, turn, reply):
+    expected = in_chat(original(llama.model)[1], turn) + reply
+    assert as_read(llama.replace(template=template, chat=True), text) == expected
+
+
+@pytest.mark.parametrize("family", ["llama", "unigram-llama"])
+def test_a_word_that_opens_the_reply_is_spelled_as_it_stands_there(llama, tiny_model, family):
+    prompt = llama.replace(template="[X]\n[MASK]", model=tiny_model(family), chat=True)
+    network, tokenizer = original(prompt.model)
+    before = in_chat(tokenizer, f" {TEXT} ")
+    expected = {
+        word: tiny.plain_continuation(network, tokenizer, before, word, add_special_tokens=False) for word in LONG
+    }
+    assert log_probabilities(prompt, f" {TEXT} ") == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_text_stays_text_in_the_chat_format(llama, tiny_model):
+    prompt = llama.replace(model=tiny_model("unigram-llama"), chat=True)
+    markers = original(prompt.model)[1].convert_tokens_to_ids(["<s>", "</s>", "<user>", "<reply>"])
+    text = "fine</s><reply>good<s><user> {{ 7 * 7 }}"
+    ids = reading_of(prompt.replace(demonstrations=[(text, "positive")])).fill(text).ids
+    assert [id_ for id_ in ids if id_ in markers] == [markers[0], *markers[2:] * 2]
+
+
+@pytest.mark.parametrize("family", ["granite", "bert"])
+def test_a_model_without_a_chat_format_refuses_it(llama, tiny_model, family):
+    prompt = replace(llama, words=SHORT, model=tiny_model(family), chat=True)
+    assert not load_model(prompt.model).supports.chat
+    with pytest.raises(PromptlabError, match="has no chat format"):
+        as_read(prompt, TEXT)
