@@ -49,7 +49,8 @@ NAMES = [
 def ours(prompt: Prompt, texts: Sequence[str]) -> Any:
     model = load_model(prompt.model)
     (reading,) = model.readings(prompt, resolve_words(model.tokenizer, model.name, prompt))
-    return reading.log_probabilities(MaskStates.join(list(model.encoder.stream(map(reading.fill, texts)))))
+    states = MaskStates.join(list(model.encoder.stream(map(reading.fill, texts))))
+    return reading.log_probabilities(reading.reduced(states))
 
 
 def rival(model: str) -> Callable[[Prompt, Sequence[str]], Any]:

@@ -131,7 +131,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return self._classes()[self._predicted(X)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:  # noqa: N803
-        """The accuracy, however `y` spells the labels. Rows whose labels chose the prompt are left out."""
+        """The accuracy, however `y` spells the labels. Demonstrations and rows that chose the prompt are left out."""
         texts = texts_in(X)
         rows, seen, values = labels_of(y, len(texts))
         classes = self._classes().tolist()
@@ -206,11 +206,16 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     def _is_unseen(self, texts: list[Text]) -> NDArray[np.bool_]:
         data = Dataset.from_rows("X", texts, np.zeros(len(texts), int), ())
-        is_unseen = (data.counted_truth(self._prompt().chosen) != NO_LABEL)[np.argsort(data.rows)]
+        prompt = self._prompt()
+        is_unseen = ((data.counted_truth(prompt.chosen) != NO_LABEL) & ~data.shown_by(prompt))[np.argsort(data.rows)]
         if not is_unseen.any():
-            raise PromptlabError("No row is left to score: each lacks a label, or its label chose this prompt.", "data")
+            raise PromptlabError(
+                "No row is left to score: each lacks a label, is a demonstration, or its label chose this prompt.",
+                "data",
+            )
         if not is_unseen.all():
-            warnings.warn(f"Rows left out for having chosen this prompt: {(~is_unseen).sum():,}.", stacklevel=3)
+            why = "being demonstrations or having chosen" if prompt.demonstrations else "having chosen"
+            warnings.warn(f"Rows left out for {why} this prompt: {(~is_unseen).sum():,}.", stacklevel=3)
         return is_unseen
 
     def _predicted(self, texts: Any) -> Ints:

@@ -14,7 +14,7 @@ array([[0.4, 0.6]])
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,20 +25,38 @@ Ints = NDArray[np.integer[Any]]
 CONTENT_FREE = ("", "N/A")
 
 
+class Shape(NamedTuple):
+    """Of one text's state."""
+
+    masks: int
+    width: int
+    endings: int = 0
+
+    @property
+    def bytes(self) -> int:
+        return 4 * (self.masks * self.width + self.endings)
+
+
 @dataclass(frozen=True)
 class MaskStates:
-    """All that the encoder yields for n texts. It has not seen the label words."""
+    """All that the encoder yields for n texts. Of the label words, only `endings` knows."""
 
     h: Floats  # (n, k, d) what enters the model's last linear layer, at each mask
     z: Floats  # (n, k) the log-normaliser of the softmax over the whole vocabulary
     tokens: Ints  # (n,) the text's length in tokens; of a pair, of the text that lost most
     kept: Ints  # (n,) how many of them the model read
+    endings: Floats  # (n, e) for each of a decoder's words of several tokens, log p of the rest after its first token
+
+    @classmethod
+    def of(cls, h: Floats, z: Floats, tokens: Ints, kept: Ints) -> "MaskStates":
+        """With no endings."""
+        return cls(h, z, tokens, kept, np.empty((len(h), 0), np.float32))
 
     def __len__(self) -> int:
         return len(self.h)
 
     def __getitem__(self, rows: slice | Ints) -> "MaskStates":
-        return MaskStates(self.h[rows], self.z[rows], self.tokens[rows], self.kept[rows])
+        return MaskStates(self.h[rows], self.z[rows], self.tokens[rows], self.kept[rows], self.endings[rows])
 
     @staticmethod
     def join(parts: Sequence["MaskStates"]) -> "MaskStates":

@@ -35,7 +35,7 @@ def cls_states(model: Model, texts: Sequence[str]) -> MaskStates:
         batch.append(replace(tokens, ids=ids, blank=range(1)))
     h = np.stack([rows.numpy() for rows in path.before_head(batch, mixed=True)])
     lengths = np.array([(tokens.text_tokens, len(tokens.text)) for tokens in batch])
-    return MaskStates(h, np.zeros((len(batch), 1), np.float32), *lengths.T)
+    return MaskStates.of(h, np.zeros((len(batch), 1), np.float32), *lengths.T)
 
 
 def main() -> None:

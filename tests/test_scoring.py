@@ -26,7 +26,7 @@ def test_bars_by_hand():
 
 def test_a_word_of_two_tokens_multiplies_their_probabilities():
     h = np.log([[[0.5, 0.5], [0.9, 0.1]]]) + 3
-    states = MaskStates(h, np.full((1, 2), 3.0), np.ones(1), np.ones(1))
+    states = MaskStates.of(h, np.full((1, 2), 3.0), np.ones(1), np.ones(1))
     log_p = word_log_probabilities(states, Head(np.eye(2), np.zeros(2)), np.array([[0, 0], [0, 1]]))
     assert np.exp(log_p[0]) == pytest.approx([0.45, 0.05])
 

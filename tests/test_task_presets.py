@@ -26,3 +26,12 @@ def test_a_presets_figures_come_from_its_pack(lab, real_model, name, rows, floor
     result = lab.evaluate(prompt, name, limit=rows)
     assert (result.from_pack, result.encoded, result.warnings) == (rows, 0, ())
     assert result.accuracy >= floor
+
+
+def test_sst2_is_tuned_on_whole_sentences_and_has_their_pack(lab, real_model):
+    real_model("roberta-base")
+    if not public.on_disk(find_task("sst2"), "tuning"):
+        pytest.skip("sst2 is not on disk; fetch it, or set PROMPTLAB_DATA")
+    result = lab.evaluate(Prompt.preset("sst2"), "sst2-tuning")
+    assert (result.n, result.from_pack) == (1_000, 1_000)
+    assert all(len(text.split()) >= 10 and text[-1] in ".!?" for text in result.data.texts)

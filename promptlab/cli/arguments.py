@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from promptlab.cli.data_options import add_data_options, add_reading_options
-from promptlab.cli.option_types import counts, pairs, positive
+from promptlab.cli.option_types import counts, pairs, positive, whole
 from promptlab.errors import PromptlabError
 from promptlab.host.version import __version__
 from promptlab.prompt import Prompt
@@ -73,7 +73,7 @@ def build_parser() -> ArgumentParser:
     for tool in (suggest, sweep, curve):
         tool.add_argument("--json", action="store_true", help="print JSON")
         add_data_options(tool)
-        _add_prompt_options(tool)
+        _add_prompt_options(tool, draws=tool is not curve)
 
     _command(
         commands, "fetch", "fetch:fetch", "download the presets' models and the tasks' data for use without a network"
@@ -107,7 +107,7 @@ def _command(commands: Any, name: str, target: str, summary: str) -> ArgumentPar
     return parser
 
 
-def _add_prompt_options(parser: ArgumentParser) -> None:
+def _add_prompt_options(parser: ArgumentParser, *, draws: bool = True) -> None:
     group = parser.add_argument_group("prompt options", "A preset or a file, then any settings to override.")
     start = group.add_mutually_exclusive_group()
     start.add_argument("--preset", metavar="NAME", help=f"{', '.join(preset_names())} (default: baseline)")
@@ -116,6 +116,11 @@ def _add_prompt_options(parser: ArgumentParser) -> None:
     group.add_argument("--words", type=pairs, help='such as "good=positive,bad=negative"')
     group.add_argument("--model", help=SETTINGS["model"].help)
     group.add_argument("--priors", type=pairs, help=SETTINGS["priors"].help)
+    if draws:
+        group.add_argument(
+            "--shots", type=whole, metavar="N", help="draw N demonstrations a label from the tuning rows"
+        )
+        group.add_argument("--seed", type=whole, metavar="N", help="for that draw (default: 0)")
     for name, setting in SETTINGS.items():
         option = f"--{name.replace('_', '-')}"
         if setting.kind == "choice":

@@ -5,7 +5,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from promptlab.cli.data import chosen_data, file_options
+from promptlab.cli.data import chosen_data, chosen_prompt, file_options
 from promptlab.cli.progress import announce_download, say
 from promptlab.cli.running import calibrated, complete, save_prompt, tell
 from promptlab.datasets.published import published_result
@@ -22,7 +22,7 @@ def score(options: Namespace) -> None:
     text = check_texts(options.text if options.second is None else Pair(options.text, options.second))
     announce_download(options.prompt.model)
     engine = Engine()
-    result = engine.score(calibrated(engine, options.prompt), text)
+    result = engine.score(calibrated(engine, chosen_prompt(engine, options)), text)
     for warning in result.warnings:
         say(f"Note: {warning}")
     print(json.dumps(result.to_dict()) if options.json else _describe_score(result))
@@ -36,7 +36,7 @@ def evaluate(options: Namespace) -> None:
     if options.predictions:
         check_fits(own_cells(data, options.limit or len(data)), options.predictions)
     told: set[str] = set()
-    measurement = engine.measure(options.prompt, data, options.limit, fresh=options.fresh)
+    measurement = engine.measure(chosen_prompt(engine, options, data), data, options.limit, fresh=options.fresh)
     result = complete(engine, measurement, told)
     say(result.source)
     tell(result.warnings, told)
@@ -57,7 +57,7 @@ def predict(options: Namespace) -> None:
     engine, told = Engine(), set[str]()
     data = chosen_data(engine, options, "test")
     check_fits(own_cells(data, len(data)), options.out)
-    result = complete(engine, engine.measure(calibrated(engine, options.prompt), data), told)
+    result = complete(engine, engine.measure(calibrated(engine, chosen_prompt(engine, options)), data), told)
     tell(result.warnings, told)
     write_table(result.to_frame(), options.out)
     print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
@@ -98,7 +98,8 @@ def _describe_evaluation(result: Evaluation) -> str:
             f"{label}: {count:,} ({percent(count / result.rows)})" for label, count in result.distribution.items()
         ]
         figure = "only predictions" if result.accuracy is None else f"cross-validated accuracy {result.accuracy:.4f}"
-        lack = "no labels but those that chose the prompt" if result.chose_prompt else "no true labels"
+        is_used = result.chose_prompt or len(result.skipped)
+        lack = "no labels but those that chose the prompt" if is_used else "no true labels"
         return "\n".join([f"{result.data.name}, n = {result.rows:,}; {lack}, so {figure}", "", *shares])
     scope = f"of “{result.labels[1]}”" if len(result.labels) == 2 else "macro mean"
     notes = {"accuracy": f"95% interval {metrics.interval[0]:.4f} to {metrics.interval[1]:.4f}"}

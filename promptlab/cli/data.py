@@ -1,4 +1,4 @@
-"""The data set that a command's options name."""
+"""The data set that a command's options name, and the demonstrations that they draw from it."""
 
 import re
 from argparse import Namespace
@@ -7,8 +7,10 @@ from dataclasses import replace
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT, Dataset
 from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.task import Task, task_of, tasks
+from promptlab.engine.demonstrations import with_drawn
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
+from promptlab.prompt import Prompt
 
 _FOR_FILES = (
     "text_column",
@@ -45,6 +47,19 @@ def chosen_data(engine: Engine, options: Namespace, split: str) -> Dataset:
     if not data.tuning and (split == "tuning" or options.tuning_share):
         data = data.set_aside(options.tuning_share or DEFAULT_TUNING_PERCENT)
     return data.tuning if split == "tuning" and data.tuning else data
+
+
+def chosen_prompt(engine: Engine, options: Namespace, data: Dataset | None = None) -> Prompt:
+    """With the demonstrations that --shots draws: from `data` or its tuning rows, or else from the prompt's task."""
+    prompt: Prompt = options.prompt
+    if options.shots is None and options.seed is not None:
+        raise PromptlabError("--seed goes with --shots.")
+    if not options.shots:
+        return prompt if options.shots is None else prompt.replace(demonstrations=())
+    if data is None or data.task.is_public:
+        data = engine.dataset(data.task if data else task_of(prompt), "tuning")
+    tokenizer = engine.models.load(prompt.model).tokenizer
+    return with_drawn(tokenizer, prompt, data.tuning or data, options.shots, options.seed or 0)
 
 
 def file_options(options: Namespace) -> dict[str, object]:

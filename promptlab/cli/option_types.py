@@ -11,6 +11,12 @@ def positive(value: str) -> int:
     return int(value)
 
 
+def whole(value: str) -> int:
+    if not value.isdecimal() or len(value) > 15:
+        raise ArgumentTypeError(f"{quoted(value)} is not a whole number of 0 or more")
+    return int(value)
+
+
 def pairs(value: str) -> list[list[str]]:
     rows = [entry.rsplit("=", 1) for entry in value.replace("，", ",").split(",") if entry.strip()]
     for row in rows:

@@ -3,9 +3,11 @@
 from argparse import Namespace
 from pathlib import Path
 
+from promptlab.cli.data import chosen_prompt
 from promptlab.cli.progress import announce_download, bar
 from promptlab.datasets.public import load_split
 from promptlab.datasets.task import task_of
+from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError, quoted
 from promptlab.host.paths import cache_folder, pack_folders
 from promptlab.states.building import TOLERANCE, build_pack, verify_pack
@@ -15,10 +17,11 @@ def build(options: Namespace) -> None:
     is_path = Path(options.name).name != options.name
     folder = Path(options.name) if is_path else cache_folder() / "packs" / options.name
     announce_download(options.prompt.model)
+    prompt = chosen_prompt(Engine(), options)
     for split in [options.split] if options.split else ["tuning", "test"]:
-        data = load_split(task_of(options.prompt), split)
+        data = load_split(task_of(prompt), split)
         limit = min(len(data), options.limit or len(data))
-        steps = build_pack(options.prompt, data, limit, folder, mixed=options.mixed)
+        steps = build_pack(prompt, data, limit, folder, mixed=options.mixed)
         with bar(data.name, limit, next(steps)) as progress:
             for done in steps:
                 progress.update(done - progress.n)

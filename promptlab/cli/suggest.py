@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from promptlab.cli.classify import check_writable
-from promptlab.cli.data import chosen_data
+from promptlab.cli.data import chosen_data, chosen_prompt
 from promptlab.cli.progress import announce_download, say
 from promptlab.cli.running import calibrated, complete, save_prompt
 from promptlab.cli.templates import suggest_templates
@@ -27,7 +27,8 @@ def _suggest_words(options: Namespace) -> None:
         raise PromptlabError("--no-task-templates goes with --templates.")
     announce_download(options.prompt.model)
     engine = Engine()
-    measurement = engine.measure(options.prompt, chosen_data(engine, options, "tuning"), MOST_ROWS)
+    data = chosen_data(engine, options, "tuning")
+    measurement = engine.measure(chosen_prompt(engine, options, data), data, MOST_ROWS)
     complete(engine, measurement, set())
     suggester = Suggester(measurement, use_labels=not options.no_labels)
     say(f"Ranked on {measurement.data.name}, {'with' if suggester.used_labels else 'without'} its labels.")

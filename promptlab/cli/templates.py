@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-from promptlab.cli.data import chosen_data
+from promptlab.cli.data import chosen_data, chosen_prompt
 from promptlab.cli.progress import announce_download, bar, say
 from promptlab.cli.running import calibrated, save_prompt, tell
 from promptlab.datasets.public import with_texts
@@ -25,7 +25,7 @@ def sweep(options: Namespace) -> None:
     engine = Engine()
     data = chosen_data(engine, options, "tuning")
     measurements = sweeping.sweep(
-        engine, options.prompt, options.templates, data, options.limit, estimate=options.estimate
+        engine, chosen_prompt(engine, options, data), options.templates, data, options.limit, estimate=options.estimate
     )
     limit = measurements[0].rows
     if not all(one.is_complete for one in measurements):
@@ -69,7 +69,7 @@ def suggest_templates(options: Namespace) -> None:
     announce_download(options.prompt.model)
     engine = Engine()
     data = with_texts(chosen_data(engine, options, "tuning"))
-    race = Race.search(engine, options.prompt, data, task_list=not options.no_task_templates)
+    race = Race.search(engine, chosen_prompt(engine, options, data), data, task_list=not options.no_task_templates)
     say(f"About {race.size} templates on {data.name}: {duration(race.seconds())} on this machine.")
     stage, told = race.standings.stage, set[str]()
     for _ in race.steps():

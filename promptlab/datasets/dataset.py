@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from propcache import cached_property
 
 from promptlab.datasets.task import Task
 from promptlab.errors import PromptlabError
+from promptlab.prompt import Prompt
 from promptlab.prompt.chosen import Chosen
 from promptlab.prompt.text import Pair, Text, text_bytes
 from promptlab.scoring import Ints
@@ -88,6 +90,13 @@ class Dataset:
         return (
             np.where(chosen.among(self.hashes), NO_LABEL, self.truth) if chosen and not self.is_tuning else self.truth
         )
+
+    def shown_by(self, prompt: Prompt) -> NDArray[np.bool_]:
+        """For each row, whether it is one of the prompt's demonstrations. No figure counts those."""
+        shown = np.zeros(len(self), bool)
+        for text, _ in prompt.demonstrations:
+            shown[self.rows_by_hash.get(text_hash(text), [])] = True
+        return shown
 
     @property
     def is_tuning(self) -> bool:

@@ -16,7 +16,7 @@ from promptlab.datasets.task import SPLITS, Source, Task
 from promptlab.errors import PromptlabError, quoted
 from promptlab.host import hub
 from promptlab.prompt.labels import SENTIMENT, sort_labels
-from promptlab.prompt.text import text_of
+from promptlab.prompt.text import parts_of, text_of
 from promptlab.scoring import Ints
 
 _reading = threading.Lock()
@@ -84,12 +84,20 @@ def _load(task: Task, split: str, local: str) -> Dataset:
     if split == "tuning":
         in_test = set(texts_of(_load(task, "test", local)))
         rows = [row for row, text in enumerate(texts) if text not in in_test]
+        if source_of(task).splits[split].whole_sentences:
+            rows = [row for row in rows if all(map(_is_whole_sentence, parts_of(texts[row])))] or rows
         if not rows:
             raise PromptlabError(f"{task.name} has no tuning rows apart from its test rows.", "data")
         texts, truth = [texts[row] for row in rows], truth[rows]
     data = Dataset.from_rows(split_name(task, split), texts, truth, labels)
     size = len(data) if split == "test" else min(len(data), source_of(task).splits[split].rows)
     return data.take(np.arange(size), task=task, split=split)
+
+
+def _is_whole_sentence(text: str) -> bool:
+    """Ten words or more, with closing punctuation. A mark that stands alone is no word."""
+    words = [word for word in text.split() if any(map(str.isalnum, word))]
+    return len(words) >= 10 and text.rstrip().endswith((".", "!", "?"))
 
 
 def _advice(task: Task) -> str:

@@ -27,6 +27,7 @@ class Split:
     part: str  # the public data set's own name for it, such as "train"
     rows: int  # of a tuning set, only so many are used
     file: str = ""  # in the Hub's repository
+    whole_sentences: bool = False  # whether a tuning set takes only those, where the source also has fragments
 
 
 @dataclass(frozen=True)

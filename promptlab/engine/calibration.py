@@ -62,12 +62,12 @@ class Calibration(Work):
             return self.known
         if self.prompt.calibration == "none" and len(set(lengths)) == 1:
             return np.zeros(len(lengths), np.float32)
-        states = (lambda masks: self.sample[masks].states(self.size)) if self.sample else self.content_free
-        prior = scoring.prior(log_probabilities(self.model.encoder.head, self.words, states))
+        states = (lambda one: self.sample[one.blank.masks].states(self.size)) if self.sample else self.content_free
+        prior = scoring.prior(log_probabilities(self.model, self.prompt, self.words, states))
         return scoring.length_prior(prior, lengths) if self.prompt.calibration == "none" else prior
 
     def scorer(self) -> Scorer:
-        return Scorer(self.prompt, self.model.encoder.head, self.words, self.prior())
+        return Scorer(self.model, self.prompt, self.words, self.prior())
 
     def calibrated(self) -> Prompt:
         """The prompt as it is saved: with the priors of its words if it has sample calibration, and no others."""

@@ -20,7 +20,7 @@ from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation, Score, WordScore
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder, pack_folders
-from promptlab.model.loading import Model
+from promptlab.model.loading import Model, Reading
 from promptlab.model.model_cache import SHARED_MODELS, ModelCache
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words
@@ -92,17 +92,17 @@ class Engine:
         """Load the model, and refuse words or a template that it cannot take."""
         model = self.models.load(prompt.model)
         words = _words(model.tokenizer, model.name, prompt)
-        model.tokenizer.fill(prompt, "", max(len(word.ids) for word in words))
+        model.readings(prompt, words)[-1].fill("")
         return model, words
 
-    def read(self, model: Model, prompt: Prompt, text: Text, masks: int) -> Read:
+    def read(self, reading: Reading, text: Text) -> Read:
         """One text through the encoder, unless it was there lately. Never from a pack, and never saved."""
-        key = model.state_key(prompt, masks), text_hash(text)
+        key = reading.key, text_hash(text)
         with self._lock:
             found = self._recent.get(key)
         if found is None:
-            tokens = model.tokenizer.fill(prompt, text, masks)
-            found = Read(tokens, model.encoder.now(tokens))
+            tokens = reading.fill(text)
+            found = Read(tokens, reading.reduced(reading.model.encoder.now(tokens)))
             with self._lock:
                 self._recent[key] = found
         return found
@@ -114,8 +114,8 @@ class Engine:
         model, words = self.resolve(prompt)
         calibration = self.calibration(prompt, data, like=text)
         calibration.finish()
-        scores = calibration.scorer().score(lambda masks: [self.read(model, prompt, text, masks).states])
-        tokens = self.read(model, prompt, text, max(len(word.ids) for word in words)).tokens
+        scores = calibration.scorer().score(lambda reading: [self.read(reading, text).states])
+        tokens = self.read(model.readings(prompt, words)[-1], text).tokens
         by_word = zip(words, softmax(scores.words)[0].tolist(), scores.log_probabilities[0].tolist(), strict=True)
         return Score(
             label=prompt.labels[scores.labels[0].argmax()],
@@ -174,8 +174,8 @@ class Engine:
         if prompt.calibration == "sample" and known is None:
             sample = self._passes(prompt, self._sample_texts(prompt, data), packs=packs, fresh=fresh)
 
-        def content_free(masks: int) -> list[MaskStates]:
-            return [self.read(model, prompt, text, masks).states for text in neutral]
+        def content_free(reading: Reading) -> list[MaskStates]:
+            return [self.read(reading, text).states for text in neutral]
 
         return Calibration(model, prompt, words, content_free, sample, known)
 
@@ -195,16 +195,16 @@ class Engine:
         return self.dataset(data.task, "tuning") if data.task.is_public else own_sample(prompt, data)
 
     def _passes(self, prompt: Prompt, data: Dataset, *, packs: bool, fresh: bool) -> dict[int, Pass]:
-        lengths = sorted({len(word.ids) for word in self.resolve(prompt)[1]})
-        return {masks: self._pass(prompt, data, masks, packs=packs, fresh=fresh) for masks in lengths}
+        model, words = self.resolve(prompt)
+        readings = model.readings(prompt, words)
+        return {one.blank.masks: self._pass(one, data, packs=packs, fresh=fresh) for one in readings}
 
-    def _pass(self, prompt: Prompt, data: Dataset, masks: int, *, packs: bool, fresh: bool) -> Pass:
-        model = self.models.load(prompt.model)
-        key, shape = model.state_key(prompt, masks), (masks, model.encoder.head.weight.shape[1])
+    def _pass(self, reading: Reading, data: Dataset, *, packs: bool, fresh: bool) -> Pass:
+        key, shape = reading.key, reading.shape
         if fresh:
-            return Pass(model, prompt, masks, data, Table(key, data, shape, self.cache), None)
+            return Pass(reading, data, Table(key, data, shape, self.cache), None)
         pack, packed = (self.shelf.find(key, data) if packs else None) or (None, 0)
-        return Pass(model, prompt, masks, data, self.store.table(key, data, shape), self.store, pack, packed)
+        return Pass(reading, data, self.store.table(key, data, shape), self.store, pack, packed)
 
     def _without_texts(self, task: Task, split: str) -> Dataset | None:
         """A split's hashes and labels, from any pack that has all its rows."""

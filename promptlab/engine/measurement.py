@@ -66,7 +66,8 @@ class Measurement(Work):
     @property
     def waiting_words(self) -> tuple[str, ...]:
         """Those of several tokens whose pass is behind that of the shortest words."""
-        return tuple(word.text for word in self.words if self.passes[len(word.ids)].done < self._first_pass.done)
+        behind = [one.reading for one in self.passes.values() if one.done < self._first_pass.done]
+        return tuple(word.text for word in self.words if any(word in reading.words for reading in behind))
 
     def first(self, rows: int) -> "Measurement":
         """On fewer rows, with a calibration sample of no more, so that a first figure need not wait for all of it."""
@@ -84,7 +85,8 @@ class Measurement(Work):
 
     def truth(self) -> Ints:
         """The true labels that count, as indexes into the prompt's."""
-        return np.array([*self._places(), NO_LABEL])[self.data.counted_truth(self.prompt.chosen)[: self.rows]]
+        truth = np.where(self.data.shown_by(self.prompt), NO_LABEL, self.data.counted_truth(self.prompt.chosen))
+        return np.array([*self._places(), NO_LABEL])[truth[: self.rows]]
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -100,7 +102,7 @@ class Measurement(Work):
     def word_scores(self) -> Floats:
         """(done, w), after calibration. It is for a tuning set: a large table on a test set would not fit in memory."""
         done = self.done
-        return self.calibration.scorer().score(lambda masks: self.passes[masks].states(done)).words
+        return self.calibration.scorer().score(lambda reading: self.passes[reading.blank.masks].states(done)).words
 
     def result(self) -> Evaluation | None:
         """On the rows that are done. This never starts the encoder on the data."""
@@ -130,7 +132,7 @@ class Measurement(Work):
         """The label scores and the top words. A large table is scored in slices, each in its visitor's turn."""
 
         def score(start: int) -> tuple[Floats, Ints]:
-            scores = scorer.score(lambda masks: self.passes[masks].states(rows, start, start + size))
+            scores = scorer.score(lambda reading: self.passes[reading.blank.masks].states(rows, start, start + size))
             return scores.labels, scores.words.argmax(axis=1)
 
         size = _SLICE // len(self.words)

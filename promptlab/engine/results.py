@@ -118,10 +118,18 @@ class Evaluation:
     def accuracy(self) -> float | None:
         return self.metrics.accuracy if self.metrics else self.held_out_accuracy
 
+    @cached_property
+    def skipped(self) -> Ints:
+        """The rows that the figures leave out for being demonstrations, as places among those that would count."""
+        if not self.prompt.demonstrations:
+            return np.array([], int)
+        would_count = self.data.counted_truth(self.prompt.chosen)[: self.rows] != NO_LABEL
+        return np.flatnonzero(self.data.shown_by(self.prompt)[: self.rows][would_count])
+
     @property
     def chose_prompt(self) -> int:
         """How many rows the figures leave out because their labels chose the prompt."""
-        return int((self.data.truth[: self.rows] != NO_LABEL).sum()) - len(self.labelled)
+        return int((self.data.truth[: self.rows] != NO_LABEL).sum()) - len(self.labelled) - len(self.skipped)
 
     @property
     def held_out_accuracy(self) -> float | None:
@@ -146,8 +154,9 @@ class Evaluation:
             and [dict(zip(("precision", "recall", "f1"), row, strict=True)) for row in metrics.per_label.tolist()],
             "distribution": self.distribution,
             "no_text": len(self.data.empty_rows),
-            "no_label": self.rows - len(self.labelled) - self.chose_prompt,
+            "no_label": self.rows - len(self.labelled) - self.chose_prompt - len(self.skipped),
             "chose_prompt": self.chose_prompt,
+            "demonstrated": len(self.skipped),
             "from_pack": self.from_pack,
             "encoded": self.encoded,
             "encode_seconds": self.encode_seconds,

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from promptlab import scoring
+from promptlab.model.loading import Model, Reading
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
-from promptlab.scoring import Floats, Head, Ints, MaskStates
+from promptlab.scoring import Floats, Ints, MaskStates
 
-# Given a number of masks, some texts' states, in consecutive stretches. A word of k tokens needs those with k masks.
-States = Callable[[int], Sequence[MaskStates]]
+# Given a reading, some texts' states, in consecutive stretches.
+States = Callable[[Reading], Sequence[MaskStates]]
 
 
 @dataclass(frozen=True)
@@ -24,26 +25,23 @@ class Scores:
 
 
 class Scorer:
-    def __init__(self, prompt: Prompt, head: Head, words: Sequence[Word], prior: Floats) -> None:
+    def __init__(self, model: Model, prompt: Prompt, words: Sequence[Word], prior: Floats) -> None:
         """`prior` (w,) is subtracted from the words' log-probabilities."""
-        self._prompt, self._head, self._words, self.prior = prompt, head, words, prior
+        self._model, self._prompt, self._words, self.prior = model, prompt, words, prior
         place = {label: index for index, label in enumerate(prompt.labels)}
         self.word_labels: Ints = np.array([place[word.label] for word in words])
 
     def score(self, states: States) -> Scores:
-        logs = log_probabilities(self._head, self._words, states)
+        logs = log_probabilities(self._model, self._prompt, self._words, states)
         word_scores = logs - self.prior
         return Scores(logs, word_scores, apply_rule(self._prompt, word_scores, self.word_labels))
 
 
-def log_probabilities(head: Head, words: Sequence[Word], states: States) -> Floats:
-    """(n, w), each word from the states with its number of masks."""
-    columns, order = [], []
-    for masks in sorted({len(word.ids) for word in words}):
-        own = [place for place, word in enumerate(words) if len(word.ids) == masks]
-        ids = np.array([words[place].ids for place in own])
-        columns.append(np.concatenate([scoring.word_log_probabilities(part, head, ids) for part in states(masks)]))
-        order += own
+def log_probabilities(model: Model, prompt: Prompt, words: Sequence[Word], states: States) -> Floats:
+    """(n, w), each word from the states of its reading."""
+    readings, place = model.readings(prompt, words), {word: index for index, word in enumerate(words)}
+    columns = [np.concatenate([reading.log_probabilities(part) for part in states(reading)]) for reading in readings]
+    order = [place[word] for reading in readings for word in reading.words]
     return columns[0] if len(columns) == 1 else np.hstack(columns)[:, np.argsort(order)]
 
 

@@ -6,9 +6,11 @@ from itertools import groupby
 import numpy as np
 
 from promptlab.engine.engine import Engine
+from promptlab.model.loading import Reading
 from promptlab.model.tokens import PromptTokenizer, Tokens
 from promptlab.model.words import whole_word
 from promptlab.prompt import Prompt
+from promptlab.prompt.slots import MASK
 from promptlab.prompt.text import Text
 
 TOP = 10
@@ -26,24 +28,25 @@ class Guess:
 class TopTokens:
     guesses: list[Guess]
     share: float | None  # of the vocabulary's probability, held by the table's one-token words
-    reading: list[tuple[str, str]]  # (kind, string), the kinds being template, blank, text, second and cut
+    reading: list[tuple[str, str]]  # (kind, string), the kinds being shown, template, blank, text, second and cut
 
 
 def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
     model, words = engine.resolve(prompt)
-    states, tokenizer = engine.read(model, prompt, text, 1).states, model.tokenizer
+    first, tokenizer = model.readings(prompt, words)[0], model.tokenizer
+    states = engine.read(first if first.blank.masks == 1 else Reading(model, prompt), text).states
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
     p = np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
     guesses = [
         Guess(tokenizer.piece(id_).strip() or "␣", float(p[id_]), whole_word(tokenizer, prompt, id_), in_table.get(id_))
         for id_ in sorted(np.argpartition(p, -TOP)[-TOP:].tolist(), key=lambda id_: -p[id_])
     ]
-    tokens = engine.read(model, prompt, text, min(len(word.ids) for word in words)).tokens
+    tokens = engine.read(first, text).tokens
     return TopTokens(guesses, float(p[list(in_table)].sum()) if in_table else None, _reading(tokenizer, tokens))
 
 
 def _reading(tokenizer: PromptTokenizer, tokens: Tokens) -> list[tuple[str, str]]:
-    kinds = dict.fromkeys(tokens.blank, "blank")
+    kinds = dict.fromkeys(tokens.demonstrations, "shown") | dict.fromkeys(tokens.blank, "blank")
     cuts: dict[int | None, int] = {}
     for kind, passage in zip(("text", "second"), tokens.passages, strict=False):
         kinds |= dict.fromkeys(passage.positions, kind)
@@ -58,4 +61,4 @@ def _reading(tokenizer: PromptTokenizer, tokens: Tokens) -> list[tuple[str, str]
     for kind, group in groupby(entries, key=lambda entry: entry[0]):
         numbers = [number for _, number in group]
         reading.append((kind, f"{sum(numbers):,} tokens cut" if kind == "cut" else tokenizer.decode(numbers).strip()))
-    return reading
+    return reading if tokens.blank else [*reading, ("blank", MASK)]  # a decoder has no token there

@@ -55,6 +55,9 @@ def about_result(result: Evaluation) -> Iterator[str]:
     if result.chose_prompt:
         rows = counted(result.chose_prompt, "row")
         yield f"Left out of the figures because their labels chose this prompt: {rows}. They are still predicted."
+    if len(result.skipped):
+        rows = counted(len(result.skipped), "row")
+        yield f"Left out of the figures because they are the prompt's demonstrations: {rows}. They are still predicted."
     if result.held_out_accuracy is not None:
         yield "No other labelled row is left, so the accuracy is the cross-validated one from the choosing."
 

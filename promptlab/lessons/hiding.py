@@ -39,7 +39,16 @@ class Guesses:
     vocabulary: int
 
 
+def needs_both_sides(model: Model) -> PromptlabError:
+    return PromptlabError(
+        f"This lesson needs a masked model, and {model.name} reads only from left to right. Choose one such as BERT.",
+        "model",
+    )
+
+
 def guess(model: Model, sentence: str, span: Span) -> Guesses:
+    if not model.supports.holes:
+        raise needs_both_sides(model)
     (start, stop), tokenizer = span, model.tokenizer
     typed = sentence[start:stop].upper() == MASK
     if typed:  # a plain word in its place, which no tokenizer joins to its neighbours

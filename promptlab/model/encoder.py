@@ -207,4 +207,4 @@ class Encoder:
         logits = (linear(rows, self._weight, self._bias) for rows in h.flatten(end_dim=1).split(_LOGIT_ROWS))
         z = torch.cat([rows.logsumexp(dim=-1) for rows in logits]).view(h.shape[:2])
         lengths = np.array([(tokens.text_tokens, len(tokens.text)) for tokens in texts], dtype=np.int32)
-        return MaskStates(h.numpy(), z.numpy(), lengths[:, 0], lengths[:, 1])
+        return MaskStates.of(h.numpy(), z.numpy(), lengths[:, 0], lengths[:, 1])

@@ -25,7 +25,7 @@ from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.settings import SETTINGS
 from promptlab.prompt.text import Text
-from promptlab.scoring import Floats, MaskStates, word_log_probabilities
+from promptlab.scoring import Floats, MaskStates, Shape, word_log_probabilities
 
 _PROBE = Prompt("The review: [X] It was [MASK].", {"good": 1, "bad": 0})
 
@@ -38,6 +38,7 @@ class Supports:
     holes: bool  # guessing words anywhere in a template or a sentence
     layers: bool  # a word's vector after each layer, drawn from both sides of it
     estimates: bool  # for some prompts: see `Model.can_estimate`
+    content_free: bool  # whether an empty text shows its bias well enough for tools to calibrate by that
     chat: bool
 
 
@@ -66,7 +67,14 @@ class Model:
     @property
     def supports(self) -> Supports:
         both_sides = self.tokenizer.reads_after_blank
-        return Supports(both_sides, both_sides, both_sides, self.encoder.can_estimate, self.tokenizer.has_chat)
+        return Supports(
+            text_after_blank=both_sides,
+            holes=both_sides,
+            layers=both_sides,
+            estimates=self.encoder.can_estimate,
+            content_free=both_sides,
+            chat=self.tokenizer.has_chat,
+        )
 
     def can_estimate(self, prompt: Prompt) -> bool:
         """An estimate assumes that a text's tokens barely depend on the rest. Demonstrations are too much of a rest."""
@@ -80,9 +88,9 @@ class Model:
         blanks = sorted(served, key=lambda blank: blank.masks)
         return tuple(Reading(self, prompt, blank, tuple(served[blank])) for blank in blanks)
 
-    def state_key(self, prompt: Prompt, masks: int, stems: Sequence[Ids] = ()) -> str:
+    def state_key(self, prompt: Prompt, masks: int, continued: Sequence[Ids] = ()) -> str:
         """Covers all that a mask state depends on, except the text."""
-        recipe = [ENCODING_VERSION, self.fingerprint, *self.tokenizer.recipe(prompt), masks, *stems]
+        recipe = [ENCODING_VERSION, self.fingerprint, *self.tokenizer.recipe(prompt), masks, *continued]
         return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
 
     def describe(self, prompt: Prompt, masks: int) -> dict[str, Any]:
@@ -116,12 +124,11 @@ class Reading:
 
     @cached_property
     def key(self) -> str:
-        return self.model.state_key(self.prompt, self.blank.masks, self.blank.stems)
+        return self.model.state_key(self.prompt, self.blank.masks, self._continued)
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """Of one text's `h`."""
-        return self.blank.masks + len(self.blank.stems), self.model.encoder.head.weight.shape[1]
+    def shape(self) -> Shape:
+        return Shape(self.blank.masks, self.model.encoder.head.weight.shape[1], len(self._continued))
 
     def describe(self) -> dict[str, Any]:
         return self.model.describe(self.prompt, self.blank.masks)
@@ -129,16 +136,30 @@ class Reading:
     def fill(self, text: Text) -> Tokens:
         return replace(self.model.tokenizer.fill(self.prompt, text, self.blank.masks), stems=self.blank.stems)
 
+    def reduced(self, states: MaskStates) -> MaskStates:
+        """What is kept of the encoder's states: a number for each of a decoder's longer words, and no stem's vector."""
+        if not self._continued:
+            return states
+        head = self.model.encoder.head
+        endings = [
+            word_log_probabilities(states, head, np.array([ids[1:]]), self.blank.rows(ids)[1:])
+            for ids in self._continued
+        ]
+        return replace(states, h=states.h[:, :1].copy(), z=states.z[:, :1].copy(), endings=np.hstack(endings))
+
     def log_probabilities(self, states: MaskStates) -> Floats:
-        """(n, words). Words whose tokens are predicted by the same rows of `h` are scored together."""
-        together: dict[Ids, list[int]] = {}
-        for place, word in enumerate(self.words):
-            together.setdefault(self.blank.rows(word.ids), []).append(place)
-        found = np.empty((len(states), len(self.words)), dtype=np.float32)
-        for rows, places in together.items():
-            ids = np.array([self.words[place].ids for place in places])
-            found[:, places] = word_log_probabilities(states, self.model.encoder.head, ids, rows)
+        """(n, words), from reduced states."""
+        in_blank = np.array([word.ids[: self.blank.masks] for word in self.words])
+        found = word_log_probabilities(states, self.model.encoder.head, in_blank)
+        if self._continued:
+            place = {word.ids: place for place, word in enumerate(self.words)}
+            found[:, [place[ids] for ids in self._continued]] += states.endings
         return found
+
+    @cached_property
+    def _continued(self) -> list[Ids]:
+        """The words that go on past the blank's masks, as only a decoder's do."""
+        return sorted(word.ids for word in self.words if len(word.ids) > self.blank.masks)
 
 
 BUILDING = threading.Lock()  # transformers patches torch globally while it loads

@@ -20,6 +20,7 @@ CALL_SECONDS = 30  # a call is refused unless the visitor's quota has this much 
 _DURATION_FACTOR = 1.5  # `spaces` multiplies the duration that it is given by this, on today's cards
 WORK_SECONDS = 15  # no batch starts after this
 SLICE = 10_000  # a visitor's calls are capped as well as their seconds, so each takes many texts
+_MOST_VECTORS = 80_000  # in a call. A decoder gives one for each stem
 _FEWEST = 100  # fewer are not worth a call
 _RETRY_SECONDS = 600
 
@@ -66,7 +67,7 @@ class GpuHelper:
         filled: list[Tokens] = []
         for one, rows in claimed.items():
             texts: Sequence[Text] = texts_of(one.data)
-            filled += [one.model.tokenizer.fill(one.prompt, texts[row], one.masks) for row in rows]
+            filled += [one.reading.fill(texts[row]) for row in rows]
         model = next(iter(claimed)).model.name
         load_spare(model, filled[0])
         states, start = self._encode(model, filled), 0
@@ -83,13 +84,14 @@ class GpuHelper:
 
 
 def _fill_one_call(needs: list[tuple[Pass, int]]) -> dict[Pass, list[int]]:
-    """The first rows that are missing, for one model and one number of masks."""
+    """The first rows that are missing, for one model and one number of vectors a text."""
     calls: dict[tuple[str, int], dict[Pass, list[int]]] = {}
     for one, limit in needs:
-        call = calls.setdefault((one.model.name, one.masks), {})
+        vectors = one.reading.blank.masks + len(one.reading.blank.stems)
+        call = calls.setdefault((one.model.name, vectors), {})
         for twin in [other for other in call if other.key == one.key]:  # the sample may be the run's own first rows
             limit = max(limit, call.pop(twin)[-1] + 1)
-        if rows := one.missing(limit)[: SLICE - _size(call)]:
+        if rows := one.missing(limit)[: min(SLICE, _MOST_VECTORS // vectors) - _size(call)]:
             call[one] = rows
     return next((call for call in calls.values() if _size(call) >= _FEWEST), {})
 

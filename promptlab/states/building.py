@@ -15,9 +15,9 @@ from promptlab.errors import PromptlabError
 from promptlab.host.machine import processor_name
 from promptlab.host.paths import cache_folder
 from promptlab.host.version import __version__
-from promptlab.model.loading import Model
+from promptlab.model.loading import Model, Reading
 from promptlab.model.model_cache import load_model
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, to_document
 from promptlab.prompt.settings import SETTINGS
 from promptlab.prompt.text import content_free_texts
 from promptlab.scoring import Floats, MaskStates
@@ -34,14 +34,15 @@ TOLERANCE = 0.1
 def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed: bool = False) -> Iterator[int]:
     """Write the shards that `folder` lacks, yielding the rows done. States are saved as they come."""
     model = load_model(prompt.model)
-    key = model.state_key(prompt, 1)
+    reading = Reading(model, prompt)
+    key = reading.key
     # States of mixed precision are not exact, so they wait in a file that no run reads.
     store = StateStore(StateCache(cache_folder() / ("mixed-states.sqlite" if mixed else "states.sqlite")))
-    table = store.table(key, data, (1, model.encoder.head.weight.shape[1]))
+    table = store.table(key, data, reading.shape)
     neutral = content_free_texts(texts_of(data)[0])
-    content_free = MaskStates.join([model.encoder.now(model.tokenizer.fill(prompt, text)) for text in neutral])
+    content_free = MaskStates.join([model.encoder.now(reading.fill(text)) for text in neutral])
     about = {
-        **model.describe(prompt, 1),
+        **reading.describe(),
         "precision": "mixed" if mixed else "float32",
         "promptlab": __version__,
         "processor": processor_name(),
@@ -51,6 +52,8 @@ def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed
         "split": data.split,
         "labels": data.labels,
     }
+    if prompt.demonstrations:  # verifying needs them, and the words that fill their blanks
+        about |= {name: to_document(prompt)[name] for name in ("words", "demonstrations")}
     folder.mkdir(parents=True, exist_ok=True)
     sound = [contents for path in folder.glob("*.safetensors") if (contents := _contents(path))]
     if any(contents.about["key"] != key for contents in sound):
@@ -60,7 +63,7 @@ def build_pack(prompt: Prompt, data: Dataset, limit: int, folder: Path, *, mixed
         done[rows] = table.have[rows]
     yield int(done.sum())
     for rows in lacking:
-        for _ in Pass(model, prompt, 1, data, table, store, packed=rows.start, mixed=mixed).run(rows.stop):
+        for _ in Pass(reading, data, table, store, packed=rows.start, mixed=mixed).run(rows.stop):
             yield int((done | table.have[:limit]).sum())
         hashes, place = list(data.hashes[rows]), {"start": rows.start, "rows": rows.stop - rows.start}
         shard = Shard(about | place, hashes, data.truth[rows], table.states[rows], content_free)
@@ -120,7 +123,7 @@ def verify_pack(folder: Path, count: int, seed: int | None = None) -> Verdict:
     places = [(shard, row) for shard in shards for row in range(len(shard.hashes))]
     about = shards[0].about
     settings = {name: about[name] for name in SETTINGS if name in about}
-    prompt = Prompt(about["template"], {"yes": 1, "no": 0}, **settings)  # states do not depend on the words
+    prompt = Prompt(about["template"], about.get("words", {"yes": 1, "no": 0}), **settings)
     model = load_model(prompt.model)
     for shard in shards:
         data, start = _data_of(shard), shard.about["start"]

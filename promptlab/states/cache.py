@@ -62,7 +62,8 @@ class StateCache:
                 )
 
     def put(self, key: str, about: dict[str, Any], hashes: Sequence[bytes], states: MaskStates) -> None:
-        h, z, tokens, kept = states.h.astype("<f4"), states.z.astype("<f4"), states.tokens, states.kept
+        h, tokens, kept = states.h.astype("<f4"), states.tokens, states.kept
+        z = np.hstack([states.z, states.endings]).astype("<f4")
 
         def write(database: sqlite3.Connection) -> None:
             database.execute("INSERT OR IGNORE INTO recipes (key, about) VALUES (?, ?)", (key, json.dumps(about)))
@@ -71,7 +72,7 @@ class StateCache:
 
         self._write(write)
 
-    def get(self, key: str, hashes: Iterable[bytes]) -> Iterator[tuple[list[bytes], MaskStates]]:
+    def get(self, key: str, hashes: Iterable[bytes], endings: int = 0) -> Iterator[tuple[list[bytes], MaskStates]]:
         """The sound states that are there, some hundreds at a time, each lot with its text hashes."""
         query = f"SELECT text_hash FROM states WHERE recipe = {RECIPE}"
         stored = self._attempt(lambda database: {row[0] for row in database.execute(query, (key,))}) or set()
@@ -79,9 +80,10 @@ class StateCache:
         for start in range(0, len(wanted), _CHUNK):
             if rows := self._select(key, wanted[start : start + _CHUNK]):
                 _, found, h, z, tokens, kept = zip(*rows, strict=True)
-                normalisers = np.frombuffer(b"".join(z), "<f4").reshape(len(found), -1)
+                numbers = np.frombuffer(b"".join(z), "<f4").reshape(len(found), -1)
+                normalisers, rest = np.hsplit(numbers, [numbers.shape[1] - endings])
                 vectors = np.frombuffer(b"".join(h), "<f4").reshape(*normalisers.shape, -1)
-                yield list(found), MaskStates(vectors, normalisers, np.array(tokens), np.array(kept))
+                yield list(found), MaskStates(vectors, normalisers, np.array(tokens), np.array(kept), rest)
 
     def _select(self, key: str, hashes: list[bytes]) -> list[Row]:
         where = f"recipe = {RECIPE} AND text_hash IN ({', '.join('?' * len(hashes))})"

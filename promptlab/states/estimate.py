@@ -48,12 +48,12 @@ class EstimatedPass(Pass):
     @classmethod
     def of(cls, exact: Pass, store: StateStore, kv_store: KVStore) -> "EstimatedPass | None":
         """None where an estimate would save too little to be worth its error, or there is no room for one."""
-        model, prompt, data = exact.model, exact.prompt, exact.data
-        if not model.encoder.can_estimate or data.task.has_pairs or model.tokenizer.limit(prompt) < SHORTEST:
+        model, prompt, data = exact.model, exact.reading.prompt, exact.data
+        if not model.can_estimate(prompt) or data.task.has_pairs or model.tokenizer.limit(prompt) < SHORTEST:
             return None
         table = store.table(f"estimate of {exact.table.key}", data, exact.table.shape)
-        one = cls(model, prompt, exact.masks, data, table, store, kv_store=kv_store, reference=reference_for(prompt))
-        run = len(model.tokenizer.fill(prompt, "", exact.masks).ids) + SEAM
+        one = cls(exact.reading, data, table, store, kv_store=kv_store, reference=reference_for(prompt))
+        run = len(exact.reading.fill("").ids) + SEAM
         is_worth_it = np.mean(one._lengths()) >= max(SHORTEST, _LEAST_GAIN * run)
         return one if is_worth_it and one.room() >= min(_FEWEST_ROWS, len(data)) else None
 
@@ -82,7 +82,7 @@ class EstimatedPass(Pass):
         for rows in slices(self.missing(limit), _ROWS_A_CORE * SCHEDULER.cores):
             caches = yield from self._prepared(rows)
             started = time.perf_counter()
-            filled = [self.model.tokenizer.fill(self.prompt, texts[row], self.masks) for row in rows]
+            filled = [self.reading.fill(texts[row]) for row in rows]
             self.keep(rows, self.model.encoder.estimate(list(zip(filled, caches, strict=True))))
             self.seconds += time.perf_counter() - started
             yield

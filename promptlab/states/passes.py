@@ -1,4 +1,4 @@
-"""A pass: one template and number of masks over one data set. It finds what exists, and computes the rest."""
+"""A pass: one reading of a prompt over one data set. It finds what exists, and computes the rest."""
 
 import time
 from collections import deque
@@ -9,10 +9,9 @@ import numpy as np
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import texts_of
-from promptlab.model.loading import Model
+from promptlab.model.loading import Model, Reading
 from promptlab.model.pace import OVERHEAD_TOKENS
 from promptlab.model.tokens import Tokens
-from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
 from promptlab.scoring import MaskStates
 from promptlab.states.packs import Pack
@@ -25,9 +24,7 @@ _TYPICAL_TOKENS = 280  # a film review's, for estimates while the texts are not 
 
 @dataclass(eq=False)
 class Pass:
-    model: Model
-    prompt: Prompt
-    masks: int
+    reading: Reading
     data: Dataset
     table: Table
     store: StateStore | None  # None for a fresh pass, whose table is its own
@@ -37,6 +34,10 @@ class Pass:
     encoded: int = 0
     seconds: float = 0.0  # that encoding them took
     is_estimate = False
+
+    @property
+    def model(self) -> Model:
+        return self.reading.model
 
     @property
     def key(self) -> tuple[str, bytes, int]:
@@ -92,12 +93,12 @@ class Pass:
 
     def seconds_each(self, rows: Sequence[int]) -> float:
         """What the exact pass takes for one of these rows, on average."""
-        tokenizer, texts = self.model.tokenizer, self.data.texts
+        limit, texts = self.model.tokenizer.limit(self.reading.prompt), self.data.texts
         if texts is None:
-            length = min(tokenizer.limit(self.prompt), len(tokenizer.fill(self.prompt, "").ids) + _TYPICAL_TOKENS)
+            length = min(limit, self.reading.fill("").own + _TYPICAL_TOKENS)
         else:
-            sample = [opening(texts[row], tokenizer.limit(self.prompt)) for row in rows[:40]]
-            length = sum(len(tokenizer.fill(self.prompt, text, self.masks).ids) for text in sample) // len(sample)
+            sample = [opening(texts[row], limit) for row in rows[:40]]
+            length = sum(self.reading.fill(text).own for text in sample) // len(sample)
         return (length + OVERHEAD_TOKENS) * self.model.seconds_per_token
 
     def run(self, limit: int) -> Iterator[None]:
@@ -113,7 +114,7 @@ class Pass:
             for row in rows:
                 if not self.table.have[row]:  # else another run, or a GPU, got there first
                     started.append(row)
-                    yield self.model.tokenizer.fill(self.prompt, texts[row], self.masks)
+                    yield self.reading.fill(texts[row])
 
         began = time.perf_counter()
         for states in _batches(self.model.encoder.stream(filled(), mixed=self.mixed)):
@@ -123,9 +124,9 @@ class Pass:
             began = time.perf_counter()
 
     def keep(self, rows: list[int], states: MaskStates, **about: str) -> None:
-        about = self.model.describe(self.prompt, self.masks) | about
+        about = self.reading.describe() | about
         del about["template"]  # it may quote the user's texts as examples
-        self.table.add(about, [self.data.hashes[row] for row in rows], states)
+        self.table.add(about, [self.data.hashes[row] for row in rows], self.reading.reduced(states))
         if self.store:
             self.store.remember(self.table)
         self.encoded += len(rows)

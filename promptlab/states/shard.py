@@ -18,6 +18,7 @@ from promptlab.scoring import Ints, MaskStates
 
 FORMAT = "promptlab-pack"
 VERSION = 1
+_PARTS = ("h", "z", "tokens", "kept")  # of a state. A pack is for a blank of one token, so it has no endings
 
 
 class DamagedShardError(Exception):
@@ -47,7 +48,7 @@ def write_shard(path: Path, shard: Shard) -> None:
         "z": shard.states.z,
         "tokens": shard.states.tokens.astype(np.int32),
         "kept": shard.states.kept.astype(np.int32),
-        **{f"content_free.{name}": values for name, values in vars(shard.content_free).items()},
+        **{f"content_free.{name}": getattr(shard.content_free, name) for name in _PARTS},
     }
     tensors = {name: np.ascontiguousarray(values) for name, values in tensors.items()}
     about = json.dumps({"format": FORMAT, "version": VERSION, **shard.about})
@@ -77,8 +78,8 @@ def read_shard(path: Path) -> Shard:
         about,
         [row.tobytes() for row in tensors["text_hash"]],
         tensors["label"].astype(np.int64),
-        MaskStates(h, tensors["z"], tensors["tokens"], tensors["kept"]),
-        MaskStates(*(tensors[f"content_free.{name}"] for name in ("h", "z", "tokens", "kept"))),
+        MaskStates.of(h, tensors["z"], tensors["tokens"], tensors["kept"]),
+        MaskStates.of(*(tensors[f"content_free.{name}"] for name in _PARTS)),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.scoring import MaskStates
+from promptlab.scoring import MaskStates, Shape
 from promptlab.states.cache import StateCache
 
 MEMORY_BYTES = 300_000_000
@@ -19,18 +19,19 @@ _MOST_TABLES = 1_000
 class Table:
     """The states of one data set under one state key, row for row. `have` marks the rows that are known."""
 
-    def __init__(self, key: str, data: Dataset, shape: tuple[int, int], cache: StateCache | None) -> None:
+    def __init__(self, key: str, data: Dataset, shape: Shape, cache: StateCache | None) -> None:
         self.key, self.data, self._cache = key, data, cache
         self.is_saved = cache is not None
         self.have = np.zeros(len(data), dtype=bool)
         self.shape = shape
         rows = len(data)  # memory is taken only as rows are written, and most tables stay empty
-        h, z = np.empty((rows, *shape), np.float32), np.empty((rows, shape[0]), np.float32)
-        self.states = MaskStates(h, z, np.empty(rows, np.int32), np.empty(rows, np.int32))
+        h, z = np.empty((rows, shape.masks, shape.width), np.float32), np.empty((rows, shape.masks), np.float32)
+        endings = np.empty((rows, shape.endings), np.float32)
+        self.states = MaskStates(h, z, np.empty(rows, np.int32), np.empty(rows, np.int32), endings)
 
     @property
     def bytes_used(self) -> int:
-        return int(self.have.sum()) * self.shape[0] * self.shape[1] * 4
+        return int(self.have.sum()) * self.shape.bytes
 
     def first_gap(self, start: int = 0) -> int:
         gaps = np.flatnonzero(~self.have[start:])
@@ -39,13 +40,13 @@ class Table:
     def read_cache(self) -> None:
         if self._cache:
             wanted = (self.data.hashes[row] for row in np.flatnonzero(~self.have).tolist())
-            for hashes, states in self._cache.get(self.key, wanted):
+            for hashes, states in self._cache.get(self.key, wanted, self.shape.endings):
                 self._place(hashes, states)
 
     def check_cache(self, rows: int) -> None:
         """Find out now whether the cache can keep this many more."""
         if self._cache:
-            self._cache.check(rows * self.shape[0] * self.shape[1] * 4)
+            self._cache.check(rows * self.shape.bytes)
 
     def add(self, about: dict[str, Any], hashes: Sequence[bytes], states: MaskStates) -> None:
         if self._cache:
@@ -71,7 +72,7 @@ class StateStore:
         self._saved: LRUCache[Table, Table] = LRUCache(MEMORY_BYTES, _weight)
         self._unsaved: LRUCache[Table, Table] = LRUCache(MEMORY_BYTES, _weight)  # these cost more to get back
 
-    def table(self, key: str, data: Dataset, shape: tuple[int, int]) -> Table:
+    def table(self, key: str, data: Dataset, shape: Shape) -> Table:
         with self._lock:
             table = self._alive.get((key, data.identity))
             if table is None:

@@ -1,4 +1,4 @@
-"""Two results on the rows that both have read."""
+"""Two results on the rows that both have read and count."""
 
 from dataclasses import dataclass
 
@@ -21,17 +21,18 @@ class Comparison:
 
     @classmethod
     def of(cls, first: Trial | Tally, second: Trial | Tally) -> "Comparison":
-        n = min(first.n, second.n)
-        before, after = first.right[:n], second.right[:n]
-        return cls(n, (before.mean(), after.mean()), np.flatnonzero(after & ~before), np.flatnonzero(before & ~after))
+        both, in_first, in_second = np.intersect1d(first.places, second.places, assume_unique=True, return_indices=True)
+        before, after = first.right[in_first], second.right[in_second]
+        accuracies = (before.mean(), after.mean()) if len(both) else (0.0, 0.0)
+        return cls(len(both), accuracies, both[after & ~before], both[before & ~after])
 
     @property
     def difference(self) -> float:
-        return (len(self.gained) - len(self.lost)) / self.n
+        return (len(self.gained) - len(self.lost)) / max(1, self.n)
 
     @property
     def interval(self) -> tuple[float, float]:
-        return paired_interval(len(self.gained), len(self.lost), self.n)
+        return paired_interval(len(self.gained), len(self.lost), max(1, self.n))
 
     @property
     def p_value(self) -> float:

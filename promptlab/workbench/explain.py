@@ -50,7 +50,7 @@ class Explanation(Work):
     def by_text(self) -> list[list[str]]:
         """The sentences that were read: one list, or two for a pair."""
         model, words = self.engine.resolve(self.prompt)
-        masks = max(len(word.ids) for word in words)
+        masks = model.readings(self.prompt, words)[-1].blank.masks
         read = model.tokenizer.stretches_read(self.prompt, check_texts(self.text), masks)
         most = MOST_PARTS // max(1, sum(map(len, read)))
         return [[part for stretch in stretches for part in sentences(stretch, most)] for stretches in read]

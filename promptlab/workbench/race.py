@@ -5,6 +5,7 @@ few are then measured exactly on tuning rows that the race did not use, so their
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, zip_longest
 
@@ -41,9 +42,10 @@ class Race(Work):
         final_rows: int = MOST_ROWS,
         writes: bool = False,
     ) -> None:
-        """With `writes` the model adds templates, and the prompt's own is sure of a place in the final."""
+        """With `writes` the model adds templates if it can, and the prompt's own is sure of a place in the final."""
         self._engine, self.writes = engine, writes
-        self.raced_rows, self.unused_rows = _divided(tuning, final_rows)
+        self.raced_rows, self.unused_rows = _divided(tuning, prompt, final_rows)
+        self._breeds = writes and engine.models.load(prompt.model).supports.holes
         self.prompt = chosen_on(prompt, [*self.raced_rows.hashes, *self.unused_rows.hashes])
         self.standings = self.outcome = Standings(self.prompt, tuning.name)
         self._entries = self.standings.entries
@@ -70,7 +72,7 @@ class Race(Work):
     @property
     def size(self) -> int:
         """How many templates it has, or will have."""
-        to_come = 0 if self.standings.is_final or not self.writes else _GENERATIONS * _CHILDREN
+        to_come = 0 if self.standings.is_final or not self._breeds else _GENERATIONS * _CHILDREN
         entries = list(self._entries.values())
         return max(len(entries), sum(entry.origin != "model" for entry in entries) + to_come)
 
@@ -93,7 +95,7 @@ class Race(Work):
     def steps(self) -> Steps:
         first, *later = self._rounds()
         yield from self._read(list(self._entries), first)
-        if self.writes:
+        if self._breeds:
             yield from self._breed(first)
         field = list(self._entries)
         for rows in later:
@@ -130,8 +132,9 @@ class Race(Work):
                     variants[key] = yield from writer.variants(self._entries[key].template)
             children: list[str] = []
             for template in filter(None, chain.from_iterable(zip_longest(*map(variants.__getitem__, parents)))):
-                if len(children) < _CHILDREN and (child := self._enter(template, "model")):
-                    children.append(child)
+                with suppress(PromptlabError):  # in every demonstration too, it may leave the text no room
+                    if len(children) < _CHILDREN and (child := self._enter(template, "model")):
+                        children.append(child)
             yield from self._read(children, rows)
 
     def _read(self, field: list[str], rows: int) -> Steps:
@@ -173,18 +176,15 @@ def _survivors(field: int) -> int:
     return min(field, max(_SURVIVORS, field // 3))
 
 
-def _divided(tuning: Dataset, final_rows: int) -> tuple[Dataset, Dataset]:
+def _divided(tuning: Dataset, prompt: Prompt, final_rows: int) -> tuple[Dataset, Dataset]:
     """The labelled rows for the race, half of them at most, and other texts for the final."""
     if not tuning.is_tuning:
         raise PromptlabError("Choosing a prompt needs a tuning set. Test rows are never read for it.", "data")
-    labelled = np.flatnonzero(tuning.truth != NO_LABEL)
+    labelled = np.flatnonzero((tuning.truth != NO_LABEL) & ~tuning.shown_by(prompt))
     raced = labelled[: min(MOST_ROWS, len(labelled) // 2)]
     seen = {tuning.hashes[row] for row in raced.tolist()}
     unused = np.array([row for row in labelled.tolist() if tuning.hashes[row] not in seen][:final_rows])
     if len(labelled) < FEWEST_ROWS or not len(unused):
         message = f"A race needs {FEWEST_ROWS} different tuning rows with true labels, and {tuning.name} has too few."
         raise PromptlabError(message, "data")
-    if (key := ("race", final_rows)) not in tuning.memo:  # the page plans a race at every drawing
-        rest = tuning.take(unused, name=f"{tuning.name}, past the race's rows", tuning=tuning)
-        tuning.memo[key] = tuning.take(raced), rest
-    return tuning.memo[key]
+    return tuning.take(raced), tuning.take(unused, name=f"{tuning.name}, past the race's rows", tuning=tuning)

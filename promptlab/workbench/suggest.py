@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,9 @@ class Suggester:
             raise PromptlabError("Words are suggested from a tuning set that has been read, never from a test set.")
         if 1 not in measurement.passes:
             raise PromptlabError("Suggestions are words of one token. Put one such word into the table first.", "words")
-        if measurement.calibration.known is not None:  # new words need priors too, all from one sample
+        by_sample = measurement.prompt.calibration == "sample" or not measurement.model.supports.content_free
+        self._calibration = "sample" if by_sample else "content-free"
+        if by_sample and not measurement.calibration.sample:  # new words need priors too, all from one sample
             measurement = replace(
                 measurement, calibration=replace(measurement.calibration, known=None, sample=measurement.passes)
             )
@@ -74,7 +76,8 @@ class Suggester:
                 f"The tuning set has {len(kept)} usable rows; {FEWEST_ROWS} are needed. Raise its share."
             )
         self._chosen_by = [measurement.data.hashes[row] for row in kept.tolist()] if self.used_labels else []
-        self._states = MaskStates.join(measurement.passes[1].states(rows))[kept]
+        self._by_masks = {masks: MaskStates.join(one.states(rows))[kept] for masks, one in measurement.passes.items()}
+        self._states = self._by_masks[1]
         places = range(len(result.labels))
         if self.used_labels:
             self._truth = result.truth[kept]
@@ -137,17 +140,12 @@ class Suggester:
 
     def _build(self, ranking: dict[str, list[Suggestion]], rows: Ints, size: int) -> tuple[Prompt, Any]:
         """The prompt that these rows choose, and for every row whether it is then right."""
-        prompt, pools = self._measurement.prompt, [list(pool) for pool in ranking.values()]
-        for name, pool in ranking.items():
-            if not pool:
-                raise PromptlabError(f"No word in the tuning set speaks for {quoted(name)}. It needs more such rows.")
-        calibrated = prompt.replace(
-            rule="mean", calibration="sample" if prompt.calibration == "sample" else "content-free"
-        )
-        candidates = [Word(one.word, label, (one.id,), ()) for label, pool in ranking.items() for one in pool]
-        calibration = replace(self._measurement.calibration, prompt=calibrated, words=tuple(candidates))
-        word_scores = calibration.scorer().score(lambda _masks: [self._states]).words
-        s = dict(zip((one for pool in pools for one in pool), word_scores.T, strict=True))
+        prompt, pools = self._measurement.prompt, [self._pool(label, ranked) for label, ranked in ranking.items()]
+        calibrated = prompt.replace(rule="mean", calibration=self._calibration)
+        scored = tuple(dict.fromkeys(chain(self._measurement.words, *pools)))
+        calibration = replace(self._measurement.calibration, prompt=calibrated, words=scored)
+        word_scores = calibration.scorer().score(lambda reading: [self._by_masks[reading.blank.masks]]).words
+        s = dict(zip(scored, word_scores.T, strict=True))
         chosen = [[pool.pop(0)] for pool in pools]
         scores = np.stack([s[words[0]] for words in chosen], axis=1)  # (n, c)
         for _ in range(size - 1):
@@ -159,8 +157,18 @@ class Suggester:
                     best = int(losses[:, rows].mean(axis=1).argmin())
                     words.append(pool.pop(best))
                     scores[:, label] = means[best]
-        table = [(one.word, label) for label, words in zip(prompt.labels, chosen, strict=True) for one in words]
+        table = [(word.text, word.label) for word in chain(*chosen)]
         return calibrated.replace(words=table), scores.argmax(axis=1) == self._truth
+
+    def _pool(self, label: str, ranked: list[Suggestion]) -> list[Word]:
+        """A word that the demonstrations show stays first, because the states were read with it."""
+        texts = {word for _, word in self._measurement.prompt.shown}
+        shown = {word.ids: word for word in self._measurement.words if word.text in texts}
+        pool = [word for word in shown.values() if word.label == label]
+        pool += [Word(one.word, label, (one.id,), ()) for one in ranked if (one.id,) not in shown]
+        if not pool:
+            raise PromptlabError(f"No word in the tuning set speaks for {quoted(label)}. It needs more such rows.")
+        return pool
 
 
 def is_fit_to_offer(word: str) -> bool:

@@ -16,6 +16,7 @@ from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.metrics import wilson
 from promptlab.prompt import Prompt, describe, from_document, to_document
+from promptlab.scoring import Ints
 from promptlab.workbench.tally import Tally
 
 FORMAT = "promptlab-trials"
@@ -44,6 +45,7 @@ class Trial:
     outcomes: str  # as in a Tally
     task: str  # empty for a user's own data
     deleted: int = 0  # its place in the order of deletion, from 1; it is kept so that it can be brought back
+    skipped: tuple[int, ...] = ()  # as in a Tally
 
     @classmethod
     def of(cls, result: Evaluation, number: int = 0) -> "Trial":
@@ -52,6 +54,7 @@ class Trial:
         if metrics is None:
             raise PromptlabError("A trial needs rows with true labels that did not choose the prompt.", "data")
         figures = metrics.n, metrics.accuracy, metrics.precision, metrics.recall, metrics.f1
+        tally = Tally.of(result)
         return cls(
             number,
             result.prompt,
@@ -59,8 +62,9 @@ class Trial:
             data_id(data, result.prompt),
             data.is_tuning,
             *figures,
-            Tally.of(result).outcomes,
+            tally.outcomes,
             data.task.id,
+            skipped=tally.skipped,
         )
 
     @cached_property
@@ -78,6 +82,10 @@ class Trial:
     @property
     def right(self) -> Any:
         return Tally(self.n, self.outcomes).right
+
+    @property
+    def places(self) -> Ints:
+        return Tally(self.n, self.outcomes, self.skipped).places
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -109,7 +117,8 @@ def load_trials(stored: str) -> list[Trial]:
 def _trial_from(entry: dict[str, Any]) -> Trial:
     on_default_task = entry["data"] in [split_name(default_task(), split) for split in SPLITS]
     task = DEFAULT_TASK if on_default_task else ""
-    return Trial(**{"task": task, **entry, "prompt": from_document(entry["prompt"])})
+    read = {"prompt": from_document(entry["prompt"]), "skipped": tuple(map(int, entry.get("skipped", ())))}
+    return Trial(**{"task": task, **entry, **read})
 
 
 def trials_table(trials: Sequence[Trial]) -> pd.DataFrame:

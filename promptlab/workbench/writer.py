@@ -40,7 +40,7 @@ class TemplateWriter:
         """`measurement` is on tuning rows that all have true labels."""
         self._model, self._prompt, self._space = (
             measurement.model,
-            measurement.prompt,
+            measurement.prompt.replace(demonstrations=()),  # their blanks would fall into the holes
             rewriting.space_for(measurement.prompt),
         )
         self._label_words = {word.text.casefold() for word in measurement.words}

@@ -41,7 +41,7 @@ def reading_of(prompt):
 
 def log_probabilities(prompt, text):
     reading = reading_of(prompt)
-    found = reading.log_probabilities(reading.model.encoder.now(reading.fill(text)))[0]
+    found = reading.log_probabilities(reading.reduced(reading.model.encoder.now(reading.fill(text))))[0]
     return {word.text: value for word, value in zip(reading.words, found.tolist(), strict=True)}
 
 
@@ -87,7 +87,7 @@ def test_every_family_matches_a_plain_forward_pass(tiny_model, family, shown):
 def test_each_listed_decoder_matches_a_plain_forward_pass(real_model, name):
     folder, model = real_model(name), load_model(name)
     assert isinstance(model.encoder.path, causal.CausalPath)
-    assert model.supports == Supports(False, holes=False, layers=False, estimates=False, chat=name != "gpt2")
+    assert model.supports == Supports(False, False, False, estimates=False, content_free=False, chat=name != "gpt2")
     for shown in ([], SHOWN):
         for chat in {False, model.supports.chat}:
             check_against_transformers(name, folder, shown, chat)
@@ -126,7 +126,7 @@ def test_batches_of_the_fast_path_match_those_of_the_plain_path(tiny_model, fami
     network = tf.AutoModelForCausalLM.from_pretrained(reading.prompt.model)
     plain = MaskStates.join(list(Encoder(network, filled[0], None).batched(filled)))
     fast = MaskStates.join(list(reading.model.encoder.stream(filled)))
-    assert fast.h.shape == (len(texts), *reading.shape)
+    assert fast.h.shape == (len(texts), 1 + len(reading.blank.stems), reading.shape.width)
     assert np.allclose(fast.h, plain.h, atol=1e-4)
     assert np.allclose(fast.z, plain.z, atol=1e-4)
     assert fast.kept[-1] < fast.tokens[-1]
@@ -155,12 +155,12 @@ def test_another_pass_can_run_between_the_layers(llama, tiny_model, family):
     assert all(torch.allclose(one, path.hidden(second)[0], atol=1e-5) for one in inner)
 
 
-def test_the_key_depends_on_the_words_only_through_their_stems(llama):
+def test_the_key_depends_on_the_words_only_through_those_of_several_tokens(llama):
     def key(words):
         return reading_of(llama.replace(words=words)).key
 
     assert key(SHORT) == key({"fine": 1, "dull": 0, "awful": 0}) == Reading(load_model(llama.model), llama).key
-    assert key({"not bad": 1, "dull": 0}) == key({"not good": 0, "fine": 1}) != key(SHORT)
+    assert key({"not bad": 1, "dull": 0}) == key({"not bad": 0, "fine": 1}) != key({"not good": 1, "dull": 0})
     assert key(LONG) == key(dict(reversed(LONG.items())))
     assert reading_of(llama.replace(chat=True)).key != key(LONG)
 
@@ -169,7 +169,7 @@ def test_the_longest_text_and_the_longest_word_fit_the_models_positions(tiny_mod
     reading = reading_of(Prompt(TEMPLATE, {"good": 1, " ".join(["bad"] * 16): 0}, model=tiny_model("gpt2")))
     tokens = reading.fill("The film was fine. " * 200)
     assert len(tokens.ids) + len(tokens.stems) == 256
-    assert np.isfinite(reading.log_probabilities(reading.model.encoder.now(tokens))).all()
+    assert np.isfinite(reading.log_probabilities(reading.reduced(reading.model.encoder.now(tokens)))).all()
 
 
 def test_too_many_long_words_are_refused(llama):

@@ -58,7 +58,7 @@ def test_cache(tmp_path):
     )
     database.close()
     ((_, states),) = StateCache(tmp_path / "states.sqlite").get("key", [text_hash("a")])
-    assert [values.tolist() for values in vars(states).values()] == [[[[1, 2]]], [[3]], [9], [7]]
+    assert [values.tolist() for values in vars(states).values()] == [[[[1, 2]]], [[3]], [9], [7], [[]]]
 
 
 def test_the_baselines_state_key(real_model):

@@ -11,7 +11,7 @@ from promptlab.states.database import VERSION
 ROWS = 40
 HASHES = [bytes([row]) * 16 for row in range(ROWS)]
 _random = np.random.default_rng(0)
-STATES = MaskStates(
+STATES = MaskStates.of(
     _random.normal(size=(ROWS, 1, 768)).astype("f4"),
     _random.normal(size=(ROWS, 1)).astype("f4"),
     *[np.arange(ROWS)] * 2,

@@ -134,7 +134,7 @@ def test_a_short_pack_of_another_tasks_pairs_serves_and_verifies(prompt, own_cac
     engine = Engine()
     assert [engine.measure(one, data).done for one in (prompt, prompt.replace(as_clause=False))] == [8, 0]
     plan = engine.measure(prompt, data)
-    neutral = engine.read(plan.model, prompt, Pair("N/A", "N/A"), 1).states
+    neutral = engine.read(plan.passes[1].reading, Pair("N/A", "N/A")).states
     assert np.allclose(plan.passes[1].pack.content_free.h[1:], neutral.h, atol=1e-4)
     assert engine.complete(plan).encoded == 4
 

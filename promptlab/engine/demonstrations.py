@@ -1,0 +1,43 @@
+"""Drawing demonstrations from tuning rows."""
+
+import numpy as np
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.public import texts_of
+from promptlab.errors import PromptlabError, quoted
+from promptlab.model.tokens import PromptTokenizer
+from promptlab.prompt import Prompt
+from promptlab.prompt.labels import match_labels
+from promptlab.prompt.text import Text, parts_of
+from promptlab.reporting.formatting import counted
+from promptlab.states.passes import opening
+
+_CANDIDATES = 200  # rows a label whose lengths are looked at
+
+
+def with_drawn(tokenizer: PromptTokenizer, prompt: Prompt, tuning: Dataset, shots: int, seed: int = 0) -> Prompt:
+    """With `shots` rows of each label as its demonstrations, in a random order.
+
+    A demonstration is never cut. So they are drawn among the rows that leave the text twice the room that each
+    takes, and where those are too few, the shortest serve.
+    """
+    texts, generator = texts_of(tuning), np.random.default_rng(seed)
+    truth = np.array([*match_labels(prompt.labels, tuning.labels, tuning.name), NO_LABEL])[tuning.truth]
+    limit = tokenizer.limit(prompt)
+    room = limit // (shots * len(prompt.labels) + 2) - tokenizer.count(str(prompt.template))
+
+    def excess(text: Text) -> int:
+        return max(0, sum(map(tokenizer.count, parts_of(opening(text, limit)))) - room)
+
+    drawn = []
+    for place, label in enumerate(prompt.labels):
+        rows = generator.permutation(np.flatnonzero((truth == place) & (tuning.earlier_copies < 0)))
+        if len(rows) < shots:
+            raise PromptlabError(
+                f"Drawing {counted(shots, 'demonstration')} a label needs as many rows of {quoted(label)}, and "
+                f"{tuning.name} has {len(rows):,}. Draw fewer, or give it more labelled rows.",
+                "data",
+            )
+        candidates = [texts[row] for row in rows[: max(shots, _CANDIDATES)]]
+        drawn += [(text, label) for text in sorted(candidates, key=excess)[:shots]]
+    return prompt.replace(demonstrations=[drawn[place] for place in generator.permutation(len(drawn))])
