@@ -58,11 +58,12 @@ class Score:
     def to_frame(self) -> DataFrame:
         return DataFrame(self.words)
 
-    def chart(self) -> "Figure":
+    def chart(self, most: int = 30) -> "Figure":
+        """A bar for each word, or for the `most` that lead."""
         from promptlab.reporting import charts
 
         bars = [charts.Bar(word.word, word.label, word.probability) for word in self.words]
-        return charts.word_bars(bars, list(self.probabilities))
+        return charts.word_bars(bars, self.probabilities, most)
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,28 +40,43 @@ class Bar(NamedTuple):
     probability: float
 
 
-def word_bars(every_word: Sequence[Bar], labels: Sequence[str]) -> go.Figure:
-    """Each label word's probability, tallest first."""
-    words = sorted(every_word, key=lambda word: -word.probability)[:MOST_BARS]
-    bars = []
-    for label, colour in colours(labels).items():
+def word_bars(every_word: Sequence[Bar], labels: Mapping[str, float], most: int) -> go.Figure:
+    """Each word's probability, grouped by label with the likeliest label first. A group's first bar names it."""
+    ranked, palette = sorted(labels, key=lambda label: -labels[label]), colours(list(labels))
+    words = _leading_words(every_word, ranked, most)
+    bars, names = [], []
+    for label in ranked:
         if rows := [row for row, word in enumerate(words) if word.label == label]:
             values = [words[row].probability for row in rows]
             texts = [escape(percent(value)) for value in values]
             bars.append(
                 go.Bar(
-                    x=values, y=rows, text=texts, name=_plain(label), marker_color=colour, width=0.72,
+                    x=values, y=rows, text=texts, name=_plain(label), marker_color=palette[label], width=0.72,
                     orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip",
                 )
             )  # fmt: skip
+            if words[rows[0]].word != label.replace("_", " "):
+                names.append({"text": _plain(label), "x": values[0], "y": rows[0]})
     return _figure(
         bars,
-        height=max(232, 50 + 25 * len(words)),
+        height=min(30 * len(words), max(220, 22 * len(words))) + 4,
+        margin={"l": 8, "r": 0, "t": 2, "b": 2},
+        font={"family": ", ".join(FONTS), "size": 15, "color": _INK},
         barmode="overlay",
         barcornerradius=3,
-        xaxis={"visible": False, "range": [0, words[0].probability * 1.25]},
+        showlegend=False,
+        annotations=[name | {"xanchor": "left", "xshift": 58, "showarrow": False} for name in names],
+        xaxis={"visible": False, "range": [0, 2 * max(word.probability for word in words)]},
         yaxis=_categories([word.word for word in words], reverse=True),
     )
+
+
+def _leading_words(every_word: Sequence[Bar], ranked: Sequence[str], most: int) -> list[Bar]:
+    """The best word of each leading label, then the tallest of the rest; in the chart's order."""
+    tallest = sorted(every_word, key=lambda word: -word.probability)
+    best = {word.label: word for word in reversed(tallest)}
+    shown = list(dict.fromkeys([*(best[label] for label in ranked[: most - 2]), *tallest]))[:most]
+    return sorted(shown, key=lambda word: (ranked.index(word.label), -word.probability))
 
 
 def outcome(metrics: Metrics | None, distribution: dict[str, int]) -> go.Figure:

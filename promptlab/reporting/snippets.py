@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from promptlab.prompt import Prompt, changed_settings, to_document
 from promptlab.prompt.text import Pair, Text
 
+# The file holds the whole prompt, with its priors, so this needs no quoting in any shell.
+SHELL_COMMAND = "promptlab predict texts.csv --prompt prompt.json --out answers.csv"
 _PROMPT_FILE = "report-prompt.json"
 
 
@@ -29,15 +31,6 @@ def python_code(prompt: Prompt, text: Text) -> str:
         f"from promptlab import Lab, Prompt\n\nprompt = Prompt(\n{listed})\n"
         f"score = Lab().score(prompt, {texts})\nprint(score.label, score.probability)"
     )
-
-
-def shell_command(prompt: Prompt, text: Text) -> str:
-    """For a POSIX shell. A prompt that options cannot spell needs the downloaded prompt file."""
-    options = _options(prompt) or ["--prompt prompt.json"]
-    if isinstance(text, Pair):
-        options.append(_option("second", text.second))
-        text = text.first
-    return " \\\n  ".join(["promptlab score", *options, f"-- {shlex.quote(text)}"])
 
 
 def evaluation_command(prompt: Prompt, data_options: Mapping[str, object]) -> str:

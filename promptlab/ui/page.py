@@ -1,45 +1,39 @@
-"""The page: the editor beside the tabs."""
+"""The page: a header, and under it the Scoreboard and the editor beside the tab in view."""
 
 import gradio as gr
 
 from promptlab.ui.compare import COMPARE
 from promptlab.ui.editor import EDITOR
-from promptlab.ui.editor.ladder import LADDER
 from promptlab.ui.editor.offer import OFFER
+from promptlab.ui.editor.tasks import TASK
 from promptlab.ui.evaluate import EVALUATE
-from promptlab.ui.framework.components import fixed, panel, read_asset
-from promptlab.ui.framework.part import tabbed, together
+from promptlab.ui.framework.components import fixed, panel, read_asset, tab_bar
+from promptlab.ui.framework.part import panes, together
 from promptlab.ui.improve import IMPROVE
 from promptlab.ui.learn import LEARN, glossary
 from promptlab.ui.playground import PLAYGROUND
 from promptlab.ui.scoreboard import SCOREBOARD
 
-TABS = tabbed(
-    "Main tabs",
-    "tab",
-    {
-        "playground": PLAYGROUND,
-        "evaluate": EVALUATE,
-        "improve": IMPROVE,
-        "compare": COMPARE,
-        "learn": LEARN,
-    },
-)
+_TABS = {"playground": PLAYGROUND, "evaluate": EVALUATE, "improve": IMPROVE, "compare": COMPARE, "learn": LEARN}
+PANES = panes("tab", _TABS)
 
 
 def _layout() -> None:
-    fixed(read_asset(__file__, "header.html"), "header")
-    panel("page-line")
-    OFFER.layout()
+    with gr.Row(elem_id="top"):
+        fixed(read_asset(__file__, "header.html"), "header")
+        TASK.layout()
+        tab_bar("tab", "Main tabs", {id_: part.title for id_, part in _TABS.items()})
+    with gr.Column(elem_id="alerts", min_width=0):
+        fixed(read_asset(__file__, "alerts.html"))
+        panel("page-line")
     with gr.Row(elem_id="bench", equal_height=False):
         with gr.Column(scale=0, min_width=0, elem_id="editor"):
-            EDITOR.layout()
             SCOREBOARD.layout()
+            OFFER.layout()
+            EDITOR.layout()
         with gr.Column(scale=1, min_width=0, elem_id="main"):
-            LADDER.layout()
-            TABS.layout()
+            PANES.layout()
     glossary.cards()
 
 
-# The tabs are drawn first, because the editor shows their remarks.
-PAGE = together("promptlab", [TABS, LADDER, OFFER, EDITOR, SCOREBOARD], _layout)
+PAGE = together("promptlab", [TASK, PANES, OFFER, EDITOR, SCOREBOARD], _layout)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from promptlab.datasets.task import DEFAULT_TASK, default_task
 from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
-from promptlab.prompt.settings import Settings
+from promptlab.prompt.settings import SETTINGS, Settings
 from promptlab.prompt.text import Text, parts_of
 from promptlab.workbench.tally import Tally
 from promptlab.workbench.trials import Trial
@@ -40,6 +40,13 @@ class Draft(Settings):
 
     def prompt(self) -> Prompt:
         return _prompt_of(self)
+
+    def differences(self, other: "Draft") -> str:
+        """As in "the template, the words and the rule"; empty if the two give the same answers."""
+        titles = {"template": "template", "words": "words"}
+        titles |= {name: name.replace("_", " ") for name, setting in SETTINGS.items() if setting.decides}
+        names = [f"the {title}" for name, title in titles.items() if getattr(self, name) != getattr(other, name)]
+        return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 @lru_cache(maxsize=512)  # one request asks for the same few many times
@@ -108,6 +115,7 @@ class Choices:
     tab: str = "playground"
     pasted: str | None = None  # the box for many words, while it is open
     swapped: bool = False
+    all_bars: bool = False
     split: Literal["test", "tuning"] = "test"
     size: Literal["100", "1000", "all"] = "all"
     recompute: bool = False
@@ -142,6 +150,7 @@ class Workspace:
     sample: Sample = Sample()
     past: tuple[Step, ...] = ()
     future: tuple[Step, ...] = ()
+    left: tuple[Step, ...] = ()  # the prompt and the text of each other task, as they were when it was left
     burst: str = ""  # names the run of keystrokes that made the last edit
     offered: Step | None = None  # someone's prompt that waits for an answer about its model
     choices: Choices = Choices()
@@ -159,6 +168,21 @@ class Workspace:
         if burst and burst == self.burst:
             return replace(self, draft=draft)
         return self if draft == self.draft else replace(self.take(Step(draft)), burst=burst)
+
+    def show(self, sample: Sample) -> "Workspace":
+        """Put another text into the Playground. If that replaces a typed one, Undo brings it back."""
+        was_typed = self.sample.text is not None and not self.sample.truth
+        return self.take(Step(self.draft, sample)) if was_typed else replace(self, sample=sample)
+
+    def left_at(self, task: str) -> Step | None:
+        return next((step for step in (Step(self.draft, self.sample), *self.left) if step.draft.task == task), None)
+
+    def step_to(self, draft: Draft) -> Step:
+        """A prompt of another task brings that task's text."""
+        if draft.task == self.draft.task:
+            return Step(draft)
+        left = self.left_at(draft.task)
+        return Step(draft, left.sample if left else Sample())
 
     def take(self, step: Step) -> "Workspace":
         """Every change to the prompt comes through here, so that Undo can take it back."""
@@ -186,4 +210,8 @@ class Workspace:
         return Step(self.draft, self.sample if step.sample else None)
 
     def _at(self, step: Step, past: tuple[Step, ...], future: tuple[Step, ...]) -> "Workspace":
-        return replace(self, draft=step.draft, sample=step.sample or self.sample, past=past, future=future, burst="")
+        moved = replace(self, draft=step.draft, sample=step.sample or self.sample, past=past, future=future, burst="")
+        if step.draft.task == self.draft.task:
+            return moved
+        others = (one for one in self.left if one.draft.task != step.draft.task)
+        return replace(moved, left=(*others, Step(self.draft, self.sample)), offered=None)

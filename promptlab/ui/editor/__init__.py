@@ -1,10 +1,15 @@
 """The prompt editor, which stays in view beside every tab."""
 
-from promptlab.ui.editor.fields import FIELDS
+from promptlab.ui.editor.faults import FAULTS
 from promptlab.ui.editor.pasting import PASTING
+from promptlab.ui.editor.presets import PRESET_AND_MODEL
 from promptlab.ui.editor.settings import SETTINGS
 from promptlab.ui.editor.sharing import SHARING
+from promptlab.ui.editor.template import TEMPLATE
 from promptlab.ui.editor.words import WORDS
-from promptlab.ui.framework.part import together
+from promptlab.ui.framework.part import folded, together
 
-EDITOR = together("Prompt", [FIELDS, WORDS, PASTING, SETTINGS, SHARING])
+_OPTIONS = folded("Model and scoring", "options", [PRESET_AND_MODEL, SETTINGS])
+EDITOR = together(
+    "Prompt", [TEMPLATE, WORDS, PASTING, FAULTS, _OPTIONS, folded("Save and share", "sharing", [SHARING])]
+)

@@ -9,9 +9,10 @@ window.addEventListener("promptlab-reply", async ({ detail }) => {
     field.value = location.origin + location.pathname + detail.link;
     field.select();
     const copied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
-    line.textContent = `${copied ? "Copied." : "Copy this link."} It holds the prompt and the text.`;
-  } else if (Object.keys(detail.store).length) {
-    box.hidden = true; // the Workspace has changed, so the link is no longer to this prompt
+    const alone = window.top === window ? "" : ", without the page around this one,";
+    line.textContent = `${copied ? "Copied." : "Copy this link."} It opens ${location.host}${alone} with this prompt and text.`;
+  } else if ("code" in detail.panels) {
+    line.textContent = "This link is from before your last edit.";
   }
 });
 

@@ -24,12 +24,18 @@ def ask_about(visit: Visit, step: Step) -> Workspace:
     return replace(visit.workspace, offered=step)
 
 
+def with_changes_named(visit: Visit, workspace: Workspace) -> Workspace:
+    if changed := visit.draft.differences(workspace.draft):
+        visit.outbox.message = note(f"That changed {changed}.", "info", button("Take it back", "undo", kind="bare"))
+    return workspace
+
+
 def _accept(visit: Visit, model: str) -> Workspace:
     offered = visit.workspace.offered
     if offered is None:
         return visit.workspace
     step = replace(offered, draft=replace(offered.draft, model=model))
-    return replace(visit.workspace, offered=None).take(step)
+    return with_changes_named(visit, replace(visit.workspace, offered=None).take(step))
 
 
 def _decline(visit: Visit, _value: str) -> Workspace:
@@ -59,4 +65,4 @@ def _about_unlisted(visit: Visit, model: str) -> Markup:
     return note(question, "caution", *answers)
 
 
-OFFER = Part("Offer", lambda: panel("offer"), _draw, {"page-line": {"accept": _accept, "decline": _decline}})
+OFFER = Part("Offer", lambda: panel("offer"), _draw, {"step-line": {"accept": _accept, "decline": _decline}})

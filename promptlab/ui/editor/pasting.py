@@ -8,7 +8,7 @@ from promptlab.prompt.pasted_words import Paste, understand_paste
 from promptlab.reporting.formatting import shortened
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace
-from promptlab.ui.editor.words import add_rows
+from promptlab.ui.editor.words import add_words
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, note, row, table
@@ -56,7 +56,7 @@ def _preview(visit: Visit) -> Markup:
     if len(rows) > _SHOWN_LABELS:
         rows = [*rows[:_SHOWN_LABELS], ["…", f"{len(rows) - _SHOWN_LABELS:,} more labels"]]
     return table(["These words", "go under"], rows) + row(
-        button("Add to the table", "add-words", kind="main"),
+        button("Add to the table", "add-words"),
         button("Replace the table", "replace-words"),
         button("Swap", "swap-paste", kind="repeats", hint="Swap words and labels", on=paste.can_swap),
         cancel,
@@ -64,7 +64,7 @@ def _preview(visit: Visit) -> Markup:
 
 
 PASTING = Part(
-    "Paste many",
+    "Paste",
     _layout,
     _draw,
     {
@@ -73,7 +73,7 @@ PASTING = Part(
             "pasted": lambda visit, typed: visit.workspace.choose(pasted=typed),
             "swap-paste": lambda visit, _: visit.workspace.choose(swapped=not visit.choices.swapped),
             "close-paste": lambda visit, _: visit.workspace.choose(pasted=None),
-            "add-words": lambda visit, _: add_rows(visit, _understood(visit).rows).choose(pasted=None),
+            "add-words": lambda visit, _: add_words(visit, _understood(visit).rows).choose(pasted=None),
             "replace-words": _replace,
         }
     },

@@ -1,11 +1,25 @@
-"""Putting a whole prompt into the editor."""
+"""Putting a whole prompt into the editor, and the menus of presets and models."""
 
+from contextlib import suppress
+from pathlib import PurePath
+
+from markupsafe import Markup
+
+from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.task import Task, task_of_preset, tasks
+from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import preset_names
+from promptlab.prompt.labels import labels_fit
+from promptlab.prompt.language import language_of
 from promptlab.prompt.presets import preset
+from promptlab.prompt.text import parts_of
 from promptlab.ui.app.visit import Visit
-from promptlab.ui.app.workspace import OWN_DATA, Draft, Sample, Step, Workspace
+from promptlab.ui.app.workspace import OWN_DATA, Draft, Workspace
+from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, caption, row, select
+from promptlab.ui.framework.part import Part
 
 
 def load_preset(visit: Visit, name: str) -> Workspace:
@@ -13,17 +27,25 @@ def load_preset(visit: Visit, name: str) -> Workspace:
     if not name:  # the menu's entry for a prompt from elsewhere
         return visit.workspace
     if visit.task.is_public:
-        return load_preset_with_task(visit, name)
+        return _load_with_task(visit, name)
     return put(visit, Draft.of_preset(name, OWN_DATA))
 
 
-def load_preset_with_task(visit: Visit, name: str) -> Workspace:
+def _load_with_task(visit: Visit, name: str) -> Workspace:
     return put(visit, Draft.of_preset(name, task_of_preset(name).id))
 
 
 def presets_of(task: Task | None) -> list[str]:
     """A user's own data may use any."""
     return [name for name in task.presets if name in preset_names()] if task and task.is_public else preset_names()
+
+
+def _fits(name: str, data: Dataset) -> bool:
+    """Whether a preset has the file's labels, language and number of texts a row."""
+    task = task_of_preset(name)
+    language = language_of(part[:200] for text in (data.texts or ())[:20] for part in parts_of(text))
+    is_alike = (task.language, task.has_pairs) == (language, data.task.has_pairs)
+    return is_alike and labels_fit(preset(name).prompt.labels, data.labels)
 
 
 def draft_of(prompt: Prompt, task: str) -> Draft:
@@ -33,6 +55,38 @@ def draft_of(prompt: Prompt, task: str) -> Draft:
 
 
 def put(visit: Visit, draft: Draft) -> Workspace:
-    """Another task brings its own example text."""
-    other_task = draft.task != visit.draft.task and draft.task != OWN_DATA
-    return visit.workspace.take(Step(draft, Sample() if other_task else None))
+    return visit.workspace.take(visit.workspace.step_to(draft))
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    draft, data = visit.draft, visit.own_data
+    presets = [(name, name) for name in presets_of(visit.task) if data is None or _fits(name, data)]
+    is_offered = (draft.preset, draft.preset) in presets
+    menu = select("Preset", "preset", presets if is_offered else [("none", ""), *presets], draft.preset)
+    models = dict.fromkeys([*visit.limits.listed_models, draft.model])
+    drawing["choices"] = menu + select("Model", "model", [(name, name) for name in models], draft.model)
+    drawing["origin"] = _origin(draft) if is_offered else ""
+    calibration = "not calibrated" if draft.calibration == "none" else "calibrated"
+    model = PurePath(draft.model).name.removesuffix("-base-uncased").replace("roberta", "RoBERTa").replace("bert", "BERT")
+    drawing.fields["options_summary"] = f"{model}, {draft.rule.replace('-', ' ')}, {calibration}"
+
+
+def _origin(draft: Draft) -> Markup:
+    with suppress(PromptlabError):  # a prompt that cannot be read has been edited too
+        if draft.prompt().same_as(preset(draft.preset).prompt):
+            return caption(preset(draft.preset).description)
+    return row(caption(f"You have edited the {draft.preset} preset."), button("Reset", "preset", draft.preset))
+
+
+PRESET_AND_MODEL = Part(
+    "Preset and model",
+    lambda: panel("choices", "origin"),
+    _draw,
+    {
+        "editor-line": {
+            "preset": load_preset,
+            "lesson-preset": _load_with_task,
+            "model": lambda visit, name: visit.workspace.edit(model=name),
+        }
+    },
+)

@@ -5,18 +5,16 @@ from markupsafe import Markup
 from promptlab.prompt.settings import SETTINGS as DECLARED
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.editor.records import keep_records
-from promptlab.ui.framework.components import fixed, fold, panel, read_asset, text_field
+from promptlab.ui.framework.components import fixed, panel, read_asset, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, checkbox, join, note, radios
+from promptlab.ui.framework.markup import button, caption, checkbox, join, note, radios
 from promptlab.ui.framework.part import Handler, Part
 
 
 def _layout() -> None:
-    with fold("Rule, calibration and length", "options"):
-        panel("settings")
-        text_field("max_tokens", "token-limit", DECLARED["max_tokens"].title, rows=0)
-        fixed(read_asset(__file__, "other_model.html"), "other-model")
-    panel("options-note")
+    panel("settings")
+    text_field("max_tokens", "token-limit", DECLARED["max_tokens"].title, rows=0)
+    fixed(read_asset(__file__, "other_model.html"), "other-model")
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
@@ -26,7 +24,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         value = getattr(draft, name)
         if setting.kind == "choice":
             controls.append(radios(setting.title, name, ((one, one) for one in setting.choices), value))
-            controls.append(note(setting.choices.get(value, "")))
+            controls.append(caption(setting.choices.get(value, "")))
         elif setting.kind == "switch":
             controls.append(checkbox(setting.title, name, checked=value))
         if name == "calibration" and value == "sample" and draft.priors:

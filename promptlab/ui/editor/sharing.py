@@ -16,7 +16,7 @@ from promptlab.ui.app.workspace import OWN_DATA, Sample, Step, Workspace
 from promptlab.ui.editor.offer import ask_about, is_listed
 from promptlab.ui.editor.presets import draft_of
 from promptlab.ui.editor.records import to_take_away
-from promptlab.ui.framework.components import file_button, fixed, fold, panel, read_asset
+from promptlab.ui.framework.components import file_button, fixed, panel, read_asset
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note
 from promptlab.ui.framework.part import Part
@@ -25,14 +25,13 @@ _LONGEST_SHOWN_TEXT = 20_000
 
 
 def _layout() -> None:
-    with fold("Save, share, use it in code", "sharing"):
-        with gr.Row(elem_classes="buttons"):
-            fixed(button("Download", "download-prompt"))
-            file_button("open-prompt", "Open a file", [".json"])
-            fixed(button("Copy link", "copy-link"))
-        panel("sharing-line")
-        fixed(read_asset(__file__, "link.html"), "link", read_asset(__file__, "link.js"))
-        panel("code")
+    with gr.Row(elem_classes="buttons"):
+        fixed(button("Download", "download-prompt"))
+        file_button("open-prompt", "Open a file", [".json"])
+        fixed(button("Copy link", "copy-link"))
+    panel("sharing-line")
+    fixed(read_asset(__file__, "link.html"), "link", read_asset(__file__, "link.js"))
+    panel("code")
 
 
 def _download(visit: Visit, _value: str) -> Workspace:
@@ -41,6 +40,8 @@ def _download(visit: Visit, _value: str) -> Workspace:
 
 
 def _copy_link(visit: Visit, _value: str) -> Workspace:
+    if error := visit.checked.error:
+        raise PromptlabError(f"There is no link until the prompt is mended. {error}")
     visit.outbox.link = to_fragment(to_take_away(visit), visit.text)
     return visit.workspace
 
@@ -54,8 +55,8 @@ def _arrive(visit: Visit, prompt: Prompt, text: Text | None) -> Workspace:
     task = prompt.task or (DEFAULT_TASK if visit.task.is_public else OWN_DATA)
     if task not in tasks():
         task = OWN_DATA
-    sample = Sample() if task not in (visit.draft.task, OWN_DATA) else None
-    step = Step(draft_of(prompt, task), sample if text is None else Sample.of(text))
+    draft = draft_of(prompt, task)
+    step = visit.workspace.step_to(draft) if text is None else Step(draft, Sample.of(text))
     if is_listed(visit, prompt.model):
         workspace = replace(visit.workspace, offered=None).take(step)
     else:
@@ -76,9 +77,9 @@ def _code(prompt: Prompt, text: Text) -> Markup:
         text = "Your text here."
         remark = note("Your text is too long to show here. Put it in, or the code gives another answer.", "caution")
     return remark + html(
-        '<h2>In Python</h2><pre tabindex="0">{}</pre><h2>In a shell</h2><pre tabindex="0">{}</pre>',
+        '<h2>In Python</h2><pre tabindex="0">{}</pre><h2>In a shell, with the download</h2><pre tabindex="0">{}</pre>',
         snippets.python_code(prompt, text),
-        snippets.shell_command(prompt, text),
+        snippets.SHELL_COMMAND,
     )
 
 

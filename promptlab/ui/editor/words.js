@@ -1,76 +1,135 @@
-// The table of label words. Its value is a list of [word, label]; users' text only ever becomes an
-// input's value or a textContent. Gradio provides `element`.
+// The verbalizer: a row for each label, and a chip for each word. An edit shows at once and sends only its own change.
+// Users' text only ever becomes a value or an attribute. Gradio provides `element`.
 const body = element.querySelector("tbody");
-const known = element.querySelector("datalist");
-const blankRow = element.querySelector("template").content.firstElementChild;
+const [blankRow, blankChip] = [...element.querySelectorAll("template")].map((one) => one.content.firstElementChild);
 const PAUSE_MS = 600;
-let marks = { colours: [], notes: [] };
+const LONG_TABLE = 24; // words; past that a row shows its first few
+const FIRST_FEW = 3;
+const opened = new Set(); // the labels whose rows show all their words
+let table = [];
+let isDue = false;
+let timer;
 
-const cells = (row) => [...row.querySelectorAll("input")];
-const read = () => [...body.rows].map((row) => cells(row).map((cell) => cell.value));
+const chipsOf = (row) => [...row.cells[1].querySelectorAll(".word")];
+const labelOf = (row) => row.querySelector("th .word").dataset.sent;
 
-const append = () => body.appendChild(blankRow.cloneNode(true));
+// `sent` is what the server knows the chip as. What is being typed is newer than that, and stays.
+function fill(chip, text, kind) {
+  const [input, remove] = chip.children;
+  if (input === document.activeElement && input.value.trim() !== chip.dataset.sent) return;
+  if (input.value.trim() !== text) input.value = text;
+  Object.assign(chip.dataset, { sent: text, text: input.value });
+  input.ariaLabel = `${kind} ${text}`;
+  remove.ariaLabel = `Remove ${kind.toLowerCase()} ${text}`;
+}
 
-function fill(row, values) {
-  cells(row).forEach((cell, column) => {
-    if (cell.value !== values[column]) cell.value = values[column];
+const addChip = (row) => row.cells[1].insertBefore(blankChip.cloneNode(true), row.querySelector(".more"));
+
+function addRow() {
+  const row = body.appendChild(blankRow.cloneNode(true));
+  row.cells[0].append(blankChip.cloneNode(true));
+  return row;
+}
+
+// Rows and chips are reused, so that the one with the focus keeps it.
+function draw() {
+  const isLong = table.flatMap((row) => row.words).length > LONG_TABLE;
+  while (body.rows.length > table.length) body.lastElementChild.remove();
+  table.forEach(({ label, colour, words }, place) => {
+    const row = body.rows[place] ?? addRow();
+    const shown = words.filter((word, at) => !isLong || opened.has(label) || at < FIRST_FEW || word.is_faulty);
+    const chips = chipsOf(row);
+    row.style.setProperty("--label", colour);
+    fill(row.querySelector("th .word"), label, "Label");
+    for (const chip of chips.slice(shown.length)) chip.remove();
+    shown.forEach((word, at) => {
+      const chip = chips[at] ?? addChip(row);
+      fill(chip, word.text, "Word");
+      Object.assign(chip.firstChild, { title: word.remark, ariaInvalid: word.is_faulty });
+    });
+    const hidden = words.length - shown.length;
+    Object.assign(row.querySelector(".more"), { hidden: !hidden, textContent: `${hidden} more` });
+    row.querySelector(".add").ariaLabel = `Add a word for ${label}`;
   });
 }
 
-function commit(options) {
-  promptlab.act("words", JSON.stringify(read()), options);
-  decorate();
+function send(action, ...change) {
+  promptlab.act(action, JSON.stringify(change));
+  isDue = true;
 }
 
-function decorate() {
-  const colours = new Map(marks.colours);
-  const notes = new Map(marks.notes);
-  for (const row of body.rows) {
-    const [word, label] = cells(row).map((cell) => cell.value.trim());
-    const note = !word !== !label ? { text: `Left out: it needs a ${word ? "label" : "word"}.` } : notes.get(word);
-    row.style.setProperty("--label", colours.get(label.toLowerCase()) ?? "transparent");
-    row.querySelector(".mark span").textContent = note?.text ?? "";
-    row.querySelector(".mark").hidden = !note;
+// A chip with no text is removed, and a label takes its words with it.
+function commit(chip, text) {
+  const row = chip.closest("tr");
+  const old = chip.dataset.sent;
+  if (!row || text === old) return;
+  const isLabel = Boolean(chip.closest("th"));
+  chip.dataset.sent = chip.firstChild.value = text;
+  if (isLabel) send("change-label", old, text);
+  else send("change-word", old, labelOf(row), text);
+  if (text) return;
+  if (chip.contains(document.activeElement)) (isLabel ? element.querySelector(".add-label") : row.querySelector(".add")).focus();
+  (isLabel ? row : chip).remove();
+}
+
+function finish(input) {
+  const text = input.value.trim();
+  clearTimeout(timer);
+  if (input.matches(".word input")) return commit(input.parentNode, text);
+  input.value = "";
+  if (text && input.matches(".add")) {
+    const row = input.closest("tr");
+    opened.add(labelOf(row));
+    fill(addChip(row), text, "Word");
+    send("add-word", text, labelOf(row));
+  } else if (text) {
+    const row = addRow();
+    fill(row.querySelector(".word"), text, "Label");
+    row.querySelector(".add").focus();
+    send("add-word", "", text);
   }
-  known.replaceChildren(...[...colours.keys()].map((label) => new Option(label)));
 }
 
-// Rows are reused, so that the cell with the focus keeps it. Added words come into view; a new table shows its start.
-function show(value) {
-  const given = JSON.parse(value);
-  const shown = read();
-  const onlyAdds = shown.length > 0 && JSON.stringify(given.slice(0, shown.length)) === JSON.stringify(shown);
-  while (body.rows.length > given.length) body.lastElementChild.remove();
-  given.forEach((values, place) => fill(body.rows[place] ?? append(), values));
-  if (given.length > shown.length) body.closest(".rows").scrollTop = onlyAdds ? body.scrollHeight : 0;
-  decorate();
+// A word counts after a pause too, so that the bars follow the typing.
+function typed({ target, isComposing }) {
+  clearTimeout(timer);
+  if (target.matches(".word input")) target.parentNode.dataset.text = target.value;
+  if (target.matches("td .word input") && !isComposing && /\S$/.test(target.value)) timer = setTimeout(finish, PAUSE_MS, target);
 }
 
-body.addEventListener("input", (event) => commit({ burst: promptlab.burstOf(event), delay: PAUSE_MS }));
-body.addEventListener("change", promptlab.flush);
+element.addEventListener("input", typed);
+element.addEventListener("compositionend", typed);
+element.addEventListener("change", ({ target }) => finish(target));
 
-// Spreadsheet cells pasted into one cell of the table go to the box for many words.
-body.addEventListener("paste", (event) => {
+// Spreadsheet cells go to the box for many words.
+element.addEventListener("paste", (event) => {
   const text = event.clipboardData.getData("text");
   if (!/[\t\n]/.test(text.trim())) return;
   event.preventDefault();
   promptlab.act("open-paste", text);
 });
 
+// Safari gives a button no focus, so without this the chip would lose it and hide the button before the click.
+element.addEventListener("mousedown", (event) => event.target.matches(".remove") && event.preventDefault());
 element.addEventListener("click", ({ target, detail }) => {
-  if (target.matches(".add-row")) {
-    cells(append())[0].focus();
-  } else if (target.matches(".remove") && detail < 2) {
-    const row = target.closest("tr");
-    const neighbour = row.nextElementSibling ?? row.previousElementSibling;
-    row.remove();
-    (neighbour?.querySelector(".remove") ?? element.querySelector(".add-row")).focus();
-    commit();
-  }
+  if (target.matches(".remove") && detail < 2) commit(target.parentNode, "");
+  if (!target.matches(".more")) return;
+  opened.add(labelOf(target.closest("tr")));
+  target.nextElementSibling.focus();
+  isDue = true;
+  drawIfDue();
 });
 
-promptlab.onField("words", show);
-promptlab.onField("marks", (value) => {
-  marks = JSON.parse(value);
-  decorate();
+// While an action waits, the server's table is older than the one in view.
+function drawIfDue() {
+  if (!isDue || document.documentElement.hasAttribute("data-behind")) return;
+  isDue = false;
+  draw();
+}
+
+window.addEventListener("promptlab-reply", drawIfDue);
+promptlab.onField("verbalizer", (value) => {
+  table = JSON.parse(value);
+  isDue = true;
+  drawIfDue();
 });

@@ -1,10 +1,11 @@
-"""The table of label words."""
+"""The verbalizer's table. An action carries only its own change, so it cannot cancel one that is on its way."""
 
 import json
 
 from pydantic import TypeAdapter
 
-from promptlab.prompt import Prompt
+from promptlab.errors import quoted
+from promptlab.prompt.labels import clean_label, sort_labels
 from promptlab.reporting.charts import colours
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Words, Workspace
@@ -20,44 +21,73 @@ def _layout() -> None:
     panel("table-line", "words-note")
 
 
-def _type(visit: Visit, table: str) -> Workspace:
-    return visit.workspace.edit(words=_WORDS.validate_json(table), burst=visit.burst)
+def _rows(words: Words) -> dict[str, list[str]]:
+    """Each label's words, in the table's order. A pair with no word holds the place of a label that has none yet."""
+    rows: dict[str, list[str]] = {}
+    for word, label in words:
+        if word.strip() or label.strip():
+            rows.setdefault(clean_label(label), []).extend([word.strip()] if word.strip() else [])
+    return rows
 
 
-def add_rows(visit: Visit, rows: object) -> Workspace:
-    filled = [row for row in visit.draft.words if any(row)]
-    new = [row for row in _WORDS.validate_python(rows) if row not in filled]
-    return visit.workspace.edit(words=(*filled, *new))
+def _with_rows(visit: Visit, rows: dict[str, list[str]]) -> Workspace:
+    return visit.workspace.edit(words=tuple((word, label) for label, words in rows.items() for word in words or [""]))
+
+
+def add_words(visit: Visit, pairs: object) -> Workspace:
+    rows = _rows((*visit.draft.words, *_WORDS.validate_python(pairs)))
+    return _with_rows(visit, {label: list(dict.fromkeys(words)) for label, words in rows.items()})
+
+
+def _change_word(visit: Visit, change: str) -> Workspace:
+    """An empty new word removes the old one. If the old one has gone meanwhile, the new one is added."""
+    old, label, new = json.loads(change)
+    rows = _rows(visit.draft.words)
+    words = rows.setdefault(clean_label(label), [])
+    place = words.index(old) if old in words else len(words)
+    words[place : place + 1] = [new] if new else []
+    return _with_rows(visit, rows)
+
+
+def _change_label(visit: Visit, change: str) -> Workspace:
+    """An empty new name removes the label with its words."""
+    old, new = map(clean_label, json.loads(change))
+    others_or_renamed = ((word, label) for word, label in visit.draft.words if new or clean_label(label) != old)
+    renamed = tuple((word, new if clean_label(label) == old else label) for word, label in others_or_renamed)
+    return _with_rows(visit, _rows(renamed))
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    drawing.fields["words"] = json.dumps(visit.draft.words, ensure_ascii=False, separators=(",", ":"))
-    palette, notes = {}, {}
+    rows, error = _rows(visit.draft.words), visit.checked.error
+    fault = str(error) if error and error.field == "words" else ""
+    palette = colours(sort_labels(label for label, words in rows.items() if label and words))
+    remarks = {}
     if visit.prompt:
-        by_label = colours(visit.prompt.labels)
-        by_word = {word: by_label[label] for word, label in visit.prompt.words.pairs}
-        rows = [(word.strip(), label.strip().lower()) for word, label in visit.draft.words]
-        palette = {label: by_word[word] for word, label in rows if label and word in by_word}
-        notes = _long_words(visit, visit.prompt)
-    drawing.fields["marks"] = json.dumps({"colours": list(palette.items()), "notes": list(notes.items())})
-
-
-def _long_words(visit: Visit, prompt: Prompt) -> dict[str, dict[str, str]]:
-    """A note for the row of each word that has more tokens than the shortest."""
-    words = visit.engine.resolve(prompt)[1]
-    shortest = min(len(word.ids) for word in words)
-    long = [word for word in words if len(word.ids) > shortest]
-    return {word.text: {"text": f"{len(word.ids)} tokens: {' '.join(word.pieces)}."} for word in long}
+        words, by_label = visit.engine.resolve(visit.prompt)[1], colours(visit.prompt.labels)
+        remarks = {one.text: f"{len(one.ids)} tokens: {' '.join(one.pieces)}" for one in words if len(one.ids) > 1}
+        read_as = dict(visit.prompt.words.pairs)  # the prompt reads the label 1 beside "negative" as "positive"
+        palette = {label: by_label[read_as[rows[label][0]]] for label in palette}
+    table = [
+        {
+            "label": label,
+            "colour": palette.get(label, "gray"),
+            "words": [{"text": one, "remark": remarks.get(one, ""), "is_faulty": quoted(one) in fault} for one in own],
+        }
+        for label, own in rows.items()
+    ]
+    drawing.fields["verbalizer"] = json.dumps(table, ensure_ascii=False)
 
 
 WORDS = Part(
-    "Label words",
+    "Verbalizer",
     _layout,
     _draw,
     {
         "table-line": {
-            "words": _type,
-            "add-word": lambda visit, pair: add_rows(visit, [json.loads(pair)]) if pair else visit.workspace,
+            "words": lambda visit, table: visit.workspace.edit(words=_WORDS.validate_json(table), burst=visit.burst),
+            "add-word": lambda visit, pair: add_words(visit, [json.loads(pair)]) if pair else visit.workspace,
+            "change-word": _change_word,
+            "change-label": _change_label,
         }
     },
 )

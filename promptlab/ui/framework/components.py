@@ -79,6 +79,9 @@ def received_file(value: str, most_bytes: int) -> Path:
 def fold(title: str, elem_id: str) -> Iterator[None]:
     """A section that starts closed. gr.Accordion builds its contents when it opens, and can miss an update then."""
     with gr.Column(elem_id=elem_id, elem_classes="fold", min_width=0):
-        fixed(html("<details><summary>{}</summary></details>", title))
+        script = f"promptlab.onField('{elem_id}_summary', (text) => element.querySelector('span').textContent = text)"
+        fixed(
+            html('<details><summary><b>{}</b> <span class="caption"></span></summary></details>', title), None, script
+        )
         with gr.Column(elem_classes="folded", min_width=0):
             yield

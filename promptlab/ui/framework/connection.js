@@ -47,20 +47,21 @@ promptlab.connection = (() => {
     setTimeout(whileSlow, SLOW_MS, slowTurn);
   }
 
-  // Edits of one burst of typing replace each other while they wait. A delay holds the request back for more typing.
-  function act(name, value = "", { burst = "", delay = 0 } = {}) {
+  // Edits of one burst of typing replace each other while they wait.
+  function act(name, value = "", { burst = "" } = {}) {
     const last = queue.length > sent ? queue.at(-1) : null;
     if (burst && last?.burst === burst) queue.pop();
-    queue.push({ name, value: String(value).toWellFormed(), burst });
+    queue.push({ name, value: String(value).replace(/\p{Surrogate}/gu, "\ufffd"), burst });
+    if (fields.has(name)) show(name, queue.at(-1).value); // the server does not send back what it was sent
     storage.keepUnsent(queue);
     root.toggleAttribute("data-behind", true);
-    sendAfter(delay);
+    sendAfter(0);
   }
 
   function receive(reply) {
     if (reply.turn !== turn || sent === null) return;
     if (reply.needs_stored) serverHasStored = false;
-    else queue.splice(0, sent);
+    else reply.acted = queue.splice(0, sent).length > 0;
     sent = null;
     storage.write(reply.store);
     storage.keepUnsent(queue);
@@ -109,6 +110,6 @@ promptlab.connection = (() => {
     sendAfter(0);
   }
 
-  Object.assign(promptlab, { act, onField, flush: () => sendAfter(0) });
+  Object.assign(promptlab, { act, onField });
   return { open, receive, failed };
 })();

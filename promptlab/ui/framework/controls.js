@@ -5,12 +5,12 @@
   let burst = {};
 
   // Keystrokes in one place with no long pause between them share a name, and Undo takes them back together.
-  promptlab.burstOf = (event) => {
-    const isOneKey = !event.inputType?.includes("From") && (event.isComposing || (event.data ?? "").length <= 1);
+  function burstOf(event) {
+    const isOneKey = !event.inputType?.includes("From") && (event.type === "compositionend" || (event.data ?? "").length <= 1);
     const goesOn = isOneKey && burst.target === event.target && event.timeStamp - burst.at < BURST_MS;
     burst = { name: goesOn ? burst.name : `${Date.now()}-${Math.random()}`, target: event.target, at: event.timeStamp };
     return burst.name;
-  };
+  }
 
   document.addEventListener("click", (event) => {
     const button = event.target.closest("button[data-action]");
@@ -18,7 +18,21 @@
     // After a double click's first half, another button may stand under the pointer.
     if (event.detail > 1 && !button.matches(".repeats")) return;
     act(button.dataset.action, button.dataset.value);
-    button.closest("details.menu")?.removeAttribute("open");
+    button.closest("[popover]")?.hidePopover();
+  });
+
+  // A menu or a card opens under its button, and moves left if it would leave the window.
+  document.addEventListener("click", ({ target }) => {
+    const button = target.closest("[popovertarget]");
+    if (!button) return;
+    const { left, bottom } = button.getBoundingClientRect();
+    const { style, clientWidth } = document.documentElement;
+    style.setProperty("--popover-top", `${scrollY + bottom + 4}px`);
+    requestAnimationFrame(() => {
+      const card = button.popoverTargetElement;
+      style.setProperty("--popover-left", `${Math.min(left, clientWidth - card.offsetWidth - 8)}px`);
+      card.scrollIntoView({ block: "nearest" });
+    });
   });
 
   document.addEventListener("change", ({ target }) => {
@@ -42,7 +56,10 @@
 
   promptlab.textField = (element) => {
     const field = element.querySelector("[data-field]");
-    field.addEventListener("input", (event) => act(field.dataset.field, field.value, { burst: promptlab.burstOf(event) }));
+    // The letters that are typed to choose a Chinese character are no edit.
+    const typed = (event) => event.isComposing || act(field.dataset.field, field.value, { burst: burstOf(event) });
+    field.addEventListener("input", typed);
+    field.addEventListener("compositionend", typed);
     onField(field.dataset.field, (value) => {
       if (field.value !== value) field.value = value;
     });
@@ -68,10 +85,7 @@
     }
 
     tabs.forEach((tab, place) => {
-      tab.addEventListener("click", () => {
-        show(tab.dataset.id);
-        act(field, tab.dataset.id);
-      });
+      tab.addEventListener("click", () => act(field, tab.dataset.id));
       tab.addEventListener("keydown", (event) => {
         const next = { ArrowRight: (place + 1) % tabs.length, ArrowLeft: place - 1, Home: 0, End: -1 }[event.key];
         if (next === undefined) return;
@@ -107,7 +121,17 @@
     (text ?? document.querySelector("#tab-bar [aria-selected=true]")).focus();
   };
 
+  // A message whose place is in another tab or a closed fold is shown under the header.
+  function showMessages() {
+    const stray = document.getElementById("stray");
+    const messages = [...document.querySelectorAll(".panel .message")];
+    const hidden = messages.filter((one) => !one.offsetParent);
+    stray.replaceChildren(...hidden.map((one) => one.cloneNode(true)));
+    (hidden.length ? stray : messages[0])?.scrollIntoView({ block: "nearest" });
+  }
+
   window.addEventListener("promptlab-reply", ({ detail }) => {
+    if (detail.acted) requestAnimationFrame(showMessages);
     if (detail.focus) requestAnimationFrame(() => promptlab.focus(detail.focus));
   });
 })();

@@ -22,8 +22,15 @@ def note(message: object, kind: str = "info", *actions: Markup) -> Markup:
     return html('<p class="note {}" role="status"><span>{}</span>{}</p>', kind, message, join(actions))
 
 
+def caption(text: object) -> Markup:
+    return html('<p class="caption">{}</p>', text)
+
+
 def button(text: object, action: str, value: object = "", *, kind: str = "", hint: str = "", on: bool = True) -> Markup:
-    """A click reaches the handler of `action`. One that is not `on` stays in its place and keeps the focus."""
+    """A click reaches the handler of `action`. One that is not `on` stays in its place and keeps the focus.
+
+    The kinds are main, which is filled, quiet and bare. Only one that `repeats` takes both halves of a double click.
+    """
     return html(_BUTTON, kind, action, value, hint, "disabled", _spelled(not on), text)
 
 
@@ -34,6 +41,15 @@ def toggle(text: object, action: str, value: object, *, pressed: bool, hint: str
 def term(text: str, id_: str, kind: str = "") -> Markup:
     """A word that opens its entry in the glossary."""
     return html('<button type="button" class="term {}" popovertarget="term-{}">{}</button>', kind, id_, text)
+
+
+def opener(title: object, id_: str, hint: str = "") -> Markup:
+    return html('<button type="button" class="chip quiet" popovertarget="{}" title="{}">{}</button>', id_, hint, title)
+
+
+def menu(title: object, id_: str, *items: object, hint: str = "") -> Markup:
+    """Buttons that are one click away."""
+    return opener(title, id_, hint) + html('<div popover id="{}">{}</div>', id_, join(items))
 
 
 def select(title: str, action: str, options: Iterable[tuple[object, object]], chosen: object) -> Markup:

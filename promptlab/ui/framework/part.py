@@ -7,7 +7,7 @@ from typing import Any, get_type_hints
 import gradio as gr
 from pydantic import TypeAdapter
 
-from promptlab.ui.framework.components import tab_bar
+from promptlab.ui.framework.components import fold, tab_bar
 from promptlab.ui.framework.drawing import Drawing
 
 PAGE_LINE = "page-line"  # the panel for messages that belong to no part
@@ -59,11 +59,21 @@ def together(title: str, parts: Sequence[Part], layout: Callable[[], None] | Non
     return Part(title, layout or in_order, draw, actions, settle, follow)
 
 
-def tabbed(title: str, choice: str, parts: Mapping[str, Part]) -> Part:
-    """Parts under a tab bar, by their stored ids. Only the one that the choice `choice` names is drawn."""
+def folded(title: str, id_: str, parts: Sequence[Part]) -> Part:
+    """Parts under a line that opens them. Drawing may add to that line, as the field ID_summary."""
 
     def layout() -> None:
-        tab_bar(choice, title, {id_: part.title for id_, part in parts.items()})
+        with fold(title, id_):
+            for part in parts:
+                part.layout()
+
+    return together(title, parts, layout)
+
+
+def panes(choice: str, parts: Mapping[str, Part]) -> Part:
+    """Parts by their stored ids, for a tab bar. Only the one that the choice `choice` names is drawn."""
+
+    def layout() -> None:
         for id_, part in parts.items():
             with gr.Column(elem_id=f"{choice}-{id_}", elem_classes="pane", min_width=0):
                 part.layout()
@@ -73,5 +83,11 @@ def tabbed(title: str, choice: str, parts: Mapping[str, Part]) -> Part:
         drawing.fields[choice] = chosen if chosen in parts else next(iter(parts))
         parts[drawing.fields[choice]].draw(visit, drawing)
 
-    bar = Part(title, layout, draw, {PAGE_LINE: choosing(choice)})
-    return replace(together(title, [bar, *parts.values()]), layout=layout, draw=draw)
+    switch = Part(choice, layout, draw, {PAGE_LINE: choosing(choice)})
+    return replace(together(choice, [switch, *parts.values()], layout), draw=draw)
+
+
+def tabbed(title: str, choice: str, parts: Mapping[str, Part]) -> Part:
+    """Panes right under their tab bar."""
+    bar = Part(title, lambda: tab_bar(choice, title, {id_: part.title for id_, part in parts.items()}), lambda *_: None)
+    return together(title, [bar, panes(choice, parts)])

@@ -14,7 +14,7 @@ from plotly import graph_objects as go
 from promptlab.errors import PromptlabError
 from promptlab.model.scheduler import SCHEDULER, SupersededError
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import join, note
+from promptlab.ui.framework.markup import html, join, note
 from promptlab.ui.framework.part import PAGE_LINE, Part
 
 _BUSY_SECONDS = 1
@@ -180,7 +180,9 @@ class Responder:
 
         _attempt(session, reply, PAGE_LINE, draw)
         for line in self._page.actions:
-            drawing[line] = session.messages.get(line, "")
+            drawing[line] = (
+                html('<div class="message">{}</div>', session.messages[line]) if line in session.messages else ""
+            )
         for name, value in drawing.fields.items():
             if session.is_news("field", name, value):
                 reply.fields[name] = value

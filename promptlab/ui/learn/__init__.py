@@ -1,12 +1,11 @@
 """The Learn tab: one file a lesson. All of them use the editor's model."""
 
-from promptlab.ui.framework.part import tabbed, together
+from promptlab.ui.framework.part import tabbed
 from promptlab.ui.learn.bias import BIAS
 from promptlab.ui.learn.exercises import EXERCISES_PART
 from promptlab.ui.learn.few_labels import FEW_LABELS
 from promptlab.ui.learn.glossary import GLOSSARY
 from promptlab.ui.learn.paradigms import PARADIGMS
-from promptlab.ui.learn.picture import PICTURE
 from promptlab.ui.learn.pretraining import PRETRAINING
 from promptlab.ui.learn.steps import STEPS
 from promptlab.ui.learn.vectors import VECTORS
@@ -21,4 +20,4 @@ _LESSONS = {
     "exercises": EXERCISES_PART,
     "glossary": GLOSSARY,
 }
-LEARN = together("Learn", [PICTURE, tabbed("Learn", "lesson", _LESSONS)])
+LEARN = tabbed("Learn", "lesson", _LESSONS)

@@ -10,31 +10,27 @@ from promptlab.engine.top_tokens import top_tokens
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import parts_of
-from promptlab.reporting.charts import colours
-from promptlab.reporting.formatting import duration, percent
-from promptlab.ui.app.remarks import earlier_prompt, progress
+from promptlab.reporting.formatting import duration
+from promptlab.ui.app.remarks import progress
 from promptlab.ui.app.visit import Visit, stopping
 from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, join, note, when
-from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.part import Part, choosing
 from promptlab.ui.playground import views
 from promptlab.workbench.explain import Explanation, sentences
 
-_ANSWER_PANELS = ("verdict", "guesses", "reading", "sentences")
+_ANSWER_PANELS = ("reading", "weighing", "guesses", "verdict")
+_MOST_BARS, _ALL_BARS = 10, 200
 
 
 def _layout() -> None:
     panel("remarks")
     with gr.Column(elem_id="answer", min_width=0):
-        with gr.Row(equal_height=False):
-            with gr.Column(scale=1, min_width=350):
-                panel("verdict")
-                plot("bars")
-            with gr.Column(scale=1, min_width=350):
-                panel("guesses")
-        panel("reading", "sentences")
+        panel("reading", "weighing")
+        plot("bars")
+        panel("guesses", "verdict")
 
 
 def _read_sample(visit: Visit, _value: str) -> Workspace:
@@ -61,13 +57,14 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
             return _draw_answer(visit, drawing, visit.prompt)
         except PromptlabError as error:
             refusal = note(error, "error")
-    if "answer" not in drawing.kept:
+    if "answer" not in drawing.kept or drawing.kept["answer"][0].task != visit.draft.task:
+        drawing.kept.pop("answer", None)
         drawing.clear(*_ANSWER_PANELS)
         drawing["remarks"], drawing.plots["bars"] = refusal, None
         return
-    prompt, text = drawing.kept["answer"]
-    about = earlier_prompt(prompt, None) + when(text != visit.text, ", and an earlier text")
-    drawing["remarks"] = refusal + note(f"This answer belongs to the earlier prompt: {about}.", "caution stale")
+    draft, text = drawing.kept["answer"]
+    changed = " and ".join(filter(None, [draft.differences(visit.draft), when(text != visit.text, "the text")]))
+    drawing["remarks"] = refusal + note(f"This answer is from before you changed {changed}.", "caution stale")
 
 
 def _draw_answer(visit: Visit, drawing: Drawing, asked: Prompt) -> None:
@@ -84,25 +81,23 @@ def _draw_answer(visit: Visit, drawing: Drawing, asked: Prompt) -> None:
         why = f"under the {prompt.rule} rule, the words of {quoted(score.label)} together score higher"
         remarks.append(note(f"The tallest bar, {quoted(tallest.word)}, does not win: {why}."))
     drawing["remarks"] = join(remarks)
-    drawing["verdict"] = views.verdict(score, state)
-    drawing.headline = f"{score.label}, {percent(score.probability)}"
-    drawing.plots["bars"] = score.chart()
-    drawing["guesses"] = views.guesses(blank, colours(prompt.labels))
-    drawing["reading"] = views.reading(blank, score, visit.task.noun)
-    drawing["sentences"] = _sentences(visit, drawing, prompt, score)
-    drawing.kept["answer"] = prompt, text
+    drawing["reading"] = _reading(visit, drawing, prompt, score, views.reading(blank, score, visit.task.noun))
+    shows_all, count = visit.choices.all_bars, min(len(score.words), _ALL_BARS)
+    switch = button("Show the leaders" if shows_all else f"Show {count} words", "all_bars", not shows_all, kind="quiet")
+    drawing["weighing"] = views.heading("and weighs your words for the blank", when(count > _MOST_BARS, switch))
+    drawing.plots["bars"] = score.chart(_ALL_BARS if shows_all else _MOST_BARS)
+    drawing["guesses"] = views.guesses(blank, prompt.labels)
+    drawing["verdict"] = views.verdict(score, prompt.rule, state)
+    drawing.kept["answer"] = visit.draft, text
 
 
-def _sentences(visit: Visit, drawing: Drawing, prompt: Prompt, score: Score) -> Markup:
-    job = visit.job("explain")
+def _reading(visit: Visit, drawing: Drawing, prompt: Prompt, score: Score, filled: Markup) -> Markup:
+    title, job = "The model reads it in your template", visit.job("explain")
     if job and not job.error and (job.outcome.prompt, job.outcome.text) == (prompt, visit.text):
         bar = progress(visit, drawing, job, "sentence") if job.is_running else Markup()
-        return bar + views.shaded_sentences(score, job.outcome)
-    return (
-        button("Which sentences decide?", "explain")
-        if sum(len(sentences(part)) for part in parts_of(visit.text)) > 1
-        else Markup()
-    )
+        return views.heading(title) + filled + bar + views.shaded_sentences(score, job.outcome)
+    has_several = sum(len(sentences(part)) for part in parts_of(visit.text)) > 1
+    return views.heading(title, when(has_several, button("Which sentences decide?", "explain", kind="quiet"))) + filled
 
 
 def _usable(visit: Visit, prompt: Prompt, drawing: Drawing) -> tuple[Prompt, list[Markup]]:
@@ -131,6 +126,13 @@ ANSWER = Part(
     "Answer",
     _layout,
     _draw,
-    {"playground-line": {"read-sample": _read_sample, "stop-sample": stopping("sample"), "explain": _explain}},
+    {
+        "playground-line": {
+            "read-sample": _read_sample,
+            "stop-sample": stopping("sample"),
+            "explain": _explain,
+            **choosing("all_bars"),
+        }
+    },
     [_drop_old_explanation],
 )

@@ -59,6 +59,12 @@ def pin_row(visit: Visit, data: Dataset, place: int) -> Workspace:
     return workspace
 
 
+def _pin(visit: Visit, label: str) -> Workspace:
+    workspace = _with_pin(visit, visit.text, label)
+    visit.outbox.message = note("Pinned. It is checked here at every edit.")
+    return workspace
+
+
 def _pin_again(visit: Visit, written: str) -> Workspace:
     pin = _PIN.validate_json(written)
     return _with_pin(visit, Pair(pin.text, pin.second) if pin.second else pin.text, pin.label)
@@ -74,7 +80,7 @@ def _unpin(visit: Visit, id_: str) -> Workspace:
 def _open(visit: Visit, id_: str) -> Workspace:
     for pin in _pins(visit):
         if _id(pin) == id_:
-            return replace(visit.workspace, sample=Sample(text=pin.text, second=pin.second, truth=pin.label))
+            return visit.workspace.show(Sample(text=pin.text, second=pin.second, truth=pin.label))
     return visit.workspace
 
 
@@ -140,7 +146,7 @@ def _mark(visit: Visit, pin: Pin, answer: str | None) -> tuple[bool | None, Mark
 
 
 def _buttons(pin: Pin) -> Markup:
-    return row(button("Open", "open-pin", _id(pin)), button("Unpin", "unpin", _id(pin)))
+    return row(button("Open", "open-pin", _id(pin), kind="quiet"), button("Unpin", "unpin", _id(pin), kind="quiet"))
 
 
 PINS = Part(
@@ -148,10 +154,7 @@ PINS = Part(
     lambda: panel("pins", "pins-line"),
     lambda _visit, _drawing: None,
     {
-        "playground-line": {
-            "pin": lambda visit, label: _with_pin(visit, visit.text, label) if label else visit.workspace
-        },
-        "pins-line": {"unpin": _unpin, "pin-again": _pin_again, "open-pin": _open},
+        "pins-line": {"pin": _pin, "unpin": _unpin, "pin-again": _pin_again, "open-pin": _open},
     },
     follow=[_draw],
 )

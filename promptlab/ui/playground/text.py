@@ -3,32 +3,30 @@
 import random
 from dataclasses import replace
 
+import gradio as gr
+
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Sample, Workspace
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, join, row, toggle, when
+from promptlab.ui.framework.markup import button, caption, html, menu, row, toggle, when
 from promptlab.ui.framework.part import Part
-
-_PIN_MENU = (
-    '<select class="commands" data-action="pin" aria-label="Pin this text as"><option value="">Pin as…</option>{}'
-    "</select>"
-)
 
 
 def _layout() -> None:
-    text_field("text", "review", "Text", rows=2, placeholder="Type or paste a text")
-    text_field("second", "second", "Second text", placeholder="It goes where the template has [Y]")
-    panel("examples", "playground-line")
+    with gr.Column(elem_id="text-box", elem_classes="headed", min_width=0):
+        text_field("text", "review", "Text", rows=2, placeholder="Type or paste a text")
+        text_field("second", "second", "Second text", placeholder="It goes where the template has [Y]")
+        panel("text-tools", "truth", "playground-line")
 
 
 def open_row(visit: Visit, data: Dataset, place: int) -> Workspace:
     truth = "" if data.truth[place] == NO_LABEL else data.labels[data.truth[place]]
     if visit.choices.tab != "playground":
         visit.outbox.focus = "review-field"
-    return replace(visit.workspace, sample=Sample.of(texts_of(data)[place], truth)).choose(tab="playground")
+    return visit.workspace.show(Sample.of(texts_of(data)[place], truth)).choose(tab="playground")
 
 
 def _type(visit: Visit, **typed: str) -> Workspace:
@@ -44,23 +42,31 @@ def _random(visit: Visit, _value: str) -> Workspace:
     return open_row(visit, data, random.randrange(len(data)))
 
 
+def _another(visit: Visit, _value: str) -> Workspace:
+    """The task's examples come in turn. A user's file has only its rows."""
+    names, texts = list(visit.examples), list(visit.examples.values())
+    if not names:
+        return _random(visit, "")
+    place = texts.index(visit.text) + 1 if visit.text in texts else 0
+    return visit.workspace.show(Sample(example=names[place % len(names)]))
+
+
 def _draw(visit: Visit, drawing: Drawing) -> None:
     task, text = visit.task, visit.text
     shown = Sample.of(text)
     drawing.fields.update(text=shown.text or "", second=shown.second)
     first, second = task.parts or (task.noun, "second text")
     drawing.fields.update(text_label=first.capitalize(), second_label=when(visit.takes_pairs, second.capitalize()))
-    chips = [toggle(name, "example", name, pressed=example == text) for name, example in visit.examples.items()]
-    if task.is_public:
-        chips.append(button(f"A random {task.name} {task.noun}", "random"))
-    elif visit.own_data:
-        chips.append(button("A random text of yours", "random"))
-    if visit.prompt and text:
-        labels = join(html('<option value="{0}">{0}</option>', label) for label in visit.prompt.labels)
-        chips.append(html(_PIN_MENU, labels))
-    if truth := visit.workspace.sample.truth:
-        chips.append(html('<span id="truth">True label: <b>{}</b></span>', truth))
-    drawing["examples"] = row(*chips)
+    examples = [toggle(name, "example", name, pressed=example == text) for name, example in visit.examples.items()]
+    examples.append(button(f"A random {task.name} {task.noun}", "random"))
+    labels = [button(label, "pin", label) for label in (visit.prompt.labels if visit.prompt and text else ())]
+    drawing["text-tools"] = row(
+        button("Another example", "another-example", kind="quiet repeats", on=bool(task.is_public or visit.own_data)),
+        when(task.is_public, menu("", "examples", *examples, hint="Choose an example")),
+        menu("Label it", "labels", caption("Keep this text with its right label, to check it at every edit."), *labels),
+    )
+    truth = visit.workspace.sample.truth
+    drawing["truth"] = when(truth, caption(html("True label: <b>{}</b>", truth)))
 
 
 TEXT = Part(
@@ -71,7 +77,8 @@ TEXT = Part(
         "playground-line": {
             "text": lambda visit, typed: _type(visit, text=typed),
             "second": lambda visit, typed: _type(visit, second=typed),
-            "example": lambda visit, name: replace(visit.workspace, sample=Sample(example=name)),
+            "example": lambda visit, name: visit.workspace.show(Sample(example=name)),
+            "another-example": _another,
             "random": _random,
         }
     },

@@ -1,78 +1,75 @@
-"""One text's answer as markup: the verdict, the model's own guesses, and what it read."""
+"""One text's answer as markup: what the model read, its own guesses, and the verdict."""
 
 import json
+import re
 
 from markupsafe import Markup
 
 from promptlab.engine.results import Score
 from promptlab.engine.top_tokens import Guess, TopTokens
-from promptlab.reporting import charts
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import percent
-from promptlab.ui.app.remarks import add_word, label_tag
-from promptlab.ui.framework.markup import html, join, when
+from promptlab.ui.app.remarks import label_tag
+from promptlab.ui.framework.markup import caption, details, html, join, when
 from promptlab.workbench.explain import Explanation, support
 
-_MOST_BUTTONS = 2
+_FIRST_GUESSES = 5
+_MOST_SPLIT = 2  # words whose pieces are named
+_ENDS = 70  # characters at each end of a long text that stay in view
+_SPECIAL = re.compile(r"(\[CLS\]|\[SEP\]|</?s>)")
+_RULES = {"top-word": "The top word gives", "mean": "The mean of a label's words gives", "sum": "Their sum gives"}
 
 
-def verdict(score: Score, state: str) -> Markup:
-    tag = label_tag(score.label, colours(list(score.probabilities))[score.label])
-    caption = "Each word's share of the blank"
-    if len(score.words) > charts.MOST_BARS:
-        caption = f"The top {charts.MOST_BARS} of {len(score.words):,} words"
-    return html(
-        '<p class="verdict" aria-live="polite">{} <b>{}</b></p><p class="caption">{}{}</p>',
-        tag,
-        percent(score.probability),
-        caption,
-        when(state, f" ({state})"),
-    )
+def heading(title: str, tool: object = "") -> Markup:
+    return html('<div class="heading"><h2 class="numbered">{}</h2>{}</div>', title, tool)
 
 
-def guesses(blank: TopTokens, palette: dict[str, str]) -> Markup:
-    rows = [
-        html(
-            "<li><span>{}</span><span>{}</span><span>{}</span></li>",
-            guess.piece,
-            percent(guess.probability),
-            _adders(guess, palette),
-        )
-        for guess in blank.guesses
-    ]
-    share = (
-        "The table has no one-token words to compare with these."
-        if blank.share is None
-        else html("Your words hold <b>{}</b> of all probability.", percent(blank.share))
-    )
-    return html(
-        '<h2>The model\'s own top ten</h2><ol class="guesses">{}</ol><p class="caption">{}</p>', join(rows), share
-    )
+def reading(blank: TopTokens, score: Score, noun: str) -> Markup:
+    parts = join((html('<span class="read-{}">{}</span>', kind, _read(kind, one)) for kind, one in blank.reading), " ")
+    length = when(score.truncated, f"The {noun} was cut: the model read {score.kept:,} of its {score.tokens:,} tokens.")
+    long = [f"{word.word} = {' + '.join(word.pieces)}" for word in score.words if len(word.pieces) > 1]
+    more = when(len(long) > _MOST_SPLIT, f"; and {len(long) - _MOST_SPLIT} more")
+    pieces = when(long, f" One mask a piece: {'; '.join(long[:_MOST_SPLIT])}{more}.")
+    return html('<div class="reading">{}</div>{}', parts, when(length or pieces, caption(length + pieces)))
 
 
-def _adders(guess: Guess, palette: dict[str, str]) -> Markup:
+def _read(kind: str, string: str) -> object:
+    """A long text's middle is folded, so that the blank and the bars stay in view."""
+    if kind == "template":
+        parts = enumerate(_SPECIAL.split(string))
+        return join(html('<span class="read-special">{}</span>', part) if place % 2 else part for place, part in parts)
+    if len(string) <= 3 * _ENDS:
+        return string
+    return join([string[:_ENDS], details("…", join([string[_ENDS:-_ENDS]])), string[-_ENDS:]])
+
+
+def guesses(blank: TopTokens, labels: tuple[str, ...]) -> Markup:
+    rows = [html("<li>{}{}</li>", _guess(one, labels), caption(percent(one.probability))) for one in blank.guesses]
+    share = "" if blank.share is None else caption(f"Your words hold {percent(blank.share)} of all probability.")
+    rest = html('<ol class="guesses">{}</ol>{}', join(rows[_FIRST_GUESSES:]), share)
+    more = details("Click one to use it. More", rest, kind="caption")
+    return html('<h2>Its own guesses</h2><ol class="guesses">{}</ol>{}', join(rows[:_FIRST_GUESSES]), more)
+
+
+def _guess(guess: Guess, labels: tuple[str, ...]) -> Markup:
+    """A word that the table lacks is a menu of the labels that it can go under."""
     if guess.label:
-        return html('<span class="caption">yours, {}</span>', label_tag(guess.label, palette[guess.label]))
+        return html('<b title="Yours, under {}">{}</b>', guess.label, guess.piece)
     if guess.word is None:
-        return html('<span class="caption">not a whole word</span>')
-    if len(palette) <= _MOST_BUTTONS:
-        return join(add_word(guess.word, label, colour, f"+ {label}") for label, colour in palette.items())
-    choices = join(html('<option value="{}">{}</option>', json.dumps([guess.word, label]), label) for label in palette)
+        return html('<i title="Not a whole word">{}</i>', guess.piece)
+    choices = join(html('<option value="{}">{}</option>', json.dumps([guess.word, label]), label) for label in labels)
     return html(
-        '<select data-action="add-word" aria-label="Add {0} under"><option value="">add under…</option>{1}</select>',
+        '<select class="commands" data-action="add-word" aria-label="Add {0} under">'
+        '<option value="" hidden>{0}</option><optgroup label="Add it under">{1}</optgroup></select>',
         guess.word,
         choices,
     )
 
 
-def reading(blank: TopTokens, score: Score, noun: str) -> Markup:
-    parts = join((html('<span class="{}">{}</span>', f"read-{kind}", string) for kind, string in blank.reading), " ")
-    length = when(score.truncated, f"The {noun} was cut: the model read {score.kept:,} of its {score.tokens:,} tokens.")
-    long = [f"{word.word} = {' + '.join(word.pieces)}" for word in score.words if len(word.pieces) > 1]
-    pieces = f" One mask a piece: {'; '.join(long[: charts.MOST_BARS])}." if long else ""
-    return html(
-        '<h2>What the model reads</h2><p class="caption">{}{}</p><p class="reading">{}</p>', length, pieces, parts
-    )
+def verdict(score: Score, rule: str, state: str) -> Markup:
+    tag = label_tag(score.label, colours(list(score.probabilities))[score.label])
+    title = heading(f"{_RULES.get(rule, f'The {rule} rule gives')} the answer{when(state, f' ({state})')}")
+    return title + html('<p class="verdict" aria-live="polite">{} <b>{}</b></p>', tag, percent(score.probability))
 
 
 def shaded_sentences(score: Score, explanation: Explanation) -> Markup:
@@ -86,5 +83,5 @@ def shaded_sentences(score: Score, explanation: Explanation) -> Markup:
         hint = f"Without this: {score.label} {percent(without.probabilities[score.label])}"
         spans.append(html('<span style="background:{}" title="{}">{}</span>', shade, hint, sentence))
     key = html("Speaks for {} or {}.", label_tag(score.label, palette[score.label]), label_tag(rival, palette[rival]))
-    caption = html('<p class="caption">{}{}</p>', key, when(score.truncated, " Only the part that was read is shown."))
-    return html('<h2>Which sentences decide</h2>{}<p class="shaded">{}</p>', caption, join(spans))
+    cut = when(score.truncated, " Only the part that was read is shown.")
+    return html('<p class="shaded">{}</p>{}', join(spans), caption(key + cut))

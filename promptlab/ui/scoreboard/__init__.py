@@ -2,13 +2,13 @@
 
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.part import Part
-from promptlab.ui.scoreboard import update, views
+from promptlab.ui.scoreboard import ladder, update, views
 
 SCOREBOARD = Part(
     "Scoreboard",
-    lambda: panel("scoreboard"),
-    lambda _visit, _drawing: None,
-    {"editor-line": {"measure": update.measure_exactly, "try-again": update.try_again}},
+    lambda: panel("scoreboard", "ladder", "step-line"),
+    ladder.draw,
+    {"step-line": {"step": ladder.take_step, "measure": update.measure_exactly, "try-again": update.try_again}},
     settle=[update.update],
     follow=[views.draw],
 )

@@ -20,26 +20,27 @@ def tally_of(entry: Tried) -> Tally:
     return tally
 
 
-def headline(entry: Tried) -> Markup:
+def amount(entry: Tried) -> str:
     tally = tally_of(entry)
-    figure = percent(tally.accuracy) if tally.n >= FEWEST_FOR_PERCENT else f"{tally.right.sum()} of {tally.n} right"
-    return html("<b>{}</b> {}", figure, when(not entry.exact, ESTIMATE))
+    return percent(tally.accuracy) if tally.n >= FEWEST_FOR_PERCENT else f"{tally.right.sum()} of {tally.n}"
+
+
+def headline(entry: Tried) -> Markup:
+    return html("<b>{}</b> {}", amount(entry), when(not entry.exact, ESTIMATE))
 
 
 def interval_of(tally: Tally, lead_in: str = "") -> str:
     return when(tally.n >= FEWEST_FOR_PERCENT, lead_in + interval(tally.interval))
 
 
-def difference(change: Change) -> Markup:
+def difference(change: Change, since: str = "") -> Markup:
     comparison = change.comparison
     rows = len(comparison.gained) - len(comparison.lost)
-    amount = f"{100 * comparison.difference:+.1f}" if comparison.n >= FEWEST_FOR_PERCENT else f"{rows:+d}"
+    size = f"{100 * comparison.difference:+.1f}" if comparison.n >= FEWEST_FOR_PERCENT else f"{rows:+d}"
     kind = "noise" if comparison.is_noise else "up" if rows > 0 else "down"
-    hint = f"From the previous prompt, between two {'estimates' if change.estimated else 'exact figures'}"
-    pattern = '<span class="change {}" title="{}">{}{}</span>'
-    return html(
-        pattern, kind, hint, amount.replace("-", "−"), when(comparison.is_noise, ", " + term("within noise", "noise"))
-    )
+    hint = f"From the previous prompt{when(change.estimated, ', before either was measured exactly')}"
+    after = ", " + term("could be luck", "noise") if comparison.is_noise else since
+    return html('<span class="change {}" title="{}">{}</span>{}', kind, hint, size.replace("-", "−"), after)
 
 
 def chart(entries: list[Tried], width: int, height: int) -> Markup:

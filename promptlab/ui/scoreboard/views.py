@@ -1,84 +1,127 @@
-"""The Scoreboard as markup."""
+"""The Scoreboard as markup: the figure, what it was measured on, and the next move."""
 
 from markupsafe import Markup
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
-from promptlab.errors import PromptlabError
+from promptlab.datasets.task import DEFAULT_TASK
+from promptlab.prompt.labels import labels_fit
 from promptlab.reporting.formatting import counted, percent, shortened
 from promptlab.ui.app.board import Board
 from promptlab.ui.app.visit import NoTuningShareError, Visit
+from promptlab.ui.app.workspace import Tried
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, join, note, when
-from promptlab.ui.scoreboard import figures
+from promptlab.ui.framework.markup import button, caption, html, join, note, term, when
+from promptlab.ui.scoreboard import figures, ladder
 
 _SPARKLINE_ENTRIES = 12
-_MOST_SHARES = 4
+_MOST_SHARES = 3
+_SECTION = (
+    '<section aria-label="Scoreboard"><div class="heading"><h2>Scoreboard</h2>{}</div>{}'
+    '<div class="chips next">{}{}</div>{}</section>'
+)
 
 
 def draw(visit: Visit, drawing: Drawing) -> None:
     board = visit.activity.board
-    if board.obstacle:
-        body = _obstacle(visit, board.obstacle)
-    else:
-        body = _figure(board) if visit.prompt else _earlier_figure(visit)
+    rows = figures.tally_of(board.current).n if board.current else sum((board.distribution or {}).values())
+    scope = caption(html("{} {}", counted(rows, visit.task.noun), term("used for choosing", "tuning-rows")))
     drawing.follow_in = board.again
     drawing["scoreboard"] = html(
-        '<section aria-label="Scoreboard"><h2>Scoreboard</h2>{}{}</section>', body, _status(board)
+        _SECTION, when(rows, scope), _figure(visit, board), _next_move(visit), _status(board), _remark(visit, board)
     )
 
 
-def _obstacle(visit: Visit, error: PromptlabError) -> Markup:
-    if isinstance(error, NoTuningShareError):
-        hint = "These rows leave the test figures, so earlier trials no longer compare with new ones."
-        offer = button(f"Set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, hint=hint)
-        return note("To score every edit, take some rows from the test.", "info", offer)
-    if visit.task.is_public and error.field == "data":
-        return note(error, "caution", button("Try again", "try-again"))
-    return note(f"No score yet. {error}")
+def _score(figure: str, *lines: object, kind: str = "", beside: str = "") -> Markup:
+    about = join(caption(line) for line in lines if line)
+    return html(
+        '<div class="score {}">{}<div>{}</div>{}</div>', kind, when(figure, html("<b>{}</b>", figure)), about, beside
+    )
+
+
+def _figure(visit: Visit, board: Board) -> Markup:
+    if isinstance(board.obstacle, NoTuningShareError):
+        return _score("", "Set some rows aside for choosing, and every edit is scored. They leave the test figures.")
+    if board.obstacle:
+        return _score("", f"No score yet. {_reason(visit, board)}")
+    if visit.prompt is None:
+        return _earlier_figure(visit)
+    if board.distribution:
+        return _distribution(board, board.distribution)
+    if board.current is None:
+        return _score("…", "No figure yet.", kind="earlier")
+    labels, entries = len(visit.prompt.labels), list(board.history[-_SPARKLINE_ENTRIES:])
+    guessing = f"Guessing gets about {'half' if labels == 2 else f'1 in {labels}'}."
+    history = button(figures.chart(entries, 64, 30), "tab", "compare", kind="bare", hint="What you have tried")
+    return _score(
+        figures.amount(board.current),
+        _margin(board.current),
+        figures.difference(board.change, " since the last prompt") if board.change else guessing,
+        beside=when(len(entries) > 1, history),
+    )
+
+
+def _margin(entry: Tried) -> Markup:
+    tally = figures.tally_of(entry)
+    low, high = tally.interval
+    margin = when(tally.n >= figures.FEWEST_FOR_PERCENT, f", give or take {50 * (high - low):.0f}")
+    hint = figures.interval_of(tally, "95% interval: ")
+    return html('<span title="{}">{}{}</span>', hint, "right" if entry.exact else figures.ESTIMATE, margin)
+
+
+def _reason(visit: Visit, board: Board) -> object:
+    """Evaluate lists the labels, of which there may be dozens."""
+    return "The verbalizer does not have your file's labels." if _lacks_labels(visit) else board.obstacle
+
+
+def _lacks_labels(visit: Visit) -> bool:
+    return bool(visit.own_data and visit.prompt and not labels_fit(visit.prompt.labels, visit.own_data.labels))
 
 
 def _earlier_figure(visit: Visit) -> Markup:
     """While the prompt cannot be used, the last one's figure stays, dimmed."""
     last = visit.workspace.history[-1:]
     if not last or last[0].draft.task != visit.draft.task:
-        return note("The score follows once the prompt and its model are ready.")
-    about = f"It belongs to the earlier prompt, “{shortened(last[0].draft.template, 30)}”."
-    return html('<p class="score earlier">{}</p><p class="caption">{}</p>', figures.headline(last[0]), about)
-
-
-def _figure(board: Board) -> Markup:
-    if board.distribution:
-        return _distribution(board, board.distribution)
-    if board.current is None:
-        return html('<p class="score"><b>…</b></p><p class="caption">No figure yet on the tuning rows.</p>')
-    tally, entries = figures.tally_of(board.current), list(board.history[-_SPARKLINE_ENTRIES:])
-    history = button(figures.chart(entries, 84, 22), "tab", "compare", kind="bare", hint="History")
-    line = figures.headline(board.current) + (figures.difference(board.change) if board.change else Markup())
-    scope = f"On {counted(tally.n, 'tuning row')}{figures.interval_of(tally, '; 95% interval ')}"
-    if board.room < board.rows:
-        scope += f". There is room to estimate {board.room} of the {board.rows} rows"
-    return html('<p class="score">{}{}</p><p class="caption">{}.</p>', line, when(len(entries) > 1, history), scope)
+        return _score("", "The score follows once the prompt and its model are ready.")
+    differences = last[0].draft.differences(visit.draft)
+    about = f"From before you changed {differences}." if differences else "From an earlier visit."
+    return _score(figures.amount(last[0]), when(not last[0].exact, figures.ESTIMATE), about, kind="earlier")
 
 
 def _distribution(board: Board, distribution: dict[str, int]) -> Markup:
     counts, rows = sorted(distribution.items(), key=lambda item: -item[1])[:_MOST_SHARES], sum(distribution.values())
     few = rows < figures.FEWEST_FOR_PERCENT
     shares = [f"{shortened(label, 20)} {count if few else percent(count / rows)}" for label, count in counts]
-    return html(
-        '<p class="score"><span>{}</span>{}</p><p class="caption">The answers for {}, which have no true labels.</p>',
-        join(shares, " · "),
-        when(board.is_estimate, figures.ESTIMATE),
-        counted(rows, "tuning row"),
-    )
+    answers = html("<b>{}</b> {}", join(shares, " · "), when(board.is_estimate, figures.ESTIMATE))
+    return _score("", answers, "These are the answers. The rows have no true labels.")
+
+
+def _next_move(visit: Visit) -> Markup:
+    if visit.task.id == DEFAULT_TASK:
+        return ladder.next_step(visit)
+    if not visit.task.is_public and visit.own_data is None:
+        return button("Next: bring your texts", "tab", "evaluate", kind="main")
+    if _lacks_labels(visit):
+        return button("Next: start from its labels", "start-from-labels", kind="main")
+    if isinstance(visit.activity.board.obstacle, NoTuningShareError):
+        return button(f"Next: set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, kind="main")
+    if visit.choices.tab == "improve" or visit.activity.board.distribution:
+        return button("Next: evaluate it", "tab", "evaluate", kind="main")
+    return button("Next: improve it", "tab", "improve", kind="main")
 
 
 def _status(board: Board) -> Markup:
-    if board.failure:
-        return note(board.failure, "error", button("Try again", "try-again"))
     if board.busy:
         purpose, done, total, others = board.busy
         waiting = when(others, f" Waiting in turn with {counted(others, 'other')}.")
-        return note(f"{purpose}{when(total, f': {done} of {total}')}.{waiting}", "busy")
-    return (
-        note("This is not yet exact.", "info", button("Measure exactly", "measure")) if board.can_measure else Markup()
-    )
+        return html('<p class="caption busy">{}{}.{}</p>', purpose, when(total, f": {done} of {total}"), waiting)
+    return button("Measure exactly", "measure", kind="quiet exactly") if board.can_measure else Markup()
+
+
+def _remark(visit: Visit, board: Board) -> Markup:
+    if board.failure:
+        return note(board.failure, "error", button("Try again", "try-again"))
+    if board.obstacle and board.obstacle.field == "data" and visit.task.is_public:
+        return button("Try again", "try-again")
+    if board.room < board.rows:
+        return caption(f"There is room to estimate {board.room} of the {board.rows} rows.")
+    return Markup()

@@ -1,0 +1,32 @@
+"""What is wrong with the prompt, each fault beside its field and outside any fold."""
+
+from promptlab.errors import quoted
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import join, note
+from promptlab.ui.framework.part import Part
+
+_NOTES = {"model": "model-note", "template": "template-note", "words": "words-note", "options": "options-note"}
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    checked = visit.checked
+    drawing.clear(*_NOTES.values())
+    if checked.error:
+        drawing[_NOTES.get(checked.error.field or "", "options-note")] = note(checked.error, "error")
+    elif checked.loading:
+        drawing["model-note"], drawing.waiting = note(checked.loading, "busy"), True
+    elif visit.prompt:
+        if problem := visit.engine.resolve(visit.prompt)[0].problem:
+            drawing["model-note"] = note(problem, "caution")
+        lonely = [(word, label) for word, label in visit.draft.words if bool(word.strip()) != bool(label.strip())]
+        drawing["words-note"] = join(
+            note(
+                f"{quoted(word + label)} is left out until it has a {'word' if label.strip() else 'label'}.", "caution"
+            )
+            for word, label in lonely[:3]
+        )
+
+
+FAULTS = Part("Faults", lambda: panel("model-note", "options-note"), _draw)

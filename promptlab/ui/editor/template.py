@@ -1,0 +1,75 @@
+"""The template's field, with its ideas, Undo and Redo."""
+
+import gradio as gr
+from markupsafe import Markup
+
+from promptlab.engine import warnings
+from promptlab.prompt.slots import SECOND, SECOND_SLOT, TEXT, foreign_slots, understood
+from promptlab.prompt.template import MAX_TEMPLATE
+from promptlab.prompt.text import Pair
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import UNDO_STEPS
+from promptlab.ui.framework.components import fixed, panel, read_asset, text_field
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, caption, join, menu, note, row, toggle, when
+from promptlab.ui.framework.part import Part
+
+_MOST_MENDS = 2
+
+
+def _layout() -> None:
+    with gr.Column(elem_id="template-box", elem_classes="headed", min_width=0):
+        text_field("template", "template", "Template")
+        panel("template-tools")
+    panel("template-note", "templates", "editor-line")
+    fixed(read_asset(__file__, "more.html"), "more", read_asset(__file__, "keys.js"))
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    task, workspace, current = visit.task, visit.workspace, visit.draft.template
+    ideas = [
+        toggle(join([one.name, caption(one.template)]), "use-template", one.template, pressed=one.template == current)
+        for one in task.templates
+    ]
+    drawing.fields["template"] = current
+    drawing["template-tools"] = row(
+        when(ideas, menu("Ideas", "ideas", *ideas)),
+        button("Undo", "undo", kind="quiet repeats", hint=f"Ctrl+Z, up to {UNDO_STEPS} steps", on=bool(workspace.past)),
+        button("Redo", "redo", kind="quiet repeats", hint="Ctrl+Shift+Z", on=bool(workspace.future)),
+    )
+    lesson = next((one.lesson for one in task.templates[1:] if one.template == current), None)
+    slots = [f"{slot} is the {part}." for slot, part in zip((TEXT, SECOND), task.parts or [task.noun], strict=False)]
+    drawing["templates"] = _remarks(visit) or caption(lesson or " ".join(["[MASK] is the blank.", *slots]))
+
+
+def _remarks(visit: Visit) -> Markup:
+    """Warnings, and a button for each slot that is written as another tool writes it."""
+    remarks = []
+    if visit.prompt:
+        model = visit.engine.resolve(visit.prompt)[0]
+        remarks = [note(warning, "caution") for warning in warnings.about_template(model, visit.prompt, visit.text)]
+    template, mends = visit.draft.template, []
+    for slot in foreign_slots(template, _MOST_MENDS) if len(template) <= MAX_TEMPLATE else ():
+        title = f"Make {slot.written} {slot.meant}" if slot.meant else f"Remove {slot.written}"
+        mends += [
+            button(title, "use-template", slot.mended),
+            button("Read it as written", "use-template", slot.literal),
+        ]
+    if visit.prompt and visit.prompt.template.has_second and not (visit.task.has_pairs or isinstance(visit.text, Pair)):
+        mends.append(button(f"Remove {SECOND}", "use-template", SECOND_SLOT.sub("", understood(template)).strip()))
+    return join([*remarks, when(mends, row(*mends))])
+
+
+TEMPLATE = Part(
+    "Template",
+    _layout,
+    _draw,
+    {
+        "editor-line": {
+            "template": lambda visit, typed: visit.workspace.edit(template=typed, burst=visit.burst),
+            "use-template": lambda visit, template: visit.workspace.edit(template=template),
+            "undo": lambda visit, _: visit.workspace.undo(),
+            "redo": lambda visit, _: visit.workspace.redo(),
+        }
+    },
+)

@@ -1,0 +1,80 @@
+"""IMDB's steps, from the tutorial's prompt to a good one."""
+
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from promptlab.datasets.task import DEFAULT_TASK
+from promptlab.lessons.ladder import STEPS, recorded_steps
+from promptlab.model import checkpoint
+from promptlab.prompt.presets import preset
+from promptlab.reporting.formatting import percent
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Draft, Step, Workspace
+from promptlab.ui.editor.offer import ask_about, with_changes_named
+from promptlab.ui.editor.presets import load_preset, put
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, caption, html, join, opener, toggle, when
+
+_TEXTS = {
+    "baseline": ("Baseline", "The top word is nearly always a positive one."),
+    "calibrated": ("Calibrate", "Subtract each word's score for an empty review, then average a label's words."),
+    "roberta": ("A better model", "RoBERTa has read ten times more, and meets the blank after the review."),
+    "roberta-large": ("A larger model", "The same prompt, on a RoBERTa three times the size."),
+}
+
+
+def take_step(visit: Visit, name: str) -> Workspace:
+    if name == "calibrated":
+        return with_changes_named(visit, _calibrate(visit))
+    return with_changes_named(visit, _enlarge(visit) if name == "roberta-large" else load_preset(visit, name))
+
+
+def _calibrate(visit: Visit) -> Workspace:
+    """It keeps the visitor's words. It keeps their model and template too, unless they come from a later step."""
+    draft, target = visit.draft, Draft.of_preset("calibrated", DEFAULT_TASK)
+    if draft.preset in STEPS[2:]:
+        return put(visit, replace(target, words=draft.words))
+    origin = target.preset if draft.preset in STEPS else draft.preset
+    return visit.workspace.edit(rule=target.rule, calibration=target.calibration, preset=origin)
+
+
+def _enlarge(visit: Visit) -> Workspace:
+    """Its model is a large download, so that waits for the visitor's answer."""
+    target = Draft.of_preset("roberta-large", DEFAULT_TASK)
+    visit.limits.check_model(target.model)
+    return put(visit, target) if checkpoint.on_disk(target.model) else ask_about(visit, Step(target))
+
+
+def _reached(draft: Draft) -> int:
+    """The place of the last step that the draft has taken."""
+    model = draft.model.split("/")[-1]
+    if model == "roberta-large":
+        return 3
+    if model.startswith("roberta"):
+        return 2
+    return 0 if draft.calibration == "none" else 1
+
+
+def next_step(visit: Visit) -> Markup:
+    reached = _reached(visit.draft)
+    move = button("Next: evaluate it", "tab", "evaluate", kind="main")
+    if reached + 1 < len(STEPS):
+        title, why = _TEXTS[STEPS[reached + 1]]
+        move = button(f"Next: {title.lower()}", "step", STEPS[reached + 1], kind="main", hint=why)
+    return move + opener(f"step {reached + 1} of {len(STEPS)}", "steps")
+
+
+def draw(visit: Visit, drawing: Drawing) -> None:
+    """The menu stands outside the Scoreboard, whose only figure is the current prompt's."""
+    all_rows, steps = recorded_steps()[STEPS[0]]["n"], []
+    for place, (name, figures) in enumerate(recorded_steps().items(), start=1):
+        title, why = _TEXTS[name]
+        figure = percent(figures["accuracy"]) + when(figures["n"] < all_rows, f" of {figures['n']:,}")
+        text = html("<span><b>{} {}</b> {}</span>{}", place, title, figure, caption(why))
+        steps.append(
+            toggle(text, "step", name, pressed=bool(visit.prompt and visit.prompt.same_as(preset(name).prompt)))
+        )
+    scope = caption(f"Each figure is that preset's accuracy on the {all_rows:,} test reviews.")
+    menu = html('<div popover id="steps">{}{}</div>', join(steps), scope)
+    drawing["ladder"] = when(visit.task.id == DEFAULT_TASK, menu)
