@@ -1,7 +1,7 @@
-import json
 import random
 import shlex
 
+import pandas as pd
 import pytest
 
 from promptlab import Prompt, PromptlabError
@@ -45,7 +45,7 @@ def test_a_cut_or_newer_link_is_refused():
 
 
 @pytest.mark.parametrize("words", [{"good": 1, "bad": 0}, {"good, fine": 1, "bad": 0}])
-def test_the_code_on_the_page_gives_the_pages_answer(lab, prompt, capsys, tmp_path, monkeypatch, words):
+def test_the_code_on_the_page_gives_the_pages_answer(lab, prompt, tmp_path, monkeypatch, words):
     prompt = prompt.replace(template="-$It \"was\" '[MASK]' \\ [X]", words=words, rule="sum", strip_markup=True)
     text = "--it's $HOME\n<br /> fine"
     expected, scope = lab.score(prompt, text), {}
@@ -53,10 +53,11 @@ def test_the_code_on_the_page_gives_the_pages_answer(lab, prompt, capsys, tmp_pa
     assert scope["score"] == expected
     monkeypatch.chdir(tmp_path)
     prompt.save("prompt.json")
-    capsys.readouterr()
-    _, command, *arguments = shlex.split(snippets.shell_command(prompt, text).replace("\\\n", ""))
-    main([command, "--json", *arguments])
-    assert json.loads(capsys.readouterr().out) == expected.to_dict()
+    pd.DataFrame({"text": [text]}).to_csv("texts.csv", index=False)
+    assert shlex.split(snippets.SHELL_COMMAND) == snippets.SHELL_COMMAND.split()  # nothing in it is quoted
+    main(snippets.SHELL_COMMAND.split()[1:])
+    (answer,) = pd.read_csv("answers.csv", dtype={"prediction": str}).itertuples()
+    assert (answer.prediction, answer.probability) == (expected.label, pytest.approx(expected.probability, abs=1e-4))
 
 
 @pytest.mark.parametrize(

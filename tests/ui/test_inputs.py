@@ -36,7 +36,7 @@ def test_a_paste_is_shown_before_it_is_applied_and_can_be_swapped(window):
     assert ("finepositive" in window["understood"], window.workspace.draft) == (True, before)
     window.press("understood", "Swap")
     window.press("understood", "Replace the table")
-    assert json.loads(window.fields["words"]) == [["positive", "fine"], ["negative", "dull"]]
+    assert window.workspace.draft.words == (("positive", "fine"), ("negative", "dull"))
 
 
 def test_a_second_text_is_read_shared_and_scored_as_in_python(window, lab, prompt):
@@ -95,7 +95,7 @@ def test_a_sixth_task_is_one_data_file(window, own_cache, tmp_path, monkeypatch,
     tiny.reviews(8, 8).to_parquet(tmp_path / "notes" / "train.parquet")
     monkeypatch.setenv("PROMPTLAB_DATA", str(tmp_path))
     window.send(Action("task", "notes"), Action("model", prompt.model))
-    assert ("Notes" in window["choices"], window.fields["text_label"]) == (True, "Note")
+    assert ("Notes" in window["task"], window.fields["text_label"]) == (True, "Note")
     window.act("tab", "evaluate")
     window.act("start")
     window.until(lambda: "Notes test set, n = 12" in window["tiles"])

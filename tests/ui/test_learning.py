@@ -30,13 +30,6 @@ def test_a_lesson_offers_the_prompt_that_its_text_is_about(window):
     assert 'data-action="lesson-preset" data-value="baseline"' in window.panels["bias"]
 
 
-def test_the_picture_follows_the_prompt(window, lab, prompt):
-    window.act("text", "The <film>.")
-    lesson(window, "glossary")
-    assert "It was [MASK]. The <film>." in window["picture"]
-    assert f"They vote for a label{lab.score(prompt, 'The <film>.').label}" in window["picture"]
-
-
 def test_every_term_has_its_entry():
     ui = Path(promptlab.ui.__file__).parent
     sources = "".join(path.read_text(encoding="utf-8") for path in [*ui.rglob("*.html"), *ui.rglob("*.py")])

@@ -22,7 +22,7 @@ def no_pause(monkeypatch):
 
 
 def scored(window):
-    window.until(lambda: "tuning row" in window["scoreboard"] and "busy" not in window.panels["scoreboard"])
+    window.until(lambda: "used for choosing" in window["scoreboard"] and "busy" not in window.panels["scoreboard"])
     return window["scoreboard"].removeprefix("Scoreboard")
 
 
@@ -36,14 +36,15 @@ def test_the_scoreboard_follows_edits_with_no_click(window, lab, prompt):
     def accuracy(prompt):
         return lab.evaluate(prompt, "imdb-tuning", limit=200).accuracy
 
-    assert f"{percent(accuracy(prompt))} On 200 tuning rows; 95% interval" in scored(window)
+    assert scored(window).startswith(f"200 reviews used for choosing{percent(accuracy(prompt))}right, give or take")
+    assert window["scoreboard"].count("%") == 1
     window.act("words", WORDS)
     points = 100 * (accuracy(prompt.replace(words=WORDS)) - accuracy(prompt))
     assert f"{points:+.1f}".replace("-", "−") in window["scoreboard"]
     window.act("template", NEW)
     assert percent(accuracy(prompt.replace(words=WORDS, template=NEW))) in scored(window)
     window.act("template", "No blank")
-    assert "belongs to the earlier prompt" in window["scoreboard"]
+    assert "From before you changed the template." in window["scoreboard"]
     assert window.send().again == 0
 
 
@@ -141,11 +142,11 @@ def test_a_figure_belongs_to_the_whole_prompt(evaluated, lab, prompt):
 def test_a_file_is_offered_a_share_and_a_small_one_gets_counts(window):
     window.act("task", "own")
     window.upload("upload", "mine.csv", tiny.reviews(50).to_csv(index=False).encode())
-    window.press("scoreboard", "Set 20% aside")
-    assert re.match(r"\d+ of 10 right On 10 tuning rows\.$", scored(window))
+    window.press("scoreboard", "Next: set 20% aside")
+    assert re.match(r"10 texts used for choosing\d+ of 10right", scored(window))
     window.upload("upload", "texts.csv", tiny.reviews(50)[["text"]].to_csv(index=False).encode())
     window.act("share", "20")
-    assert re.match(r"(positive|negative) \d+ · .* no true labels", scored(window))
+    assert re.search(r"(positive|negative) \d+ · .* no true labels", scored(window))
 
 
 def test_the_history_keeps_each_prompt_but_not_each_keystroke(window, open_window):
@@ -203,7 +204,7 @@ def test_pins_pass_or_fail_at_each_edit_and_can_be_brought_back(window, lab, pro
     assert [pin.text for pin in window.reopened().workspace.pins] == [text]
     window.act("text", "a " * 10_001)
     window.act("pin", "positive")
-    assert "may have 20,000 characters" in window["playground-line"]
+    assert "may have 20,000 characters" in window["pins-line"]
 
 
 def test_a_failure_can_be_pinned_with_its_true_label(evaluated):

@@ -9,7 +9,9 @@ from promptlab.ui.editor import presets
 
 
 def test_a_link_names_a_preset_only_if_it_is_that_preset():
-    names = [presets.draft_of(Prompt.preset("chinese").replace(rule=rule), "imdb").preset for rule in ("mean", "sum")]
+    names = [
+        presets.draft_of(Prompt.preset("chinese").replace(rule=rule), "chnsenticorp").preset for rule in ("mean", "sum")
+    ]
     assert names == ["chinese", ""]
 
 
@@ -38,7 +40,10 @@ def test_an_answer_that_has_to_stay_is_named(window):
     answer = window["verdict"]
     window.act("template", "[MAS")
     assert (window["verdict"], "stale" in window.panels["remarks"]) == (answer, True)
-    assert "“It was [MASK]. [X]”" in window["remarks"]
+    assert window["remarks"] == "This answer is from before you changed the template."
+    window.act("undo")
+    window.act("words", [])
+    assert window["remarks"] == "This answer is from before you changed the words."
     window.act("undo")
     assert (window["remarks"], window["template-note"]) == ("", "")
 

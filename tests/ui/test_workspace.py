@@ -6,7 +6,9 @@ import random
 import pytest
 
 from promptlab import Prompt, PromptlabError
+from promptlab.datasets.dataset import text_hash
 from promptlab.prompt.link import to_fragment
+from promptlab.prompt.text import Pair
 from promptlab.ui.app import storage
 from promptlab.ui.app.visit import Activity, Visit
 from promptlab.ui.app.workspace import UNDO_STEPS, Workspace
@@ -27,21 +29,33 @@ def random_action(rng, workspace, prompt):
         "text": rng.choice(TYPED),
         "words": json.dumps(words),
         "add-word": json.dumps(words[0]),
+        "change-word": json.dumps([*words[0], rng.choice(["", "fine"])]),
+        "change-label": json.dumps(["positive", rng.choice(["", "nice"])]),
+        "example": "Negated",
+        "pin": "positive",
+        "open-pin": text_hash(Pair(workspace.pins[0].text, "")).hex() if workspace.pins else "",
         "pasted": "positive: fine",
         "add-words": "",
         "rule": rng.choice(["mean", "sum"]),
         "max_tokens": rng.choice(["", "512", "x"]),
         "preset": rng.choice(["baseline", "chinese"]),
         "step": rng.choice(["calibrated", "roberta"]),
-        "task": rng.choice(["imdb", "own"]),
+        "task": rng.choice(["imdb", "snli", "own"]),
         "open-link": to_fragment(rng.choice([prompt, Prompt.preset("roberta")]), rng.choice(TYPED)),
         "accept": prompt.model,
         "tab": rng.choice(["playground", "compare"]),
-        **dict.fromkeys(["undo", "redo", "save-trial"], ""),
+        **dict.fromkeys(["undo", "redo", "save-trial", "another-example", "random"], ""),
         **dict.fromkeys(["delete", "bring-back", "pick", "open-trial"], trial),
     }
     name = rng.choice([*values, "save-trial", "open-trial"])
     return name, values[name]
+
+
+def assert_undo_brings_back_what_was_typed(before, after):
+    if after.draft != before.draft and not after.burst:
+        assert after.undo().draft == before.draft
+    if after.sample != before.sample and before.sample.text is not None and not before.sample.truth:
+        assert after.undo().sample == before.sample
 
 
 def test_random_runs_of_actions(evaluated, prompt):
@@ -62,6 +76,8 @@ def test_random_runs_of_actions(evaluated, prompt):
                 workspace = HANDLERS[name](visit, value)
             except PromptlabError:
                 continue
+            if name not in ("text", "undo", "redo"):
+                assert_undo_brings_back_what_was_typed(visit.workspace, workspace)
             deleted = {value} if name == "delete" else set()
             assert before - deleted <= {trial.id for trial in workspace.trials if not trial.deleted}
             assert deleted <= {"", *(trial.id for trial in workspace.trials)} or len(workspace.trials) >= KEPT_DELETED

@@ -1,4 +1,4 @@
-"""What is wrong with the prompt, each fault beside its field and outside any fold."""
+"""What is wrong with the words, the model or a setting. It is said outside any fold."""
 
 from promptlab.errors import quoted
 from promptlab.ui.app.visit import Visit
@@ -7,13 +7,13 @@ from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import join, note
 from promptlab.ui.framework.part import Part
 
-_NOTES = {"model": "model-note", "template": "template-note", "words": "words-note", "options": "options-note"}
+_NOTES = {"model": "model-note", "words": "words-note", "options": "options-note"}
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
     checked = visit.checked
     drawing.clear(*_NOTES.values())
-    if checked.error:
+    if checked.error and checked.error.field != "template":
         drawing[_NOTES.get(checked.error.field or "", "options-note")] = note(checked.error, "error")
     elif checked.loading:
         drawing["model-note"], drawing.waiting = note(checked.loading, "busy"), True

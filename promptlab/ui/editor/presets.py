@@ -67,7 +67,9 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     drawing["choices"] = menu + select("Model", "model", [(name, name) for name in models], draft.model)
     drawing["origin"] = _origin(draft) if is_offered else ""
     calibration = "not calibrated" if draft.calibration == "none" else "calibrated"
-    model = PurePath(draft.model).name.removesuffix("-base-uncased").replace("roberta", "RoBERTa").replace("bert", "BERT")
+    model = (
+        PurePath(draft.model).name.removesuffix("-base-uncased").replace("roberta", "RoBERTa").replace("bert", "BERT")
+    )
     drawing.fields["options_summary"] = f"{model}, {draft.rule.replace('-', ' ')}, {calibration}"
 
 

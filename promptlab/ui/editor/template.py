@@ -33,18 +33,20 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     ]
     drawing.fields["template"] = current
     drawing["template-tools"] = row(
-        when(ideas, menu("Ideas", "ideas", *ideas)),
+        when(ideas, menu("Ideas", "idea-menu", *ideas)),
         button("Undo", "undo", kind="quiet repeats", hint=f"Ctrl+Z, up to {UNDO_STEPS} steps", on=bool(workspace.past)),
         button("Redo", "redo", kind="quiet repeats", hint="Ctrl+Shift+Z", on=bool(workspace.future)),
     )
     lesson = next((one.lesson for one in task.templates[1:] if one.template == current), None)
     slots = [f"{slot} is the {part}." for slot, part in zip((TEXT, SECOND), task.parts or [task.noun], strict=False)]
-    drawing["templates"] = _remarks(visit) or caption(lesson or " ".join(["[MASK] is the blank.", *slots]))
+    drawing["template-note"] = remarks = _remarks(visit)
+    drawing["templates"] = when(not remarks, caption(lesson or " ".join(["[MASK] is the blank.", *slots])))
 
 
 def _remarks(visit: Visit) -> Markup:
-    """Warnings, and a button for each slot that is written as another tool writes it."""
-    remarks = []
+    """The fault or the warnings, and a button for each slot that is written as another tool writes it."""
+    error = visit.checked.error
+    remarks = [note(error, "error")] if error and error.field == "template" else []
     if visit.prompt:
         model = visit.engine.resolve(visit.prompt)[0]
         remarks = [note(warning, "caution") for warning in warnings.about_template(model, visit.prompt, visit.text)]

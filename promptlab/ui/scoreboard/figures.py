@@ -38,7 +38,7 @@ def difference(change: Change, since: str = "") -> Markup:
     rows = len(comparison.gained) - len(comparison.lost)
     size = f"{100 * comparison.difference:+.1f}" if comparison.n >= FEWEST_FOR_PERCENT else f"{rows:+d}"
     kind = "noise" if comparison.is_noise else "up" if rows > 0 else "down"
-    hint = f"From the previous prompt{when(change.estimated, ', before either was measured exactly')}"
+    hint = f"From the previous prompt, between two {'estimates' if change.estimated else 'exact figures'}"
     after = ", " + term("could be luck", "noise") if comparison.is_noise else since
     return html('<span class="change {}" title="{}">{}</span>{}', kind, hint, size.replace("-", "−"), after)
 

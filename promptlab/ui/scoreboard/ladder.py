@@ -62,7 +62,7 @@ def next_step(visit: Visit) -> Markup:
     if reached + 1 < len(STEPS):
         title, why = _TEXTS[STEPS[reached + 1]]
         move = button(f"Next: {title.lower()}", "step", STEPS[reached + 1], kind="main", hint=why)
-    return move + opener(f"step {reached + 1} of {len(STEPS)}", "steps")
+    return move + opener(f"step {reached + 1} of {len(STEPS)}", "step-menu")
 
 
 def draw(visit: Visit, drawing: Drawing) -> None:
@@ -76,5 +76,5 @@ def draw(visit: Visit, drawing: Drawing) -> None:
             toggle(text, "step", name, pressed=bool(visit.prompt and visit.prompt.same_as(preset(name).prompt)))
         )
     scope = caption(f"Each figure is that preset's accuracy on the {all_rows:,} test reviews.")
-    menu = html('<div popover id="steps">{}{}</div>', join(steps), scope)
+    menu = html('<div popover id="step-menu">{}{}</div>', join(steps), scope)
     drawing["ladder"] = when(visit.task.id == DEFAULT_TASK, menu)

@@ -1,0 +1,140 @@
+"""The editor and the Playground's text: no action loses work, and all that is in view belongs to the task in view."""
+
+import json
+import re
+
+import pytest
+
+from promptlab.datasets.task import find_task
+from promptlab.prompt.presets import preset
+from promptlab.reporting import charts
+from promptlab.ui.framework.responder import Action
+from tests import tiny
+
+
+@pytest.fixture
+def loading(window, monkeypatch):
+    """From now on every model stays loading."""
+    monkeypatch.setattr(type(window.services), "loading", lambda _self, _name: "Loading.")
+
+
+def table(window):
+    return {row["label"]: [word["text"] for word in row["words"]] for row in json.loads(window.fields["verbalizer"])}
+
+
+def test_an_action_carries_only_its_own_change(window):
+    window.act("words", [["good", "positive"], ["bad", "negative"]])
+    changes = [("add-word", ["great", "positive"]), ("change-word", ["bad", "negative", "dull"])]
+    window.send(*(Action(name, json.dumps(value)) for name, value in changes))
+    assert table(window) == {"positive": ["good", "great"], "negative": ["dull"]}
+    window.act("change-word", ["gone", "negative", "bad"])
+    window.act("add-word", ["bad", "Negative "])
+    assert table(window)["negative"] == ["dull", "bad"]
+
+
+def test_a_row_keeps_its_place_without_words_until_its_label_is_removed(window):
+    window.act("words", [["good", "positive"], ["bad", "negative"], ["fine", "so-so"], ["great", "positive"]])
+    for word in ("good", "great"):
+        window.act("change-word", [word, "positive", ""])
+        assert list(table(window)) == ["positive", "negative", "so-so"]
+    assert window["words-note"] == "“positive” is left out until it has a word."
+    window.act("change-label", ["so-so", "positive"])
+    assert table(window) == {"positive": ["fine"], "negative": ["bad"]}
+    window.act("change-label", ["positive", ""])
+    assert table(window) == {"negative": ["bad"]}
+
+
+def test_a_word_under_two_labels_is_marked_in_both_and_gives_no_link(window):
+    window.act("words", [["good", "positive"], ["bad", "negative"], ["Good", "negative"]])
+    words = [word for row in json.loads(window.fields["verbalizer"]) for word in row["words"]]
+    assert [word["text"] for word in words if word["is_faulty"]] == ["good", "Good"]
+    assert window.act("copy-link").outbox.link == ""
+    assert "under one label only" in window["sharing-line"]
+
+
+def test_one_undo_brings_back_a_typed_text_after_any_number_of_examples(window):
+    window.act("text", "Mine.")
+    for name in ("Plain", "Scathing"):
+        window.act("another-example")
+        assert window.fields["text"] == find_task("imdb").examples["english"][name]
+    window.act("random")
+    window.act("undo")
+    assert window.fields["text"] == "Mine."
+
+
+def test_each_task_keeps_its_prompt_and_text(window, loading):
+    for task in ("imdb", "snli", "own"):
+        window.act("task", task)
+        assert "My" not in window.fields["text"]
+        window.act("template", f"{task} [MASK]")
+        window.act("text", f"My {task} text.")
+    for task in ("snli", "imdb", "own"):
+        window.act("task", task)
+        assert (window.fields["template"], window.fields["text"]) == (f"{task} [MASK]", f"My {task} text.")
+
+
+def test_another_tasks_answer_and_question_do_not_stay(window, loading, monkeypatch):
+    monkeypatch.setattr("promptlab.model.checkpoint.on_disk", lambda name: None)
+    window.act("step", "roberta-large")
+    assert all([window["offer"], window["verdict"]])
+    window.act("task", "snli")
+    assert (window["offer"], window["verdict"], window.plots["bars"]) == ("", "", None)
+
+
+def test_a_step_says_what_it_changed(window, loading):
+    window.act("preset", "calibrated")
+    window.act("add-word", ["superb", "positive"])
+    before = window.workspace.draft
+    window.press("scoreboard", "Next: a better model")
+    assert window["step-line"].startswith("That changed the template, the words, the model")
+    window.press("step-line", "Take it back")
+    assert window.workspace.draft == before
+
+
+def test_the_chinese_preset_opens_on_the_chinese_task(window, loading):
+    window.act("preset", "chinese")
+    assert (window.workspace.draft.task, window.fields["text"][:2]) == ("chnsenticorp", "房间")
+
+
+@pytest.mark.parametrize(
+    ("rows", "offered"),
+    [
+        ("Fine.\t1\nDull.\t0", {"baseline", "calibrated", "roberta", "roberta-large", "sst2"}),
+        ("很好看\tpositive\n很难看\tnegative", {"chinese", "chnsenticorp"}),
+        ("Late.\tpost\nDear.\tprice", set()),
+    ],
+)
+def test_a_file_is_offered_only_presets_that_fit_it(window, rows, offered):
+    window.act("task", "own")
+    window.act("paste-texts", f"text\tlabel\n{rows}")
+    menu = window.panels["choices"].partition("</select>")[0]
+    assert set(re.findall('option value="([^"]+)"', menu)) == offered
+
+
+def test_a_files_next_move_follows_what_it_lacks(window):
+    window.act("task", "own")
+    assert "Next: bring your texts" in window["scoreboard"]
+    window.upload("upload", "a.csv", b"text,label\nLate.,post\nDear.,price\n")
+    assert "Next: start from its labels" in window["scoreboard"]
+    window.upload("upload", "b.csv", tiny.reviews(50).to_csv(index=False).encode())
+    window.press("scoreboard", "Next: set 20% aside")
+    window.press("scoreboard", "Next: improve it")
+    assert window.workspace.choices.tab == "improve"
+
+
+def test_the_bars_are_grouped_by_label_and_every_leading_label_has_one():
+    labels = {f"label {number}": 1 / (78 - number) for number in range(77)}
+    words = [charts.Bar(f"{label} {k}", label, share**8 / k) for label, share in labels.items() for k in range(1, 11)]
+    figure = charts.word_bars(words, labels, 10)
+    assert [trace.name for trace in figure.data] == [f"label {number}" for number in range(76, 68, -1)]
+    assert [row for trace in figure.data for row in trace.y] == list(range(10))
+
+
+@pytest.mark.parametrize(
+    ("task", "answers"), [("imdb", ["positive", "negative"]), ("snli", ["contradiction", "neutral"])]
+)
+def test_a_task_opens_on_examples_that_its_preset_gets_right(lab, real_model, task, answers):
+    prompt = preset(find_task(task).presets[0]).prompt
+    real_model(prompt.model)
+    examples = list(find_task(task).examples["english"].values())[:2]
+    assert [lab._engine.score(prompt, text).label for text in examples] == answers
