@@ -63,7 +63,12 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     drawing["text-tools"] = row(
         button("Another example", "another-example", kind="quiet repeats", on=bool(task.is_public or visit.own_data)),
         when(task.is_public, menu("", "example-menu", *examples, hint="Choose an example")),
-        menu("Label it", "label-menu", caption("Keep this text with its right label, to check it at every edit."), *labels),
+        menu(
+            "Label it",
+            "label-menu",
+            caption("Keep this text with its right label, to check it at every edit."),
+            *labels,
+        ),
     )
     truth = visit.workspace.sample.truth
     drawing["truth"] = when(truth, caption(html("True label: <b>{}</b>", truth)))

@@ -11,13 +11,19 @@ def review(page):
     return page.locator("#review textarea")
 
 
-def cell(page, row, column):
-    return page.locator("#words tbody tr").nth(row).locator("input").nth(column)
+def chip(page, word):
+    return page.get_by_label(f"Word {word}", exact=True)
+
+
+def change_word(page, old, new):
+    chip(page, old).fill(new)
+    page.keyboard.press("Enter")
 
 
 def table(page):
+    """Each word in view, with its label."""
     return page.eval_on_selector_all(
-        "#words tbody tr", "rows => rows.map(r => [...r.querySelectorAll('input')].map(i => i.value))"
+        "#words td .word input", "all => all.map(one => [one.value, one.closest('tr').querySelector('input').value])"
     )
 
 
@@ -25,12 +31,24 @@ def bar(page, word):
     return page.locator("#bars .ytick").get_by_text(word, exact=True)
 
 
-def add_row(page, word, label):
-    page.get_by_role("button", name="Add a word").click()
-    page.keyboard.type(word)
-    page.keyboard.press("Tab")
-    page.keyboard.type(label)
+def add_word(page, word, label):
+    page.get_by_label(f"Add a word for {label}", exact=True).fill(word)
     page.keyboard.press("Enter")
+
+
+def unfold(page, title):
+    """Open "Model and scoring" or "Save and share", unless it is open."""
+    page.locator(".fold details", has_text=title).evaluate("details => details.open = true")
+
+
+def take_step(page, name):
+    page.locator("[popovertarget=step-menu]").click()
+    page.locator(f'#step-menu [data-value="{name}"]').click()
+
+
+def use_idea(page, name):
+    press(page, "Ideas")
+    page.locator("#idea-menu").get_by_role("button", name=name).click()
 
 
 def press(page, name):
@@ -38,6 +56,8 @@ def press(page, name):
 
 
 def choose(page, field, option):
+    if field in ("Preset", "Model"):
+        unfold(page, "Model and scoring")
     page.get_by_label(field, exact=True).select_option(label=option)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from .steps import open_tab, press, review, settle, template
+from .steps import open_tab, press, review, settle, take_step, template
 
 pytestmark = pytest.mark.usefixtures("real_imdb")
 AXE = Path(sys.prefix) / "node_modules" / "axe-core" / "axe.min.js"
@@ -30,7 +30,7 @@ VIEWS += ["4 One prediction", "5 Bias", "Exercises"]
 def tour(page):
     open_tab(page, "Evaluate")
     for step in ("baseline", "calibrated"):
-        page.locator(f'.step[data-value="{step}"]').click()
+        take_step(page, step)
         press(page, "Save as a trial")
     for name in VIEWS:
         open_tab(page, name)
@@ -45,7 +45,7 @@ def test_axe_finds_nothing_serious(visit, app, scheme):
         pytest.skip("axe-core is not installed; run: npm install --prefix .venv axe-core")
     page = visit(app.url, color_scheme=scheme)
     page.evaluate(AXE.read_text(encoding="utf-8"))
-    for fold in ("Rule, calibration and length", "Save, share, use it in code"):
+    for fold in ("Model and scoring", "Save and share"):
         page.get_by_text(fold).click()
     found = [
         (name, fault["id"], fault["nodes"][0]["html"])
@@ -56,14 +56,14 @@ def test_axe_finds_nothing_serious(visit, app, scheme):
     assert found == []
 
 
-def test_a_phone_has_the_answer_on_its_first_screen_large_targets_and_nothing_cut(visit, app):
+def test_a_phone_has_the_next_move_on_its_first_screen_large_targets_and_nothing_cut(visit, app):
     page = visit(app.url, 390, 844)
-    for part in (template(page), review(page), page.locator(".verdict"), page.locator("#bars")):
+    for part in (page.get_by_role("button", name="Next: calibrate"), template(page), review(page)):
         expect(part).to_be_in_viewport(ratio=1)
     page.set_viewport_size({"width": 320, "height": 844})
-    page.get_by_text("Label words, task and settings").click()
+    page.get_by_text("Verbalizer and settings").click()
     # A term is a word within a sentence, which WCAG exempts from the size of a target.
-    too_small = """() => [...document.querySelectorAll("#bench :is(button:not(.term), select, summary, textarea)")]
+    too_small = """() => [...document.querySelectorAll("#bench :is(button:not(.term, .remove), select, summary, textarea)")]
         .filter((one) => one.checkVisibility() && !one.closest(".js-plotly-plot") && one.offsetHeight < 44)
         .map((one) => one.outerHTML)"""
     too_wide = "[...document.querySelectorAll('#bench .block')].some((one) => one.getBoundingClientRect().right > 320)"
@@ -72,20 +72,11 @@ def test_a_phone_has_the_answer_on_its_first_screen_large_targets_and_nothing_cu
     ]
 
 
-def test_a_small_projector_cuts_no_step_and_breaks_no_word(visit, app):
-    page = visit(app.url, 1100, 768)
-    expect(page.locator(".step").last).to_be_in_viewport(ratio=1)
-    heights = page.eval_on_selector_all(".guesses li > span:first-child", "all => all.map((one) => one.offsetHeight)")
-    assert len(heights) == 10
-    assert max(heights) < 30
-
-
 def test_the_keyboard_reaches_the_text_at_once_and_a_cells_texts(page):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(review(page)).to_be_focused()
-    page.keyboard.press("Shift+Tab")
-    page.keyboard.press("ArrowRight")
+    page.get_by_role("tab", name="Playground").press("ArrowRight")
     page.locator("#matrix button").nth(2).press("Enter")
     expect(page.locator("#cell-texts")).to_be_focused()
     expect(page.locator("#cell-texts")).to_contain_text(page.locator("#matrix button b").nth(2).inner_text())
@@ -101,7 +92,13 @@ def test_the_page_works_in_another_sites_tall_frame(browser, app, tmp_path):
         expect(frame.locator("#bars")).to_be_in_viewport()
         frame.get_by_label("Template", exact=True).fill("Framed: [MASK]. [X]")
         expect(frame.locator(".reading")).to_contain_text("framed")
+        frame.get_by_role("button", name="used for choosing").click()
+        expect(frame.locator("#term-tuning-rows")).to_be_in_viewport(ratio=1)
+        page.keyboard.press("Escape")
         # A private window, which this is, denies another site's frame its storage.
         expect(frame.get_by_text("storage is full or blocked")).to_be_in_viewport()
+        frame.get_by_text("Save and share").click()
+        frame.get_by_role("button", name="Copy link").click()
+        expect(frame.locator("#link")).to_contain_text(f"It opens 127.0.0.1:{app.port}, without the page around")
         page.close()
         site.shutdown()

@@ -8,7 +8,21 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import App
 
-from .steps import bar, cell, download, expect_dimmed, open_tab, press, review, settle, table, template
+from .steps import (
+    bar,
+    change_word,
+    chip,
+    download,
+    expect_dimmed,
+    open_tab,
+    press,
+    review,
+    settle,
+    table,
+    template,
+    unfold,
+    use_idea,
+)
 
 pytestmark = pytest.mark.usefixtures("real_imdb")
 RELEASED = json.loads((Path(__file__).parents[2] / "released" / "version_1" / "browser.json").read_text())
@@ -25,7 +39,7 @@ def test_the_first_releases_storage_two_windows_and_a_double_click(page):
     expect(trials(page)).to_have_count(2)
     other = page.context.new_page()
     other.goto(page.url)
-    press(other, "Summary")
+    use_idea(other, "Summary")
     open_tab(other, "Evaluate")
     press(other, "Save as a trial")
     expect(trials(page)).to_have_count(3)
@@ -40,7 +54,7 @@ def test_the_first_releases_storage_two_windows_and_a_double_click(page):
 
 
 def test_the_keys_undo_typing_and_the_table_always_agrees_with_the_chart(page):
-    page.locator('.step[data-value="calibrated"]').click()
+    press(page, "Next: calibrate")
     settle(page)
     template(page).press("End")
     page.keyboard.type(" Indeed.")
@@ -49,24 +63,26 @@ def test_the_keys_undo_typing_and_the_table_always_agrees_with_the_chart(page):
     expect(page.locator("#verdict")).to_contain_text("(calibrated)")
     page.keyboard.press("Control+Shift+z")
     expect(template(page)).to_have_value("Totally, it was [MASK]. [X] Indeed.")
-    cell(page, 0, 0).fill("superb")
+    unfold(page, "Model and scoring")
+    chip(page, "good").fill("superb")
     press(page, "Reset")
-    cell(page, 1, 0).fill("lovely")
+    chip(page, "fascinating").fill("lovely")
     expect(bar(page, "lovely")).to_be_visible()
+    expect(bar(page, "good")).to_be_visible()
     settle(page)
     expect(page.locator("#bars .ytick")).to_have_count(6)
     assert sorted(page.locator("#bars .ytick").all_text_contents()) == sorted(word for word, _ in table(page))
-    page.get_by_text("Save, share, use it in code").click()
+    page.get_by_text("Save and share").click()
     press(page, "Copy link")
     link = page.get_by_label("Link to this prompt")
     expect(link).to_be_visible()
     address = link.input_value()
-    cell(page, 1, 0).fill("nice")
-    expect(link).to_be_hidden()
-    cell(page, 1, 0).press_sequentially("st")
+    change_word(page, "lovely", "nice")
+    expect(page.locator("#link")).to_contain_text("from before your last edit")
     page.evaluate("address => location.href = address", address)
     expect(bar(page, "lovely")).to_be_visible()
-    expect(cell(page, 1, 0)).to_have_value("lovely")
+    expect(chip(page, "lovely")).to_have_value("lovely")
+    expect(link).to_be_visible()
 
 
 def test_a_full_storage_is_said_and_the_download_is_offered(page):

@@ -7,30 +7,24 @@ from promptlab import Prompt
 from promptlab.lessons.ladder import recorded_steps
 from promptlab.reporting.formatting import percent
 
-from .steps import accuracy, add_row, cell, choose, open_tab, press, table, template
+from .steps import accuracy, add_word, change_word, choose, open_tab, press, table, take_step, template, unfold
 
 pytestmark = pytest.mark.usefixtures("real_imdb")
-
-
-def step(page, name):
-    return page.locator(f'.step[data-value="{name}"]')
 
 
 def test_the_ladder_has_one_next_step_and_calibrate_keeps_the_words(page, real_model):
     real_model("roberta-base")
     figures = {name: percent(one["accuracy"]) for name, one in recorded_steps().items()}
-    expect(page.locator(".step b")).to_have_text(list(figures.values()))
-    expect(page.locator(".step.next")).to_contain_text("Calibrate")
-    assert page.evaluate("document.documentElement.scrollHeight") <= 768
-    add_row(page, "superb", "positive")
-    step(page, "calibrated").click()
-    expect(page.locator("#origin")).to_contain_text("mean rule, calibrated")
-    assert table(page)[-1] == ["superb", "positive"]
+    expect(page.locator("#step-menu button")).to_contain_text(list(figures.values()))
+    add_word(page, "superb", "positive")
+    press(page, "Next: calibrate")
+    expect(page.locator("#options summary")).to_contain_text("BERT, mean, calibrated")
+    assert ["superb", "positive"] in table(page)
     open_tab(page, "Evaluate")
-    page.locator(".step.next").click()
+    press(page, "Next: a better model")
     expect(page.locator("#source")).to_contain_text("pack roberta")
     expect(accuracy(page)).to_have_text(figures["roberta"])
-    step(page, "calibrated").click()
+    take_step(page, "calibrated")
     expect(accuracy(page)).to_have_text(figures["calibrated"])
 
 
@@ -61,6 +55,7 @@ def test_the_lessons_from_first_to_last(page, lab):
     expect(page.locator(".tokens .blank")).to_have_text("5[MASK]")
     template(page).fill("So [MASK]. [X]")
     expect(page.locator("#steps")).to_contain_text("at position 2")
+    unfold(page, "Model and scoring")
     press(page, "Reset")
 
     open_tab(page, "5 Bias")
@@ -84,7 +79,7 @@ def test_the_lessons_from_first_to_last(page, lab):
     expect(page.locator("#exercises li").last).to_contain_text("Solved")
     press(page, "Start from it")
     expect(template(page)).to_have_value("Totally, it was [MASK]. [X]")
-    cell(page, 0, 0).fill("unwatchable")
+    change_word(page, "good", "unwatchable")
     expect(page.locator("#exercises")).to_contain_text("Keep to words of one token")
 
 
@@ -92,6 +87,6 @@ def test_the_lessons_speak_chinese_with_the_chinese_model(page, real_model):
     real_model("bert-base-chinese")
     open_tab(page, "Learn")
     open_tab(page, "2 Vectors")
-    choose(page, "Preset", "chinese")
+    choose(page, "Task", "ChnSentiCorp")
     expect(page.locator(".heat:visible th b")).to_have_text(["苹果"] * 4)
     expect(page.locator(".heat:visible tbody td")).to_have_text(["1.00"] * 16)

@@ -5,11 +5,11 @@ from gradio_client import Client
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
-from promptlab.datasets.task import default_task
+from promptlab.datasets.task import find_task
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import percent
 
-from .steps import add_row, bar, cell, choose, expect_dimmed, press, review, table, template
+from .steps import add_word, bar, change_word, chip, choose, expect_dimmed, press, review, settle, table, template
 
 BASELINE = preset("baseline").prompt
 
@@ -20,23 +20,19 @@ def expect_answer(page, lab, **changes):
     return score
 
 
-def test_opening(page, lab):
+def test_the_first_screen_is_whole_on_a_laptop_and_has_few_controls(visit, app, lab):
+    page = visit(app.url, 1366, 650)
     score = expect_answer(page, lab)
     printed = page.locator("#bars .bartext").all_text_contents()
     assert sorted(printed) == sorted(percent(word.probability) for word in score.words)
-    for part in ("#editor", "#bars", "#guesses", "#reading"):
-        box = page.locator(part).bounding_box()
-        assert box["y"] + box["height"] <= 768
-
-
-def test_a_phone_needs_no_sideways_scrolling_and_keeps_the_answer_in_view(visit, app):
-    page = visit(app.url, 375, 740, color_scheme="dark")
-    for part in ("#editor", "#bars", "#guesses"):
-        box = page.locator(part).bounding_box()
-        assert box["x"] + box["width"] <= 375
-    page.get_by_text("Label words, task and settings").click()
-    expect(page.locator("#pinned")).to_be_in_viewport()
-    expect(page.locator("#pinned")).to_contain_text(page.locator(".verdict b").inner_text())
+    assert page.evaluate("document.documentElement.scrollHeight") <= 650
+    controls = page.locator("a, button, input, select, summary, textarea").locator("visible=true")
+    assert controls.count() <= 42
+    covered = """all => all.filter((one) => {
+        const { x, y, width, height } = one.getBoundingClientRect();
+        return !one.matches(".skip") && !one.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }).map((one) => one.outerHTML)"""
+    assert controls.evaluate_all(covered) == []
 
 
 def test_a_burst_of_typing_then_backspace_then_chinese_input(page, lab):
@@ -48,23 +44,48 @@ def test_a_burst_of_typing_then_backspace_then_chinese_input(page, lab):
     expect(page.locator(".reading")).to_contain_text("[MASK] ! [SEP]")
     session = page.context.new_cdp_session(page)
     session.send("Input.imeSetComposition", {"text": "zhong", "selectionStart": 5, "selectionEnd": 5})
+    assert "zhong" not in page.evaluate("JSON.stringify(promptlab.storage.entries)")  # neither sent nor waiting
     session.send("Input.insertText", {"text": "中"})
     expect(page.locator(".reading")).to_contain_text("[MASK] ! 中 [SEP]")
 
 
-def test_rows_are_added_changed_and_removed(page):
-    add_row(page, "superb", "positive")
+def test_words_are_added_changed_and_removed_and_the_focus_stays(page):
+    add_word(page, "superb", "positive")
     expect(bar(page, "superb")).to_be_visible()
-    cell(page, 0, 0).fill("great")
-    page.keyboard.press("Enter")
+    expect(page.get_by_label("Add a word for positive")).to_be_focused()
+    change_word(page, "good", "great")
     expect(bar(page, "great")).to_be_visible()
-    page.get_by_label("Remove this row").nth(1).click()
+    expect(chip(page, "great")).to_be_focused()
+    chip(page, "fascinating").hover()
+    press(page, "Remove word fascinating")
     expect(bar(page, "fascinating")).to_have_count(0)
-    page.get_by_label("Add amazing under negative").click()
+    page.get_by_label("Add amazing under").select_option(label="negative")
     expect(bar(page, "amazing")).to_be_visible()
-    assert table(page)[-2:] == [["superb", "positive"], ["amazing", "negative"]]
-    add_row(page, "lonely", "")
-    expect(page.locator("#words")).to_contain_text("Left out: it needs a label.")
+    assert [word for word, _ in table(page)] == ["great", "perfect", "superb", "bad", "horrible", "terrible", "amazing"]
+    add_word(page, "great", "negative")
+    expect(page.locator("#words [aria-invalid=true]")).to_have_count(2)
+    expect(page.locator("#words-note")).to_be_in_viewport(ratio=1)
+
+
+def test_a_long_table_shows_a_few_words_a_label_until_it_is_asked(page):
+    words = [[str(number), f"label {number % 8}"] for number in range(80)]
+    page.evaluate("words => promptlab.act('words', JSON.stringify(words))", words)
+    settle(page)
+    assert len(table(page)) == 24
+    press(page, "7 more")
+    assert len(table(page)) == 31
+    expect(page.locator("#bars .ytick")).to_have_count(10)
+    expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
+    press(page, "Show 80 words")
+    expect(page.locator("#bars .ytick")).to_have_count(80)
+
+
+def test_a_message_for_a_closed_fold_appears_under_the_header(page):
+    template(page).fill("No blank")
+    page.evaluate("promptlab.act('copy-link')")
+    expect(page.locator("#stray")).to_contain_text("There is no link")
+    press(page, "Undo")
+    expect(page.locator("#stray")).to_be_empty()
 
 
 def test_a_half_typed_template_dims_the_chart_and_clears_nothing(page):
@@ -78,15 +99,15 @@ def test_a_half_typed_template_dims_the_chart_and_clears_nothing(page):
     expect_dimmed(page, "#answer", False)
 
 
-def test_a_long_word_is_marked_on_its_row(page, lab):
-    add_row(page, "unwatchable", "negative")
-    expect(page.locator("#words")).to_contain_text("3 tokens: un ##watch ##able.")
+def test_a_long_word_is_marked(page, lab):
+    add_word(page, "unwatchable", "negative")
+    expect(chip(page, "unwatchable")).to_have_attribute("title", "3 tokens: un ##watch ##able")
     expect_answer(page, lab, words=[*BASELINE.words.pairs, ("unwatchable", "negative")])
 
 
 def test_a_preset_can_be_undone_and_a_reload_keeps_the_editor(page):
     template(page).fill("Mine: [MASK] [X]")
-    add_row(page, "superb", "positive")
+    add_word(page, "superb", "positive")
     expect(bar(page, "superb")).to_be_visible()
     choose(page, "Preset", "calibrated")
     expect(template(page)).to_have_value("Totally, it was [MASK]. [X]")
@@ -102,14 +123,17 @@ def test_a_preset_can_be_undone_and_a_reload_keeps_the_editor(page):
 
 def test_users_text_stays_text(page):
     review(page).fill("<img src=x onerror=document.title=1> ${document.title=2} {{value}} `")
-    add_row(page, "<b>x</b>", "<a href=x>y</a>")
+    page.get_by_label("Add a label").fill("<a href=x>y</a>")
+    page.keyboard.press("Enter")
+    page.keyboard.type("<b>x</b>\n")
     expect(bar(page, "<b>x</b>")).to_be_visible()
-    expect(page.locator("#bars .legend")).to_contain_text("<a href=x>y</a>")
+    expect(page.locator("#bars")).to_contain_text("<a href=x>y</a>")
     expect(page.locator(".reading")).to_contain_text("< img src")
     assert (page.title(), page.locator("#bench img, #bench a[href=x]").count()) == ("promptlab", 0)
 
 
 def test_a_random_review_shows_its_true_label(page, real_imdb):
+    press(page, "Choose an example")
     press(page, "A random IMDB review")
     expect(page.locator("#truth")).to_contain_text("tive")
     assert review(page).input_value() not in real_imdb.texts
@@ -117,7 +141,7 @@ def test_a_random_review_shows_its_true_label(page, real_imdb):
 
 def test_a_keystroke_never_starts_a_sample_prior(page, real_imdb):
     template(page).fill("A new one: [MASK]. [X]")
-    page.get_by_text("Rule, calibration and length").click()
+    page.get_by_text("Model and scoring").click()
     page.get_by_label("Token limit").fill("24")
     page.get_by_label("sample", exact=True).check()
     expect(page.locator("#verdict")).to_contain_text("(not yet calibrated)")
@@ -128,7 +152,7 @@ def test_a_keystroke_never_starts_a_sample_prior(page, real_imdb):
 
 def test_another_model_from_a_folder_and_a_bad_name(visit, app, tiny_model):
     page = visit(app.url, fragment=f"?token={app.token}")
-    page.get_by_text("Rule, calibration and length").click()
+    page.get_by_text("Model and scoring").click()
     for name, area, text in [("no such model", "#model-note", "is not a folder here"), (tiny_model(), ".reading", "w")]:
         page.get_by_label("Another model").fill(name)
         page.keyboard.press("Enter")
@@ -139,11 +163,10 @@ def test_another_model_from_a_folder_and_a_bad_name(visit, app, tiny_model):
 
 def test_the_chinese_preset_brings_its_own_example(page, real_model):
     real_model("bert-base-chinese")
+    choose(page, "Task", "ChnSentiCorp")
     choose(page, "Preset", "chinese")
     expect(bar(page, "精彩")).to_be_visible()
-    expect(review(page)).to_have_value(default_task().examples["chinese"]["Plain"])
-    page.get_by_role("tab", name="Evaluate").click()
-    expect(page.locator("#run-status")).to_contain_text("IMDB reviews are in English")
+    expect(review(page)).to_have_value(find_task("chnsenticorp").examples["chinese"]["Plain"])
 
 
 def test_the_score_route(app, lab):

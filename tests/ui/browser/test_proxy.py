@@ -52,14 +52,14 @@ def is_listening(port):
 
 
 def name_model(page, name):
-    page.get_by_text("Rule, calibration and length").click()
+    page.get_by_text("Model and scoring").click()
     page.get_by_label("Another model").fill(name)
     page.keyboard.press("Enter")
 
 
 def test_a_browser_gets_public_mode(visit, proxy, tiny_model):
     page = visit(proxy)
-    page.get_by_text("Save, share, use it in code").click()
+    page.get_by_text("Save and share").click()
     with page.expect_download() as download:
         page.locator("#sharing").get_by_role("button", name="Download", exact=True).click()
     assert download.value.url.startswith(proxy)
@@ -79,7 +79,7 @@ def test_the_owners_page_needs_the_token_once_and_passes_it_to_nobody(visit, app
         expect(page.locator(".reading")).to_contain_text("w")
         expect(page.locator("#model-note")).to_have_text("")
         assert page.url == f"{app.url}/"
-    page.get_by_text("Save, share, use it in code").click()
+    page.get_by_text("Save and share").click()
     page.get_by_role("button", name="Copy link").click()
     expect(page.get_by_label("Link to this prompt")).to_be_visible()
     assert page.get_by_label("Link to this prompt").input_value().startswith(f"{app.url}/#prompt=")

@@ -4,23 +4,23 @@ import re
 
 from playwright.sync_api import expect
 
-from .steps import cell, choose, open_tab, template
+from .steps import change_word, open_tab, press, template
 
 
 def test_words_and_templates_move_the_scoreboard_and_the_history_leads_back(page, real_imdb):
     scoreboard = page.get_by_role("region", name="Scoreboard")
-    expect(scoreboard).to_contain_text("On 200 tuning rows")
+    expect(scoreboard).to_contain_text("200 reviews used for choosing")
     expect(scoreboard).to_be_in_viewport(ratio=1)
-    page.locator(".step.next").click()
+    press(page, "Next: calibrate")
     expect(scoreboard.locator(".change")).to_contain_text("+")
     calibrated = scoreboard.locator("b").inner_text()
-    cell(page, 0, 0).fill("the")
-    cell(page, 0, 0).press("Enter")
+    change_word(page, "good", "the")
     expect(scoreboard.locator("b")).not_to_have_text(calibrated)
-    choose(page, "Pin this text as", "positive")
+    press(page, "Label it")
+    press(page, "positive")
     expect(page.locator("#pins")).to_contain_text(re.compile("[01] of 1 pass"))
     template(page).fill("What a [MASK] film! [X]")
-    expect(scoreboard).to_contain_text(re.compile(r"estimate.*On \d+ tuning rows"))
+    expect(scoreboard).to_contain_text(re.compile(r"\d+ reviews? used for choosing.*estimate"))
     page.reload()
     open_tab(page, "Compare")
     expect(page.locator("#prompt-history tbody tr")).to_have_count(3)
