@@ -66,7 +66,7 @@ def word_bars(every_word: Sequence[Bar], labels: Mapping[str, float], most: int)
         barcornerradius=3,
         showlegend=False,
         annotations=[name | {"xanchor": "left", "xshift": 58, "showarrow": False} for name in names],
-        xaxis={"visible": False, "range": [0, 2 * max(word.probability for word in words)]},
+        xaxis={"visible": False, "range": [0, (1.9 if names else 1.4) * max(word.probability for word in words)]},
         yaxis=_categories([word.word for word in words], reverse=True),
     )
 

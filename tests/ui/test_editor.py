@@ -65,11 +65,13 @@ def test_one_undo_brings_back_a_typed_text_after_any_number_of_examples(window):
 def test_each_task_keeps_its_prompt_and_text(window, loading):
     for task in ("imdb", "snli", "own"):
         window.act("task", task)
+        window.act("tab", "playground")
         assert "My" not in window.fields["text"]
         window.act("template", f"{task} [MASK]")
         window.act("text", f"My {task} text.")
     for task in ("snli", "imdb", "own"):
         window.act("task", task)
+        window.act("tab", "playground")
         assert (window.fields["template"], window.fields["text"]) == (f"{task} [MASK]", f"My {task} text.")
 
 

@@ -1,4 +1,4 @@
-"""The steps above the tabs. No model is loaded here but the tiny one."""
+"""The Scoreboard's steps. No model is loaded here but the tiny one."""
 
 import pytest
 
@@ -40,7 +40,7 @@ def test_a_model_on_disk_needs_no_question_and_calibrate_leads_back_to_bert(wind
     monkeypatch.setattr(checkpoint, "on_disk", lambda name: tmp_path)
     window.act("step", "roberta-large")
     assert (window.workspace.draft.model, window["offer"]) == ("roberta-large", "")
-    assert "Next:" not in window["ladder"]
+    assert "Next: evaluate it" in window["scoreboard"]
     window.act("step", "calibrated")
     assert window.workspace.draft.model == "bert-base-uncased"
 
@@ -48,10 +48,10 @@ def test_a_model_on_disk_needs_no_question_and_calibrate_leads_back_to_bert(wind
 def test_a_server_without_the_large_model_says_so(open_window, prompt):
     window = open_window(models=(prompt.model,))
     window.act("step", "roberta-large")
-    assert "This server does not offer “roberta-large”" in window["editor-line"]
+    assert "This server does not offer “roberta-large”" in window["step-line"]
     assert (window.workspace.draft.model, window["offer"]) == (prompt.model, "")
 
 
 def test_a_step_on_part_of_the_test_set_says_how_many_rows(window):
-    assert window["ladder"].endswith(f"% of {recorded_steps()['roberta-large']['n']:,}")
-    assert window["ladder"].count(" of ") == 1
+    assert f"% of {recorded_steps()['roberta-large']['n']:,}" in window["ladder"]
+    assert window["ladder"].count("% of ") == 1

@@ -55,7 +55,7 @@ def _remarks(visit: Visit) -> Markup:
         title = f"Make {slot.written} {slot.meant}" if slot.meant else f"Remove {slot.written}"
         mends += [
             button(title, "use-template", slot.mended),
-            button("Read it as written", "use-template", slot.literal),
+            button(f"Read {slot.written} as it is", "use-template", slot.literal),
         ]
     if visit.prompt and visit.prompt.template.has_second and not (visit.task.has_pairs or isinstance(visit.text, Pair)):
         mends.append(button(f"Remove {SECOND}", "use-template", SECOND_SLOT.sub("", understood(template)).strip()))

@@ -122,16 +122,17 @@
   };
 
   // A message whose place is in another tab or a closed fold is shown under the header.
-  function showMessages() {
+  function showMessages({ panels }) {
     const stray = document.getElementById("stray");
     const messages = [...document.querySelectorAll(".panel .message")];
     const hidden = messages.filter((one) => !one.offsetParent);
     stray.replaceChildren(...hidden.map((one) => one.cloneNode(true)));
-    (hidden.length ? stray : messages[0])?.scrollIntoView({ block: "nearest" });
+    const fault = [...document.querySelectorAll(".panel .note.error")].find((one) => one.closest(".panel").id in panels);
+    (hidden.length ? stray : (messages[0] ?? fault))?.scrollIntoView({ block: "nearest" });
   }
 
   window.addEventListener("promptlab-reply", ({ detail }) => {
-    if (detail.acted) requestAnimationFrame(showMessages);
+    if (detail.acted) requestAnimationFrame(() => showMessages(detail));
     if (detail.focus) requestAnimationFrame(() => promptlab.focus(detail.focus));
   });
 })();

@@ -27,7 +27,12 @@ def draw(visit: Visit, drawing: Drawing) -> None:
     scope = caption(html("{} {}", counted(rows, visit.task.noun), term("used for choosing", "tuning-rows")))
     drawing.follow_in = board.again
     drawing["scoreboard"] = html(
-        _SECTION, when(rows, scope), _figure(visit, board), _next_move(visit), _status(board), _remark(visit, board)
+        _SECTION,
+        when(rows, scope),
+        _figure(visit, board),
+        _next_move(visit),
+        _status(visit, board),
+        _remark(visit, board),
     )
 
 
@@ -39,10 +44,12 @@ def _score(figure: str, *lines: object, kind: str = "", beside: str = "") -> Mar
 
 
 def _figure(visit: Visit, board: Board) -> Markup:
+    if _lacks_labels(visit):
+        return _score("", "No score yet. The verbalizer does not have your file's labels.")
     if isinstance(board.obstacle, NoTuningShareError):
         return _score("", "Set some rows aside for choosing, and every edit is scored. They leave the test figures.")
     if board.obstacle:
-        return _score("", f"No score yet. {_reason(visit, board)}")
+        return _score("", f"No score yet. {board.obstacle}")
     if visit.prompt is None:
         return _earlier_figure(visit)
     if board.distribution:
@@ -66,11 +73,6 @@ def _margin(entry: Tried) -> Markup:
     margin = when(tally.n >= figures.FEWEST_FOR_PERCENT, f", give or take {50 * (high - low):.0f}")
     hint = figures.interval_of(tally, "95% interval: ")
     return html('<span title="{}">{}{}</span>', hint, "right" if entry.exact else figures.ESTIMATE, margin)
-
-
-def _reason(visit: Visit, board: Board) -> object:
-    """Evaluate lists the labels, of which there may be dozens."""
-    return "The verbalizer does not have your file's labels." if _lacks_labels(visit) else board.obstacle
 
 
 def _lacks_labels(visit: Visit) -> bool:
@@ -109,7 +111,9 @@ def _next_move(visit: Visit) -> Markup:
     return button("Next: improve it", "tab", "improve", kind="main")
 
 
-def _status(board: Board) -> Markup:
+def _status(visit: Visit, board: Board) -> Markup:
+    if visit.checked.loading:
+        return html('<p class="caption busy">Waiting for the model.</p>')
     if board.busy:
         purpose, done, total, others = board.busy
         waiting = when(others, f" Waiting in turn with {counted(others, 'other')}.")

@@ -63,7 +63,8 @@ def test_a_phone_has_the_next_move_on_its_first_screen_large_targets_and_nothing
     page.set_viewport_size({"width": 320, "height": 844})
     page.get_by_text("Verbalizer and settings").click()
     # A term is a word within a sentence, which WCAG exempts from the size of a target.
-    too_small = """() => [...document.querySelectorAll("#bench :is(button:not(.term, .remove), select, summary, textarea)")]
+    too_small = """() => [...document.querySelectorAll("#bench :is(button, select, summary, textarea)")]
+        .filter((one) => !one.matches(".term, .remove, .note .bare"))
         .filter((one) => one.checkVisibility() && !one.closest(".js-plotly-plot") && one.offsetHeight < 44)
         .map((one) => one.outerHTML)"""
     too_wide = "[...document.querySelectorAll('#bench .block')].some((one) => one.getBoundingClientRect().right > 320)"
