@@ -5,7 +5,19 @@ import sys
 
 from promptlab.host.machine import processor_name, usable_cores
 
-PARTS = ("encoder", "decoder", "scale", "estimate", "search", "rescoring", "page", "workbench", "reading", "classroom")
+PARTS = (
+    "peer",
+    "encoder",
+    "decoder",
+    "scale",
+    "estimate",
+    "search",
+    "rescoring",
+    "page",
+    "workbench",
+    "reading",
+    "classroom",
+)
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"Unknown: {', '.join(unknown)}. The parts are {', '.join(PARTS)}.")

@@ -7,23 +7,27 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import httpx
 import numpy as np
 import psutil
 
-from benchmarks.client import RefusedError, Visitor
-from benchmarks.harness import App
+from benchmarks.client import ROWS_SCORED, RefusedError, Visitor
+from benchmarks.harness import App, checkouts
 from benchmarks.memory import PeakMemory
 from benchmarks.page import REVIEW
 from benchmarks.rescoring import NEW_WORDS
 from promptlab import Prompt
+from promptlab.model import checkpoint
 
 EDIT_SECONDS = 5
-ROUNDS = ((1, 60), (30, 240))  # visitors, and for how many seconds; the first is the peer
+EDITS_A_TEMPLATE = 12  # so that each template stands for a minute
+ROUNDS = ((30, 200),)  # visitors, and for how many seconds
 
 
 @dataclass
@@ -36,7 +40,7 @@ class Tally:
 
 
 def rows_scored(visitor: Visitor) -> int:
-    found = re.search(r"On (\d+) tuning row", visitor["scoreboard"])
+    found = re.search(ROWS_SCORED, visitor["scoreboard"])
     return int(found[1]) if found else 0
 
 
@@ -53,18 +57,18 @@ def follow(visitor: Visitor, until: float) -> float | None:
 
 
 def student(visitor: Visitor, number: int, ends: float, tally: Tally) -> None:
-    """One edit in five is to the template, which is always new. Each answer must show this student's own prompt."""
+    """Most edits are to a word, and each template is new. Each answer must show this student's own prompt."""
     rng, words = random.Random(number), NEW_WORDS.split()
     others = Prompt.preset("baseline").words.pairs[1:]
     first = [("text", f"{REVIEW} Seat {number}."), ("template", f"Take {number} 0: it was [MASK]. [X]")]
-    due, edit, take, word = time.monotonic() + rng.uniform(0, EDIT_SECONDS), rng.randrange(5), 0, "good"
+    due, edit, take, word = time.monotonic() + rng.uniform(0, EDIT_SECONDS), rng.randrange(EDITS_A_TEMPLATE), 0, "good"
     unscored_since = None
     while due < ends:
         if (seen := follow(visitor, due)) and unscored_since:
             tally.waits.append(seen - unscored_since)
             unscored_since = None
         edit += 1
-        if edit % 5:
+        if edit % EDITS_A_TEMPLATE:
             word = words[(number + edit) % len(words)]
             change = "words", json.dumps([(word, "positive"), *others])
         else:
@@ -104,11 +108,11 @@ def rows_done(teacher: Visitor) -> int:
     return int(found[1])
 
 
-def one_round(app: App, teacher: Visitor, count: int, seconds: int) -> Tally:
-    visitors, tally, server = [ready_visitor(app.url) for _ in range(count)], Tally(), psutil.Process(app.process.pid)
+def one_round(app: App, teacher: Visitor, size: int, seconds: int) -> Tally:
+    visitors, tally, server = [ready_visitor(app.url) for _ in range(size)], Tally(), psutil.Process(app.process.pid)
     ends, before, sizes = time.monotonic() + seconds, rows_done(teacher), []
-    with ThreadPoolExecutor(count) as pool:
-        seats = enumerate(visitors, start=count)  # so that no template was scored in a smaller round
+    with ThreadPoolExecutor(size) as pool:
+        seats = enumerate(visitors, start=size)  # so that no template was scored in a smaller round
         students = [pool.submit(student, visitor, number, ends, tally) for number, visitor in seats]
         for _ in range(5):
             time.sleep(seconds / 5)
@@ -118,7 +122,7 @@ def one_round(app: App, teacher: Visitor, count: int, seconds: int) -> Tally:
         one.result()
     middle, most, worst = np.percentile(tally.seconds, [50, 95, 100])
     print(
-        f"{count} visitors, {seconds} s: {len(tally.seconds):,} edits; median {middle:.2f} s, 95% within {most:.2f} s, "
+        f"{size} visitors, {seconds} s: {len(tally.seconds):,} edits; median {middle:.2f} s, 95% within {most:.2f} s, "
         f"worst {worst:.2f} s; {len(tally.errors)} errors {tally.errors[:1]}, {tally.mixed_up} wrong answers\n"
         f"  the run read {rate:.1f} reviews a second; memory at each fifth: {', '.join(sizes)} GB"
     )
@@ -126,82 +130,123 @@ def one_round(app: App, teacher: Visitor, count: int, seconds: int) -> Tally:
         middle, most = np.percentile(tally.waits, [50, 95])
         print(
             f"  a template's first figure: median {middle:.1f} s, 95% within {most:.1f} s; at the next template it had "
-            f"a median of {np.median(tally.rows):.0f} rows, and {tally.rows.count(0)} of {len(tally.rows)} had none"
+            f"a median of {np.median(tally.rows):.0f} rows, and "
+            f"{sum(rows >= 20 for rows in tally.rows)} of {len(tally.rows)} had 20 or more"
         )
     return tally
 
 
 def prepare(visitor: Visitor) -> None:
-    visitor.act("prepare")
+    """Wait for a whole estimate, after which the texts are prepared."""
+    visitor.act("template", "First of all, it was [MASK]. [X]")
     while again := visitor["connection"]["again"]:
         time.sleep(again)
         visitor.draw()
 
 
-def template_edits(visitor: Visitor, name: str) -> float:
-    """The median time of a new template."""
+def template_edits(visitor: Visitor, name: str) -> list[float]:
     seconds = []
-    for take in range(10):
+    for take in range(6):
         time.sleep(0.7)
         started = time.monotonic()
         visitor.act("template", f"{name} {take}: it was [MASK]. [X]")
         seconds.append(time.monotonic() - started)
-    return float(np.median(seconds))
+    return seconds
 
 
-def keep_heavy(visitor: Visitor, actions: list[str], stop: threading.Event) -> None:
-    take = 0
-    while not stop.is_set():
-        take += 1
-        visitor.act("template", f"Heavy {take}: it was [MASK]. [X]")
-        for action in actions:
-            visitor.act(action)
-            while "<progress" in visitor["sentences"] and not stop.wait(1):
-                visitor.draw()
+def keep_heavy(visitor: Visitor, load: Callable[[Visitor, int], None], stop: threading.Event) -> None:
+    for take in count():
+        if stop.is_set():
+            return
+        load(visitor, take)
+
+
+def new_template(visitor: Visitor, take: int) -> None:
+    visitor.act("template", f"Heavy {take}: it was [MASK]. [X]")
+
+
+def explanation(visitor: Visitor, take: int) -> None:
+    new_template(visitor, take)
+    visitor.act("explain")
+    for _ in range(3):
+        time.sleep(1)
+        visitor.draw()
+
+
+def another_rule(visitor: Visitor, take: int) -> None:
+    visitor.act("rule", ("mean", "sum")[take % 2])
+    assert "25,000" in visitor["tiles"]
+
+
+def another_model(visitor: Visitor, take: int) -> None:
+    """The two that it has room for beside BERT. Then it only watches."""
+    visitor.act("model", ("roberta-base", "distilbert-base-uncased")[min(take, 1)])
+    while "Loading" in visitor["model-note"]:
+        time.sleep(1)
+        visitor.draw()
+    time.sleep(take > 0)
 
 
 def beside_a_heavy_visitor(app: App) -> None:
     """One visitor does the most that public mode allows, again and again, while another edits their template."""
-    light, words = ready_visitor(app.url), NEW_WORDS.split()
+    light, words, rng = ready_visitor(app.url), NEW_WORDS.split(), random.Random(0)
     light.act("text", REVIEW)
-    quiet = template_edits(light, "Quiet")
-    rng = random.Random(0)
-    phrases = {" ".join(rng.choices(words, k=1 + place % 8)) for place in range(2_000)}
-    many = [(phrase, "positive" if place % 2 else "negative") for place, phrase in enumerate(sorted(phrases))]
-    few, longest = Prompt.preset("baseline").words.pairs, (f"{REVIEW} " * 1_000)[:200_000]
+    light.act("tab", "playground")
+    quiet = np.median(template_edits(light, "Quiet"))
+    vocabulary = (checkpoint.locate("bert-base-uncased") / "vocab.txt").read_text(encoding="utf-8").split()
+    phrases = sorted({" ".join(rng.choices(words, k=1 + place % 8)) for place in range(2_000)})
+    short, long = (
+        json.dumps([(word, "positive" if place % 2 else "negative") for place, word in enumerate(table)])
+        for table in ([word for word in vocabulary[3_000:] if word.isalpha()][:2_000], phrases)
+    )
+    longest = (f"{REVIEW} " * 1_000)[:200_000]
     loads = {
-        f"{len(many):,} words of up to 8 tokens, a cut review": (many, f"{REVIEW} " * 15, []),
-        "the same words, 200,000 characters": (many, longest, []),
-        "which sentences decide, 200,000 characters": (few, longest, ["explain"]),
+        "2,000 words on 25,000 rows": ({"words": short, "tab": "evaluate"}, another_rule),
+        f"{len(phrases):,} words of up to 8 tokens, 200,000 characters": (
+            {"words": long, "text": longest},
+            new_template,
+        ),
+        "which sentences decide, 200,000 characters": ({"text": longest}, explanation),
+        "one who loads two models": ({}, another_model),
     }
-    for number, (name, (table, text, actions)) in enumerate(loads.items()):
-        heavy, stop = ready_visitor(app.url), threading.Event()
-        heavy.draw({"name": "words", "value": json.dumps(table)}, {"name": "calibration", "value": "content-free"})
-        heavy.draw({"name": "template", "value": ""}, {"name": "text", "value": text})
-        thread = threading.Thread(target=keep_heavy, args=(heavy, actions, stop))
-        thread.start()
-        busy = template_edits(light, f"Beside {number}")
-        stop.set()
-        thread.join()
-        assert "stale" not in heavy["remarks"], heavy["words-note"]
+    for number, (name, (first, load)) in enumerate(loads.items()):
+        heavy, stop, memory = ready_visitor(app.url), threading.Event(), PeakMemory(app.process.pid)
+        before = psutil.Process(app.process.pid).memory_info().rss / 1e9
+        heavy.draw(*({"name": action, "value": value} for action, value in first.items()))
+        with ThreadPoolExecutor(1) as pool:
+            loading = pool.submit(keep_heavy, heavy, load, stop)
+            busy = template_edits(light, f"Beside {number}")
+            stop.set()
+        loading.result()
         heavy.act("template", "")
-        print(f"a template edit beside {name}: {busy:.2f} s, {busy / quiet:.1f}x the quiet {quiet:.2f} s")
+        print(
+            f"a template edit beside {name}: median {np.median(busy):.2f} s, {np.median(busy) / quiet:.1f}x the quiet "
+            f"{quiet:.2f} s; worst {max(busy):.2f} s; memory grew by {memory.gigabytes - before:.2f} GB",
+            flush=True,
+        )
 
 
-def main(rounds: list[tuple[int, int]]) -> None:
-    with tempfile.TemporaryDirectory() as cache, App(Path(cache), PROMPTLAB_PUBLIC="1") as app:
-        beside_a_heavy_visitor(app)
+def one_class(checkout: Path, rounds: list[tuple[int, int]]) -> None:
+    with tempfile.TemporaryDirectory() as cache, App(Path(cache), {"cwd": checkout}, PROMPTLAB_PUBLIC="1") as app:
         prepare(ready_visitor(app.url))
+        beside_a_heavy_visitor(app)
         memory, teacher, stop = PeakMemory(app.process.pid), ready_visitor(app.url), threading.Event()
         for action, value in (("tab", "evaluate"), ("recompute", "true"), ("start", "")):
             teacher.act(action, value)
         watcher = threading.Thread(target=watch_run, args=(teacher, stop), daemon=True)
         watcher.start()
-        medians = [np.median(one_round(app, teacher, *one).seconds) for one in rounds]
+        for one in rounds:
+            one_round(app, teacher, *one)
         stop.set()
         watcher.join()
-        print(f"medians against the first round's: {', '.join(f'{one / medians[0]:.1f}x' for one in medians[1:])}")
         print(f"the app's peak memory: {memory.gigabytes:.2f} GB")
+
+
+def main(rounds: list[tuple[int, int]]) -> None:
+    with checkouts() as versions:
+        for name, checkout in versions.items():
+            print(name, flush=True)
+            one_class(checkout, rounds)
 
 
 if __name__ == "__main__":  # other rounds as arguments: 30x60 100x30

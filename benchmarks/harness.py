@@ -1,5 +1,6 @@
 """The app in its own process, and a browser to use it with. The browser tests share this."""
 
+import compileall
 import os
 import re
 import shutil
@@ -8,12 +9,27 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 _ROOT = Path(__file__).parent.parent
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome")
+
+
+@contextmanager
+def checkouts() -> Iterator[dict[str, Path]]:
+    """This one, and a copy of the git revision that the variable PEER names, if it is set."""
+    with tempfile.TemporaryDirectory() as folder:
+        versions = {"this checkout": _ROOT}
+        if revision := os.environ.get("PEER"):
+            subprocess.run(["git", "archive", "--output", Path(folder, "peer.tar"), revision], cwd=_ROOT, check=True)
+            shutil.unpack_archive(Path(folder, "peer.tar"), folder)
+            versions[revision] = Path(folder)
+        for checkout in versions.values():
+            compileall.compile_dir(checkout / "promptlab", quiet=1)
+        yield versions
 
 
 def free_port() -> int:
@@ -23,12 +39,15 @@ def free_port() -> int:
 
 
 class App:
-    def __init__(self, cache: Path, start: Mapping[str, Any] | None = None, **settings: str) -> None:
-        """`start` overrides Popen's arguments, and `settings` are environment variables."""
+    def __init__(
+        self, cache: Path, start: Mapping[str, Any] | None = None, *, ahead: bool = False, **settings: str
+    ) -> None:
+        """`start` overrides Popen's arguments, and `settings` are environment variables. `ahead` prepares IMDB."""
         self.port = free_port()
         self.url, self.log = f"http://127.0.0.1:{self.port}", ""
         self.settings = {"PROMPTLAB_CACHE": str(cache), "GRADIO_SERVER_PORT": str(self.port), **settings}
-        self.settings.setdefault("PROMPTLAB_PREPARATIONS_MB", "1")  # so that it prepares nothing ahead, unless asked
+        if not ahead:
+            self.settings["PROMPTLAB_PREPARATIONS_MB"] = "1"
         self._start = {"args": [sys.executable, "app.py"], "cwd": _ROOT, **(start or {})}
 
     def __enter__(self) -> Self:

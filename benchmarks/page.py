@@ -1,5 +1,7 @@
-"""From an edit to the redrawn chart, timed inside Chromium, with the browser on the same cores as the app."""
+"""From the start, and from an edit, to the redrawn chart. Chromium is on the same cores as the app."""
 
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -8,98 +10,127 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import App, open_browser
+from benchmarks.client import ROWS_SCORED
+from benchmarks.harness import App, checkouts, open_browser
 from benchmarks.memory import PeakMemory
 from benchmarks.rescoring import NEW_WORDS
+from promptlab import Prompt
+from promptlab.model import checkpoint
 
 REVIEW = (
     "I went in expecting very little and came out delighted. The story takes its time, the two leads have real "
     "chemistry, and the last twenty minutes are as tense as anything I have seen in a cinema this whole year."
 )
-WORD, TEMPLATE = "#words tbody input", "#template :is(textarea, input)"
+IDLE_SECONDS = 120
+STARTS = 3
+BARE = """
+import sys, gradio, transformers
+model = transformers.AutoModelForMaskedLM.from_pretrained(sys.argv[1])
+inputs = transformers.AutoTokenizer.from_pretrained(sys.argv[1])("It was [MASK]. A fine film.", return_tensors="pt")
+print(model(**inputs).logits.argmax(), flush=True)
+"""
 
-# Makes the edit, and resolves at the first frame in which the watched element holds other text.
-_TIME_EDIT = """([field, value, watched]) => new Promise((resolve, reject) => {
-  setTimeout(() => reject(new Error(`The page did not follow ${value}`)), 10_000);
+# Sends the action, and resolves at the first frame in which the watched element holds other text.
+_TIME_EDIT = """([name, value, watched]) => new Promise((resolve, reject) => {
+  setTimeout(() => reject(new Error(`The page did not follow ${value}`)), 20_000);
   const shown = () => [...document.querySelectorAll(watched)].map((node) => node.textContent).join();
-  const before = shown(), input = document.querySelector(field), started = performance.now();
-  input.value = value;
-  for (const kind of ["input", "change"]) input.dispatchEvent(new Event(kind, { bubbles: true }));
+  const before = shown(), started = performance.now();
+  promptlab.act(name, typeof value === "string" ? value : JSON.stringify(value));
   const look = () => shown() && shown() !== before ? resolve(performance.now() - started) : requestAnimationFrame(look);
   look();
 })"""
-# Makes the edit, and gives the milliseconds until the Scoreboard has matched each pattern in turn.
-_TIME_SCOREBOARD = """async ([field, value, patterns]) => {
-  const input = document.querySelector(field), board = document.querySelector("#scoreboard");
+# Sets the template, and gives the milliseconds until the Scoreboard has an estimate, and until it has 200 rows.
+_TIME_SCOREBOARD = """async ([template, pattern]) => {
+  const text = () => document.querySelector("#scoreboard").textContent;
+  const rows = () => Number(text().match(pattern)?.[1] ?? 0);
   const started = performance.now(), times = [];
-  input.value = value;
-  input.dispatchEvent(new Event("input", { bubbles: true }));
-  for (const pattern of patterns) {
-    while (!board.textContent.match(pattern)) await new Promise((go) => setTimeout(go, 25));
+  promptlab.act("template", template);
+  for (const holds of [() => rows() < 200, () => rows() > 0, () => rows() === 200]) {
+    while (!holds()) await new Promise((go) => setTimeout(go, 25));
     times.push(performance.now() - started);
   }
-  return times;
+  return times.slice(1);
 }"""
 
 
-def scoreboard_times(page: Any, words: list[str]) -> dict[str, list[float]]:
-    page.locator(TEMPLATE).focus()
+def bare_start() -> float:
     started = time.perf_counter()
-    page.wait_for_selector("#scoreboard .busy")
-    page.wait_for_selector("#scoreboard .busy", state="detached", timeout=600_000)
-    print(f"the preparation: {time.perf_counter() - started:.0f} s")
-    patterns = ["No figure yet", r"On \d+ tuning", "On 200 tuning"]
-    times = []
-    for word in words[:4]:
-        times.append(page.evaluate(_TIME_SCOREBOARD, [TEMPLATE, f"Well, {word}, it was [MASK]. [X]", patterns]))
-        page.wait_for_selector("#scoreboard .change")
-    return {"first estimate": [one[1] / 1000 for one in times], "all 200 estimated": [one[2] / 1000 for one in times]}
+    command = [sys.executable, "-c", BARE, str(checkpoint.locate("bert-base-uncased"))]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout and process.stdout.readline()
+        return time.perf_counter() - started
 
 
-def timed(page: Any, field: str, values: list[str], watched: str) -> list[float]:
+def open_page(browser: Any, app: App) -> Any:
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.goto(app.url)
+    page.wait_for_selector("#bars .bartext", timeout=120_000)
+    return page
+
+
+def first_chart(browser: Any, checkout: Path) -> float:
+    started = time.perf_counter()
+    with tempfile.TemporaryDirectory() as cache, App(Path(cache), {"cwd": checkout}) as app:
+        page = open_page(browser, app)
+        seconds = time.perf_counter() - started
+        page.close()
+    return seconds
+
+
+def timed(page: Any, action: str, values: list[Any], watched: str) -> list[float]:
     times = []
     for value in values:
         page.wait_for_timeout(700)
-        times.append(page.evaluate(_TIME_EDIT, [field, value, watched]) / 1000)
+        times.append(page.evaluate(_TIME_EDIT, [action, value, watched]) / 1000)
     return times
 
 
+def act(page: Any, **actions: str) -> None:
+    for name, value in actions.items():
+        page.evaluate("([name, value]) => promptlab.act(name, value)", [name, value])
+    page.wait_for_timeout(2_000)
+
+
+def edits(page: Any) -> dict[str, list[float]]:
+    words, others = NEW_WORDS.split(), Prompt.preset("baseline").words.pairs[1:]
+    tables = [[[word, "positive"], *map(list, others)] for word in words]
+    figures = [
+        page.evaluate(_TIME_SCOREBOARD, [f"Well, {word}, it was [MASK]. [X]", ROWS_SCORED]) for word in words[:3]
+    ]
+    results = {
+        "the first template's first figure": [figures[0][0] / 1000],
+        "a later one's first figure": [first / 1000 for first, _ in figures[1:]],
+        "and all 200 rows": [whole / 1000 for _, whole in figures[1:]],
+    }
+    act(page, text=REVIEW, preset="calibrated")  # then every word moves the figures
+    unfinished = [f"It was {word}" if turn % 2 else "[MASK] [MASK]" for turn, word in enumerate(words)]
+    results["no model, no chart"] = timed(page, "template", unfinished, "#template-note")
+    results["template"] = timed(page, "template", [f"Truly {word}, it was [MASK]. [X]" for word in words], "#bars text")
+    act(page, preset="calibrated")
+    results["word"] = timed(page, "words", tables, "#bars text")
+    act(page, tab="evaluate")
+    page.wait_for_selector("#matrix button")
+    results["word, 25,000 reviews"] = timed(page, "words", tables, "#matrix button")
+    act(page, recompute="true", start="", tab="playground")
+    during = [f"So {word}, it was [MASK]." for word in words]
+    return results | {"template, during a run": timed(page, "template", during, "#bars text")}
+
+
 def main() -> None:
-    words, started = NEW_WORDS.split(), time.perf_counter()
-    with tempfile.TemporaryDirectory() as cache, App(Path(cache)) as app, sync_playwright() as playwright:
-        memory, listening = PeakMemory(app.process.pid), time.perf_counter() - started
-        page = open_browser(playwright).new_page(viewport={"width": 1366, "height": 768})
-        page.goto(app.url)
-        page.wait_for_selector("#bars .bartext", timeout=120_000)
-        print(f"start: listening after {listening:.1f} s, first chart after {time.perf_counter() - started:.1f} s")
-        page.locator("#review textarea").fill(REVIEW)
-        page.wait_for_timeout(4_000)
-        unfinished = [f"It was {word}" if turn % 2 else "[MASK] [MASK]" for turn, word in enumerate(words)]
-        results = {"no model, no chart": timed(page, TEMPLATE, unfinished, "#template-note")}
-        preset = page.get_by_label("Preset", exact=True)
-        preset.select_option("calibrated")  # then every word moves the figures
-        results["word"] = timed(page, WORD, words, "#bars text")
-        results["word, the Scoreboard"] = timed(page, WORD, words, "#scoreboard .score")
-        preset.select_option("baseline")
-        results |= scoreboard_times(page, words)
-        templates = [f"Truly {word}, it was [MASK]. [X]" for word in words]
-        results["template"] = timed(page, TEMPLATE, templates, "#bars text")
-        preset.select_option("calibrated")
-        page.get_by_role("tab", name="Evaluate").click()
-        page.wait_for_selector("#matrix button")
-        results["word, 25,000 reviews"] = timed(page, WORD, words, "#matrix button")
-        page.get_by_text("Where these figures come from").click()
-        page.get_by_role("button", name="Recompute on this machine").click()
-        page.get_by_role("button", name="Start", exact=True).click()
-        page.wait_for_timeout(12_000)
-        page.get_by_role("tab", name="Playground").click()
-        results["template, during a run"] = timed(
-            page, TEMPLATE, [f"So {word}, it was [MASK]." for word in words], "#bars text"
-        )
-        floor = median(results["no model, no chart"])
-        for name, times in results.items():
-            print(f"{name:<30} median {median(times):.2f} s ({median(times) / floor:.1f}x), worst {max(times):.2f} s")
-        print(f"the app's peak memory: {memory.gigabytes:.2f} GB")
+    with checkouts() as versions, sync_playwright() as playwright:
+        browser = open_browser(playwright)
+        starts = [[bare_start(), *(first_chart(browser, one) for one in versions.values())] for _ in range(STARTS)]
+        bare, *ours = map(median, zip(*starts, strict=True))
+        for name, seconds in zip(versions, ours, strict=True):
+            print(f"{name}: first chart after {seconds:.1f} s, {seconds / bare:.2f}x a bare script's {bare:.1f} s")
+        for name, checkout in versions.items():
+            with tempfile.TemporaryDirectory() as cache, App(Path(cache), {"cwd": checkout}, ahead=True) as app:
+                memory, page = PeakMemory(app.process.pid), open_page(browser, app)
+                page.wait_for_timeout(1_000 * IDLE_SECONDS)
+                for title, times in edits(page).items():
+                    print(f"{name}: {title:<34} median {median(times):.2f} s, worst {max(times):.2f} s", flush=True)
+                print(f"{name}: the app's peak memory is {memory.gigabytes:.2f} GB")
+                page.close()
 
 
 if __name__ == "__main__":

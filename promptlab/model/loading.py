@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+import transformers.modeling_utils  # here, so that no job imports it while another thread imports Gradio
 from propcache import cached_property
 
 from promptlab.errors import PromptlabError, quoted

@@ -1,12 +1,34 @@
 """The page: the only package that imports Gradio."""
 
+import gc
 import os
+from typing import Any
 
 # Read when the libraries load. The app reports to nobody, and need not summarise its own events.
 os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", "1000000")
 
-from promptlab.ui.server import build, launch
 
-__all__ = ["build", "launch"]
+def build() -> Any:
+    """The Gradio app. The libraries load here, in an order that keeps both cores busy."""
+    gc.disable()  # their objects last to the end, and searching them for garbage takes a quarter of the start
+    try:
+        from promptlab.serving.access import Access
+        from promptlab.serving.services import Services
+
+        access = Access()
+        services = {limits.public: Services(limits) for limits in {access.direct, access.strangers}}
+        gc.freeze()
+        services[access.direct.public].get_ready()  # the model loads while Gradio does
+        from promptlab.ui import server
+
+        return server.build(access, services)
+    finally:
+        gc.enable()
+
+
+def launch(demo: Any, *, port: int | None = None) -> None:
+    from promptlab.ui import server
+
+    server.launch(demo, port=port)

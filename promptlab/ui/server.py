@@ -33,9 +33,7 @@ class App(gr.Blocks):
     services: dict[bool, Services]  # by whether they serve public mode
 
 
-def build() -> App:
-    access = Access()
-    services = {limits.public: Services(limits) for limits in {access.direct, access.strangers}}
+def build(access: Access, services: dict[bool, Services]) -> App:
     responders = {is_public: Responder(PromptSite(one), PAGE) for is_public, one in services.items()}
     with App(title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)) as demo:
         PAGE.layout()
@@ -53,7 +51,6 @@ def launch(demo: App, *, port: int | None = None) -> None:
     def admit(_name: str, given: str) -> bool:
         return secrets.compare_digest(given.encode(), password.encode())
 
-    demo.services[limits.public].get_ready()
     scripts = "".join((_FOLDER / "framework" / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     shared = _FOLDER / "framework" / "page.css"
     demo.launch(

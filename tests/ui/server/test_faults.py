@@ -32,7 +32,7 @@ def test_kill_9_loses_nothing_that_the_page_had_shown(tmp_path, real_model, real
 
 def test_a_run_saves_well_within_five_seconds(engine, prompt, small_imdb, monkeypatch):
     plan, clock, stream = (
-        engine.measure(prompt, engine.dataset(default_task(), "test")),
+        engine.measure(prompt, engine.dataset(default_task(), "test"), 20),
         [0.0],
         type(engine.resolve(prompt)[0].encoder).stream,
     )
@@ -46,8 +46,10 @@ def test_a_run_saves_well_within_five_seconds(engine, prompt, small_imdb, monkey
             yield states
 
     monkeypatch.setattr(type(plan.model.encoder), "stream", a_second_a_batch)
-    monkeypatch.setattr(passes, "time", type("Clock", (), {"monotonic": staticmethod(lambda: clock[0])}))
-    lost = [sum(read) - Engine().measure(prompt, plan.data).done for _ in plan.run(20)]
+    monkeypatch.setattr(
+        passes, "time", type("Clock", (), dict.fromkeys(["monotonic", "perf_counter"], staticmethod(lambda: clock[0])))
+    )
+    lost = [sum(read) - Engine().measure(prompt, plan.data).done for _ in plan.steps()]
     assert (sum(read), lost) == (20, [0] * len(read))
     assert len(read) > 1
 
