@@ -9,7 +9,7 @@ import httpx
 
 # The server closes a connection after five idle seconds. A browser resends a request that meets this; httpx does not.
 _CONNECTIONS = httpx.Limits(keepalive_expiry=2)
-ROWS_SCORED = r"(\d+) tuning "  # in the Scoreboard's text
+ROWS_SCORED = r"(\d+) (?:tuning row|review)"  # in the Scoreboard's text
 
 
 class RefusedError(Exception):

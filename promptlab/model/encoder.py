@@ -96,7 +96,7 @@ class Encoder:
     def now(self, tokens: Tokens) -> MaskStates:
         """One text, for a person who is waiting."""
         batch = [tokens]
-        return self._live(batch, lambda: self._states(batch, self.path.hidden(batch, SCHEDULER.let_lighter_pass)))
+        return self._live(batch, lambda: self.states(batch, self.path.hidden(batch, SCHEDULER.let_lighter_pass)))
 
     def layers(self, tokens: Tokens) -> list[Floats]:
         """The mean vector of the blank's positions: in the embedding table, then after each layer."""
@@ -131,8 +131,8 @@ class Encoder:
         def work(batch: list[Tokens]) -> MaskStates:
             watch = Stopwatch(time.perf_counter, SCHEDULER.give_way)
             if mixed and isinstance(self.path, FastPath):
-                return self._states(batch, self.path.hidden(batch, watch.pause, mixed=True))
-            states = self._states(batch, self.path.hidden(batch, watch.pause))
+                return self.states(batch, self.path.hidden(batch, watch.pause, mixed=True))
+            states = self.states(batch, self.path.hidden(batch, watch.pause))
             self.pace.record(batch, watch.seconds / SCHEDULER.cores)  # each core reads a text of its own
             return states
 
@@ -141,6 +141,9 @@ class Encoder:
         return SCHEDULER.map(work, _small_batches(texts, self.path.batch_tokens))
 
     def batched(self, texts: Iterable[Tokens]) -> Iterator[MaskStates]:
+        return (self.states(part, hidden) for part, hidden in self.hidden_in_batches(texts))
+
+    def hidden_in_batches(self, texts: Iterable[Tokens]) -> Iterator[tuple[list[Tokens], list[Tensor]]]:
         """For a GPU. Texts are sorted by length only within a slice, so a prefix stays a fair sample."""
         for part in slices(texts, _GPU_SLICE):
             order = sorted(range(len(part)), key=lambda row: -len(part[row].ids))
@@ -155,7 +158,7 @@ class Encoder:
                     if len(rows) == 1:
                         raise PromptlabError(_NO_MEMORY, "model") from error
                     self._batch_size = len(rows) // 2
-            yield self._states(part, [found[row] for row in range(len(part))])
+            yield part, [found[row] for row in range(len(part))]
 
     @property
     def can_estimate(self) -> bool:
@@ -172,7 +175,7 @@ class Encoder:
         """Nearly the states that `stream` gives, far sooner. The texts are shared out among the cores."""
 
         def work(batch: list[tuple[Tokens, KVCache]]) -> MaskStates:
-            return self._states([tokens for tokens, _ in batch], estimate_hidden(self._fast, batch, SCHEDULER.give_way))
+            return self.states([tokens for tokens, _ in batch], estimate_hidden(self._fast, batch, SCHEDULER.give_way))
 
         return MaskStates.join(SCHEDULER.side_by_side(work, slices(texts, ceil(len(texts) / SCHEDULER.cores))))
 
@@ -202,7 +205,8 @@ class Encoder:
             raise
 
     @torch.inference_mode()
-    def _states(self, texts: Sequence[Tokens], hidden: list[Tensor]) -> MaskStates:
+    def states(self, texts: Sequence[Tokens], hidden: list[Tensor]) -> MaskStates:
+        """Adds Z, from the projection onto the whole vocabulary. That is on the CPU."""
         h = torch.stack(hidden)
         logits = (linear(rows, self._weight, self._bias) for rows in h.flatten(end_dim=1).split(_LOGIT_ROWS))
         z = torch.cat([rows.logsumexp(dim=-1) for rows in logits]).view(h.shape[:2])

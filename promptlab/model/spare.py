@@ -2,37 +2,39 @@
 
 import time
 
+import torch
 from cachetools import LRUCache
 
 from promptlab.model import checkpoint
 from promptlab.model.encoder import Encoder
 from promptlab.model.loading import BUILDING, read_network
 from promptlab.model.tokens import Tokens
-from promptlab.scoring import MaskStates
+from promptlab.scoring import Floats, MaskStates
 
 _spares: LRUCache[str, Encoder] = LRUCache(2)
 
 
-def load_spare(name: str, probe: Tokens) -> None:
-    """Call this in the parent, so that the forked process inherits the copy and spends no GPU time on loading."""
+def load_spare(name: str, probe: Tokens) -> bool:
+    """Call this in the parent, so that a forked process inherits the copy. Returns whether it is new."""
     with BUILDING:
-        _spare(name, probe)
+        is_new = _spares.get(name) is None
+        if is_new:
+            _spares[name] = Encoder(read_network(name, checkpoint.locate(name))[0], probe, None)
+        return is_new
 
 
-def encode_elsewhere(name: str, texts: list[Tokens], device: str, seconds: float) -> MaskStates:
-    """The states of as many of the first texts as `seconds` allow."""
-    ends, parts = time.monotonic() + seconds, []
-    encoder = _spare(name, texts[0])  # with no lock, which a thread of the parent may have held at the fork
+def hidden_elsewhere(name: str, texts: list[Tokens], device: str, seconds: float) -> Floats:
+    """The vectors h of as many of the first texts as `seconds` allow. It does only what needs the GPU."""
+    ends, encoder, found = time.monotonic() + seconds, _spares[name], []
     if encoder.device != device:
         encoder.move_to(device, texts[0])
-    for states in encoder.batched(texts):
-        parts.append(states)
+    for _, hidden in encoder.hidden_in_batches(texts):
+        found += hidden
         if time.monotonic() >= ends:
             break
-    return MaskStates.join(parts)
+    return torch.stack(found).numpy()
 
 
-def _spare(name: str, probe: Tokens) -> Encoder:
-    if name not in _spares:
-        _spares[name] = Encoder(read_network(name, checkpoint.locate(name))[0], probe, None)
-    return _spares[name]
+def completed(encoder: Encoder, texts: list[Tokens], h: Floats) -> MaskStates:
+    """Back in the parent: the states of the texts that `h` covers."""
+    return encoder.states(texts[: len(h)], list(torch.from_numpy(h)))

@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 
 from promptlab.datasets.public import texts_of
-from promptlab.model.spare import encode_elsewhere, load_spare
+from promptlab.model.spare import completed, hidden_elsewhere, load_spare
 from promptlab.model.tokens import Tokens
 from promptlab.prompt.text import Text
-from promptlab.scoring import MaskStates
+from promptlab.scoring import Floats
 from promptlab.serving.jobs import Jobs, Priority
 from promptlab.states.passes import Pass
 
@@ -24,23 +24,26 @@ _MOST_VECTORS = 80_000  # in a call. A decoder gives one for each stem
 _FEWEST = 100  # fewer are not worth a call
 _RETRY_SECONDS = 600
 
-Encode = Callable[[str, list[Tokens]], MaskStates]
-
-
-def _on_gpu(model: str, texts: list[Tokens]) -> MaskStates:
-    return encode_elsewhere(model, texts, "cuda", WORK_SECONDS)
+Encode = Callable[[str, list[Tokens]], Floats]
 
 
 def borrow_gpu(jobs: Jobs) -> "GpuHelper":
     """Call it before launch, which fails on ZeroGPU unless a GPU function exists."""
     import spaces  # only here, because it patches torch as it is imported
 
-    return GpuHelper(jobs, spaces.GPU(duration=int(CALL_SECONDS / _DURATION_FACTOR))(_on_gpu))
+    def gpu_function() -> Encode:
+        @spaces.GPU(duration=int(CALL_SECONDS / _DURATION_FACTOR))
+        def encode(model: str, texts: list[Tokens]) -> Floats:
+            return hidden_elsewhere(model, texts, "cuda", WORK_SECONDS)
+
+        return encode
+
+    return GpuHelper(jobs, gpu_function)
 
 
 class GpuHelper:
-    def __init__(self, jobs: Jobs, encode: Encode) -> None:
-        self._jobs, self._encode = jobs, encode
+    def __init__(self, jobs: Jobs, gpu_function: Callable[[], Encode]) -> None:
+        self._jobs, self._gpu_function, self._encode = jobs, gpu_function, gpu_function()
         self._refused: dict[str, float] = {}
         self._under_way: dict[Hashable, object] = {}  # by visitor and by pass, so that a shared run is charged once
 
@@ -68,9 +71,10 @@ class GpuHelper:
         for one, rows in claimed.items():
             texts: Sequence[Text] = texts_of(one.data)
             filled += [one.reading.fill(texts[row]) for row in rows]
-        model = next(iter(claimed)).model.name
-        load_spare(model, filled[0])
-        states, start = self._encode(model, filled), 0
+        model = next(iter(claimed)).model
+        if load_spare(model.name, filled[0]):  # `spaces` keeps a function's process, which lacks a model loaded since
+            self._encode = self._gpu_function()
+        states, start = completed(model.encoder, filled, self._encode(model.name, filled)), 0
         for one, rows in claimed.items():
             if own := states[start : start + len(rows)]:
                 one.keep(rows[: len(own)], own, device="cuda")

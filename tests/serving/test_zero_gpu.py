@@ -15,7 +15,7 @@ from promptlab import Lab
 from promptlab.datasets.task import default_task
 from promptlab.model import encoder, spare
 from promptlab.model.scheduler import SCHEDULER
-from promptlab.model.spare import encode_elsewhere
+from promptlab.model.spare import hidden_elsewhere
 from promptlab.scoring import softmax
 from promptlab.serving import zero_gpu
 
@@ -25,8 +25,8 @@ def forked(model, texts):
     answers = context.Queue()
 
     def work():
-        spare.read_network = None  # the model must come from the parent
-        answers.put(ThreadPoolExecutor(1).submit(encode_elsewhere, model, texts, "cpu", 60).result())
+        spare.read_network = encoder.Encoder.states = None  # loading and the projection belong to the parent
+        answers.put(ThreadPoolExecutor(1).submit(hidden_elsewhere, model, texts, "cpu", 60).result())
 
     worker = context.Process(target=work, daemon=True)
     SCHEDULER.now(worker.start)  # while a person is waiting in the parent
@@ -41,7 +41,7 @@ def plan(engine, prompt, small_imdb):
 def helper(plan, encode):
     mine = [SimpleNamespace(work=plan)]
     return zero_gpu.GpuHelper(
-        SimpleNamespace(running=lambda _priority, visitor: mine if visitor == "a" else []), encode
+        SimpleNamespace(running=lambda _priority, visitor: mine if visitor == "a" else []), lambda: encode
     )
 
 
@@ -65,14 +65,14 @@ def test_a_pass_under_way_skips_rows_that_arrive_from_elsewhere(plan, encoded, m
     monkeypatch.setattr(SCHEDULER, "cores", 1)
     on_cpu = plan.passes[1].run(240)
     next(on_cpu)
-    helper(plan, lambda model, texts: encode_elsewhere(model, texts, "cpu", 60)).advance("a")
+    helper(plan, lambda model, texts: hidden_elsewhere(model, texts, "cpu", 60)).advance("a")
     list(on_cpu)
     assert (plan.done, len(encoded)) == (240, 4)
 
 
 def test_no_batch_starts_after_the_time_is_up(plan, monkeypatch):
     monkeypatch.setattr(encoder, "_GPU_SLICE", 50)
-    helper(plan, lambda model, texts: encode_elsewhere(model, texts, "cpu", 0)).advance("a")
+    helper(plan, lambda model, texts: hidden_elsewhere(model, texts, "cpu", 0)).advance("a")
     assert plan.done == 50
 
 
@@ -81,7 +81,7 @@ def test_a_run_and_its_calibration_sample_share_one_call(engine, prompt, small_i
 
     def encode(model, texts):
         calls.append(len(texts))
-        return encode_elsewhere(model, texts, "cpu", 60)
+        return hidden_elsewhere(model, texts, "cpu", 60)
 
     for split, template in {"test": "So [MASK]. [X]", "tuning": "All [MASK]. [X]"}.items():
         sampled = prompt.replace(calibration="sample", task="imdb", template=template)
@@ -114,3 +114,19 @@ def test_after_a_refusal_the_gpu_is_not_asked_again(plan, error):
     gpu.advance("a")
     gpu.advance("a")
     assert (len(calls), plan.done) == (1, 0)
+
+
+def test_a_second_model_gets_a_new_process_that_has_it(engine, prompt, tiny_model, small_imdb):
+    spare._spares.clear()
+    jobs, forks = [], []
+
+    def gpu_function():
+        forks.append(set(spare._spares))
+        return lambda model, texts: hidden_elsewhere(model, texts, "cpu", 60)
+
+    gpu = zero_gpu.GpuHelper(SimpleNamespace(running=lambda *_: jobs[-1:]), gpu_function)
+    for one in (prompt, prompt.replace(template="[MASK] [X]"), prompt.replace(model=tiny_model("roberta"))):
+        jobs.append(SimpleNamespace(work=engine.measure(one, engine.dataset(default_task(), "tuning"))))
+        gpu.advance("a")
+        assert jobs[-1].work.is_complete
+    assert forks == [set(), {prompt.model}, {prompt.model, tiny_model("roberta")}]
