@@ -24,16 +24,7 @@ from promptlab.prompt import Prompt
 from promptlab.scoring import MaskStates
 
 ROUNDS, BATCH = 2, 16
-DEMONSTRATIONS = [
-    ("a warm , funny and wholly unexpected film that earns every one of its tears .", "positive"),
-    ("the plot lurches from one tired idea to the next , and the cast looks as bored as we are .", "negative"),
-    ("two hours of noise in search of a reason to exist .", "negative"),
-    ("its small moments add up to something wise , generous and hard to forget .", "positive"),
-    ("the jokes are stale , the pacing is slack and the ending is an insult .", "negative"),
-    ("a confident debut , beautifully shot and acted with real feeling .", "positive"),
-    ("even when the story wobbles , the two leads make it a pleasure to watch .", "positive"),
-    ("handsome to look at , but so cold and empty that nothing in it matters .", "negative"),
-]
+DEMONSTRATIONS = Prompt.preset("smollm").demonstrations
 NAMES = [
     "acting and casting",
     "plot and screenplay",

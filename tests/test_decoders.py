@@ -13,7 +13,7 @@ from promptlab.engine.top_tokens import top_tokens
 from promptlab.lessons.hiding import guess
 from promptlab.lessons.trace import trace
 from promptlab.lessons.vectors import compare_contexts
-from promptlab.model.spare import encode_elsewhere
+from promptlab.model.spare import completed, hidden_elsewhere, load_spare
 from promptlab.scoring import softmax
 from promptlab.workbench.explain import Explanation
 from promptlab.workbench.suggest import Suggester
@@ -36,7 +36,7 @@ def test_a_score_and_its_trace_match_a_plain_forward_pass(lab, engine, prompt):
     traced = trace(engine, prompt, "Dull.")
     assert [sum(logits) - sum(z) for logits, z in zip(traced.logits, traced.normalisers, strict=True)] == expected
     assert top_tokens(engine, prompt, "Dull.").reading == [
-        ("shown", "The cast was fine. It was good."),
+        ("shown", "The cast was fine. It was good.\n\n"),
         ("text", "Dull."),
         ("template", "It was"),
         ("blank", "[MASK]"),
@@ -74,7 +74,9 @@ def test_a_spare_copy_gives_the_same_numbers(engine, prompt):
     model, words = engine.resolve(prompt)
     (reading,) = model.readings(prompt, words)
     texts = ["Dull.", "The plot was awful."]
-    states = reading.reduced(encode_elsewhere(prompt.model, list(map(reading.fill, texts)), "cpu", 10))
+    filled = list(map(reading.fill, texts))
+    load_spare(prompt.model, filled[0])
+    states = reading.reduced(completed(model.encoder, filled, hidden_elsewhere(prompt.model, filled, "cpu", 10)))
     expected = [[word.log_probability for word in engine.score(prompt, text).words] for text in texts]
     assert np.allclose(reading.log_probabilities(states), expected, atol=1e-3)
 

@@ -9,7 +9,7 @@ from promptlab import Prompt, PromptClassifier
 from promptlab.cli import main
 from promptlab.datasets.task import default_task
 from promptlab.engine.demonstrations import with_drawn
-from promptlab.workbench.compare import compare
+from promptlab.workbench.compare import compare, differences
 from promptlab.workbench.race import Race
 from promptlab.workbench.trials import Trial, load_trials
 from tests import tiny
@@ -86,6 +86,17 @@ def test_stored_trials_are_compared_on_the_rows_that_both_count(engine, prompt, 
     found = compare(first, second)
     assert (found.n, found.accuracies) == (len(both), (before[both].mean(), after[both].mean()))
     assert found.gained.tolist() == [row for row in both if after[row] > before[row]] != []
+
+
+def test_a_difference_names_only_the_demonstrations_that_one_side_has(prompt):
+    good, bad = ("Good.", "positive"), ("Bad.", "negative")
+    first = prompt.replace(demonstrations=[good, bad])
+    assert differences(first, first.replace(demonstrations=[good])) == {
+        "demonstrations": ("2, with Bad. → negative", "1")
+    }
+    assert differences(first, first.replace(demonstrations=[bad, good])) == {
+        "demonstrations": ("2", "2, in another order")
+    }
 
 
 def test_the_race_and_the_estimator_leave_them_out(engine, prompt, tuning):

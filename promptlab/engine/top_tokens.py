@@ -60,5 +60,7 @@ def _reading(tokenizer: PromptTokenizer, tokens: Tokens) -> list[tuple[str, str]
     reading = []
     for kind, group in groupby(entries, key=lambda entry: entry[0]):
         numbers = [number for _, number in group]
-        reading.append((kind, f"{sum(numbers):,} tokens cut" if kind == "cut" else tokenizer.decode(numbers).strip()))
+        reading.append(
+            (kind, f"{sum(numbers):,} tokens cut" if kind == "cut" else tokenizer.decode(numbers).strip(" "))
+        )
     return reading if tokens.blank else [*reading, ("blank", MASK)]  # a decoder has no token there

@@ -18,6 +18,7 @@ class Trace:
     logits: list[list[float]]  # by word, then by mask
     normalisers: list[list[float]]  # Z at the same masks, in the pass that scored the word
     priors: list[float] | None
+    has_masks: bool
 
 
 def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
@@ -46,4 +47,5 @@ def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
         logits=logits,
         normalisers=normalisers,
         priors=prior.tolist() if prior.any() else None,
+        has_masks=bool(tokens.blank),
     )

@@ -50,9 +50,14 @@ def compare(first: Trial, second: Trial) -> Comparison:
 
 
 def differences(first: Prompt, second: Prompt) -> dict[str, tuple[str, str]]:
-    """The settings that differ. Of the words, those that only one side has."""
+    """The settings that differ. Of the words and the demonstrations, those that only one side has."""
     ours, theirs = describe(first), describe(second)
     for settings, own, other in ((ours, first, second), (theirs, second, first)):
         shared = set(other.words.pairs)
         settings["words"] = ", ".join("=".join(pair) for pair in own.words.pairs if pair not in shared)
+        only_here = [one for one in own.demonstrations if one not in other.demonstrations]
+        listed = describe(own.replace(demonstrations=only_here))["demonstrations"]
+        settings["demonstrations"] = f"{len(own.demonstrations) or 'none'}{f', with {listed}' if listed else ''}"
+    if first.demonstrations != second.demonstrations and ours["demonstrations"] == theirs["demonstrations"]:
+        theirs["demonstrations"] += ", in another order"
     return {name: (str(ours[name]), str(theirs[name])) for name in ours if ours[name] != theirs[name]}

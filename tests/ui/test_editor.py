@@ -101,7 +101,7 @@ def test_the_chinese_preset_opens_on_the_chinese_task(window, loading):
 @pytest.mark.parametrize(
     ("rows", "offered"),
     [
-        ("Fine.\t1\nDull.\t0", {"baseline", "calibrated", "roberta", "roberta-large", "sst2"}),
+        ("Fine.\t1\nDull.\t0", {"baseline", "calibrated", "roberta", "roberta-large", "smollm", "sst2"}),
         ("很好看\tpositive\n很难看\tnegative", {"chinese", "chnsenticorp"}),
         ("Late.\tpost\nDear.\tprice", set()),
     ],

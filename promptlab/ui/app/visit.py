@@ -17,7 +17,7 @@ from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
 from promptlab.engine.work import Work
 from promptlab.errors import PromptlabError
-from promptlab.model.loading import Model
+from promptlab.model.loading import Model, Supports
 from promptlab.prompt import Prompt
 from promptlab.prompt.language import language_of
 from promptlab.prompt.slots import SECOND_SLOT, understood
@@ -117,6 +117,14 @@ class Visit:
     @property
     def prompt(self) -> Prompt | None:
         return self.checked.prompt
+
+    @cached_property
+    def supports(self) -> Supports | None:
+        """What the editor's model can do, once it is in memory."""
+        with suppress(PromptlabError):
+            self.limits.check_model(name := self.draft.model)
+            return self.engine.models.load(name).supports if name in self.engine.models else None
+        return None
 
     @cached_property
     def task(self) -> Task:

@@ -1,5 +1,6 @@
 """The prompt editor, which stays in view beside every tab."""
 
+from promptlab.ui.editor.demonstrations import DEMONSTRATIONS
 from promptlab.ui.editor.faults import FAULTS
 from promptlab.ui.editor.pasting import PASTING
 from promptlab.ui.editor.presets import PRESET_AND_MODEL
@@ -10,6 +11,7 @@ from promptlab.ui.editor.words import WORDS
 from promptlab.ui.framework.part import folded, together
 
 _OPTIONS = folded("Model and scoring", "options", [PRESET_AND_MODEL, SETTINGS])
+_SHOWN = folded("Demonstrations", "demonstrations", [DEMONSTRATIONS])
 EDITOR = together(
-    "Prompt", [TEMPLATE, WORDS, PASTING, FAULTS, _OPTIONS, folded("Save and share", "sharing", [SHARING])]
+    "Prompt", [TEMPLATE, WORDS, PASTING, FAULTS, _OPTIONS, _SHOWN, folded("Save and share", "sharing", [SHARING])]
 )

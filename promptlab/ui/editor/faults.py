@@ -4,7 +4,7 @@ from promptlab.errors import quoted
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import join, note
+from promptlab.ui.framework.markup import button, join, note
 from promptlab.ui.framework.part import Part
 
 _NOTES = {"model": "model-note", "words": "words-note", "options": "options-note"}
@@ -20,6 +20,11 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     elif visit.prompt:
         if problem := visit.engine.resolve(visit.prompt)[0].problem:
             drawing["model-note"] = note(problem, "caution")
+        if visit.prompt.calibration == "content-free" and visit.supports and not visit.supports.content_free:
+            instead = button("Calibrate on a sample", "calibration", "sample")
+            drawing["options-note"] = note(
+                "Content-free calibration often harms this kind of model.", "caution", instead
+            )
         lonely = [(word, label) for word, label in visit.draft.words if bool(word.strip()) != bool(label.strip())]
         drawing["words-note"] = join(
             note(

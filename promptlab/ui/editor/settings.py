@@ -25,7 +25,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         if setting.kind == "choice":
             controls.append(radios(setting.title, name, ((one, one) for one in setting.choices), value))
             controls.append(caption(setting.choices.get(value, "")))
-        elif setting.kind == "switch":
+        elif setting.kind == "switch" and (name != "chat" or value or (visit.supports and visit.supports.chat)):
             controls.append(checkbox(setting.title, name, checked=value))
         if name == "calibration" and value == "sample" and draft.priors:
             again = button("Measure them again", "drop-priors")

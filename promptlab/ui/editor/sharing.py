@@ -8,9 +8,12 @@ from markupsafe import Markup
 from promptlab.datasets.task import DEFAULT_TASK, tasks
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
+from promptlab.prompt.file import preset_names
 from promptlab.prompt.link import from_fragment, to_fragment
+from promptlab.prompt.presets import preset
 from promptlab.prompt.text import Text, parts_of
 from promptlab.reporting import snippets
+from promptlab.reporting.formatting import counted
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import OWN_DATA, Sample, Step, Workspace
 from promptlab.ui.editor.offer import ask_about, is_listed
@@ -18,13 +21,14 @@ from promptlab.ui.editor.presets import draft_of
 from promptlab.ui.editor.records import to_take_away
 from promptlab.ui.framework.components import file_button, fixed, panel, read_asset
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, note
+from promptlab.ui.framework.markup import button, html, note, when
 from promptlab.ui.framework.part import Part
 
 _LONGEST_SHOWN_TEXT = 20_000
 
 
 def _layout() -> None:
+    panel("holds")
     with gr.Row(elem_classes="buttons"):
         fixed(button("Download", "download-prompt"))
         file_button("open-prompt", "Open a file", [".json"])
@@ -65,10 +69,19 @@ def _arrive(visit: Visit, prompt: Prompt, text: Text | None) -> Workspace:
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
+    drawing["holds"] = _texts_held(visit)
     try:
         drawing["code"] = _code(to_take_away(visit), visit.text) if visit.prompt else ""
     except PromptlabError as error:
         drawing["code"] = note(error, "caution")
+
+
+def _texts_held(visit: Visit) -> str:
+    """A demonstration can come from the visitor's file, or be typed, whatever the task is now."""
+    shipped = {one for name in preset_names() for one in preset(name).prompt.demonstrations}
+    count, source = len(set(visit.draft.demonstrations) - shipped), when(not visit.task.is_public, " from your file")
+    held = f"As demonstrations, this prompt holds {counted(count, 'text')}{source} in full."
+    return when(count, note(f"{held} Whoever gets the download, the link or the code can read that.", "caution"))
 
 
 def _code(prompt: Prompt, text: Text) -> Markup:

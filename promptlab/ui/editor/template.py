@@ -1,12 +1,17 @@
 """The template's field, with its ideas, Undo and Redo."""
 
+from contextlib import suppress
+
 import gradio as gr
 from markupsafe import Markup
 
 from promptlab.engine import warnings
+from promptlab.errors import PromptlabError
+from promptlab.model.checkpoint import LISTED, short_name
 from promptlab.prompt.slots import SECOND, SECOND_SLOT, TEXT, foreign_slots, understood
-from promptlab.prompt.template import MAX_TEMPLATE
+from promptlab.prompt.template import MAX_TEMPLATE, Template
 from promptlab.prompt.text import Pair
+from promptlab.prompt.turning import blank_is_last, turned_round
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import UNDO_STEPS
 from promptlab.ui.framework.components import fixed, panel, read_asset, text_field
@@ -59,7 +64,20 @@ def _remarks(visit: Visit) -> Markup:
         ]
     if visit.prompt and visit.prompt.template.has_second and not (visit.task.has_pairs or isinstance(visit.text, Pair)):
         mends.append(button(f"Remove {SECOND}", "use-template", SECOND_SLOT.sub("", understood(template)).strip()))
+    if turned := _turned(visit):
+        remarks = remarks or [note("This model reads only what stands before the blank.", "caution")]
+        mends.append(button("Turn it round", "use-template", turned, hint=turned))
     return join([*remarks, when(mends, row(*mends))])
+
+
+def _turned(visit: Visit) -> str | None:
+    """The template with its blank last, if the model needs that. Of a listed one it is known before the download."""
+    known = visit.supports or LISTED.get(short_name(visit.draft.model))
+    if known and not known.text_after_blank and not visit.prompt:
+        with suppress(PromptlabError):  # then the template has another fault
+            template = Template.parse(visit.draft.template)
+            return None if blank_is_last(template) else str(turned_round(template))
+    return None
 
 
 TEMPLATE = Part(

@@ -1,6 +1,7 @@
 """The verbalizer's table. An action carries only its own change, so it cannot cancel one that is on its way."""
 
 import json
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -30,8 +31,9 @@ def _rows(words: Words) -> dict[str, list[str]]:
     return rows
 
 
-def _with_rows(visit: Visit, rows: dict[str, list[str]]) -> Workspace:
-    return visit.workspace.edit(words=tuple((word, label) for label, words in rows.items() for word in words or [""]))
+def _with_rows(visit: Visit, rows: dict[str, list[str]], **changes: Any) -> Workspace:
+    pairs = tuple((word, label) for label, words in rows.items() for word in words or [""])
+    return visit.workspace.edit(words=pairs, **changes)
 
 
 def add_words(visit: Visit, pairs: object) -> Workspace:
@@ -50,11 +52,12 @@ def _change_word(visit: Visit, change: str) -> Workspace:
 
 
 def _change_label(visit: Visit, change: str) -> Workspace:
-    """An empty new name removes the label with its words."""
+    """An empty new name removes the label with its words and its demonstrations."""
     old, new = map(clean_label, json.loads(change))
     others_or_renamed = ((word, label) for word, label in visit.draft.words if new or clean_label(label) != old)
     renamed = tuple((word, new if clean_label(label) == old else label) for word, label in others_or_renamed)
-    return _with_rows(visit, _rows(renamed))
+    shown = (one._replace(label=new) if one.label == old else one for one in visit.draft.demonstrations)
+    return _with_rows(visit, _rows(renamed), demonstrations=tuple(one for one in shown if one.label))
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:

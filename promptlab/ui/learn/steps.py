@@ -54,11 +54,13 @@ def _steps(found: Trace, prompt: Prompt) -> Iterator[Markup]:
     yield html(
         "<b>Tokens.</b> The filled template becomes {} tokens.{}{}",
         len(found.tokens),
-        when(has_long_words, passes),
+        when(has_long_words and found.has_masks, passes),
         _tokens(found),
     )
     yield html(
-        "<b>The blank</b> is at position {}. The encoder gives every token {} numbers, and only the blank's are kept.",
+        "<b>The blank</b> is at position {}. The encoder gives every token {} numbers, and only the blank's are kept."
+        if found.has_masks
+        else "<b>The blank</b> follows position {}. The model gives that token {} numbers, which predict the next.",
         " and ".join(map(str, found.blank)),
         found.width,
     )
@@ -66,7 +68,7 @@ def _steps(found: Trace, prompt: Prompt) -> Iterator[Markup]:
         "<b>Logits.</b> From those, the last layer scores all {:,} tokens that could fill the blank. Subtracting "
         "Z, the log of the sum of their exponentials, turns a logit into a log-probability.{}",
         found.vocabulary,
-        when(has_long_words, " Each mask has its own Z, and a word's log-probabilities are added."),
+        when(has_long_words, " Each token of a word has its own Z, and their log-probabilities are added."),
     )
     yield html(
         "<b>Softmax</b> over the label words alone{}: take each one's exponential, and divide by their sum.{}",

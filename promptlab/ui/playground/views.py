@@ -25,17 +25,21 @@ def heading(title: str, tool: object = "") -> Markup:
 
 
 def reading(blank: TopTokens, score: Score, noun: str) -> Markup:
-    parts = join((html('<span class="read-{}">{}</span>', kind, _read(kind, one)) for kind, one in blank.reading), " ")
+    pattern = '<span class="read-{}"{}>{}</span>'  # the demonstrations scroll, so the keyboard must reach them
+    reachable = Markup(' tabindex="0"')
+    parts = join(
+        (html(pattern, kind, when(kind == "shown", reachable), _read(kind, one)) for kind, one in blank.reading), " "
+    )
     length = when(score.truncated, f"The {noun} was cut: the model read {score.kept:,} of its {score.tokens:,} tokens.")
     long = [f"{word.word} = {' + '.join(word.pieces)}" for word in score.words if len(word.pieces) > 1]
     more = when(len(long) > _MOST_SPLIT, f"; and {len(long) - _MOST_SPLIT} more")
-    pieces = when(long, f" One mask a piece: {'; '.join(long[:_MOST_SPLIT])}{more}.")
+    pieces = when(long, f" Scored piece by piece: {'; '.join(long[:_MOST_SPLIT])}{more}.")
     return html('<div class="reading">{}</div>{}', parts, when(length or pieces, caption(length + pieces)))
 
 
 def _read(kind: str, string: str) -> object:
     """A long text's middle is folded, so that the blank and the bars stay in view."""
-    if kind == "template":
+    if kind in ("template", "shown"):
         parts = enumerate(_SPECIAL.split(string))
         return join(html('<span class="read-special">{}</span>', part) if place % 2 else part for place, part in parts)
     if len(string) <= 3 * _ENDS:

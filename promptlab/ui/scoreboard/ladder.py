@@ -36,7 +36,8 @@ def _calibrate(visit: Visit) -> Workspace:
     if draft.preset in STEPS[2:]:
         return put(visit, replace(target, words=draft.words))
     origin = target.preset if draft.preset in STEPS else draft.preset
-    return visit.workspace.edit(rule=target.rule, calibration=target.calibration, preset=origin)
+    calibration = "sample" if visit.supports and not visit.supports.content_free else target.calibration
+    return visit.workspace.edit(rule=target.rule, calibration=calibration, preset=origin)
 
 
 def _enlarge(visit: Visit) -> Workspace:

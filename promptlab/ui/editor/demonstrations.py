@@ -1,0 +1,133 @@
+"""The demonstrations: a list that can be drawn from the tuning rows, added to, thinned and reordered.
+
+A button names its demonstration by the text's hash, because the list may change while a click is on its way.
+"""
+
+import random
+from dataclasses import replace
+from functools import partial
+
+from markupsafe import Markup
+
+from promptlab.datasets.dataset import text_hash
+from promptlab.engine.demonstrations import with_drawn
+from promptlab.errors import PromptlabError
+from promptlab.prompt.demonstrations import Demonstration, read_demonstrations
+from promptlab.prompt.labels import clean_label, sort_labels
+from promptlab.reporting.charts import colours
+from promptlab.ui.app.remarks import excerpt, label_tag
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, caption, html, join, menu, row, when
+from promptlab.ui.framework.part import Part
+
+_SHOTS = (1, 2, 4, 8)
+_ICON = (
+    '<button type="button" class="chip quiet" data-action="{0}" data-value="{1}" aria-label="{2}" title="{2}" '
+    'aria-disabled="{3}">{4}</button>'
+)
+
+
+def _id(one: Demonstration) -> str:
+    return text_hash(one.text).hex()
+
+
+def _with(visit: Visit, demonstrations: object) -> Workspace:
+    return visit.workspace.edit(demonstrations=read_demonstrations(demonstrations))
+
+
+def _draw_some(visit: Visit, shots: str) -> Workspace:
+    """In place of those that are there, which may be why the prompt is refused."""
+    prompt, data = replace(visit.draft, demonstrations=()).prompt(), visit.own_data
+    tuning = (data.tuning or data) if data else visit.data("tuning")
+    tokenizer = visit.load_model(prompt.model).tokenizer
+    return _with(
+        visit, with_drawn(tokenizer, prompt, tuning, max(1, int(shots)), random.getrandbits(32)).demonstrations
+    )
+
+
+def _add(visit: Visit, label: str) -> Workspace:
+    """A text that is there already moves to the end, with this label."""
+    if not visit.text:
+        raise PromptlabError("There is no text to add. Type one in the Playground first.")
+    return _with(visit, [*(one for one in visit.draft.demonstrations if one.text != visit.text), (visit.text, label)])
+
+
+def _remove(visit: Visit, id_: str) -> Workspace:
+    return _with(visit, [one for one in visit.draft.demonstrations if _id(one) != id_])
+
+
+def _move(step: int, visit: Visit, id_: str) -> Workspace:
+    shown = list(visit.draft.demonstrations)
+    if id_ in (ids := [_id(one) for one in shown]):
+        place = ids.index(id_)
+        shown.insert(max(0, place + step), shown.pop(place))
+    return _with(visit, shown)
+
+
+def _shuffle(visit: Visit, _value: str) -> Workspace:
+    """Always into another order, if there is one."""
+    shown = list(visit.draft.demonstrations)
+    while len(set(shown)) > 1 and tuple(shown) == visit.draft.demonstrations:
+        random.shuffle(shown)
+    return _with(visit, shown)
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    shown = visit.draft.demonstrations
+    typed = sort_labels({clean_label(label) for _, label in visit.draft.words} - {""})
+    labels = visit.prompt.labels if visit.prompt else typed
+    palette = colours(labels)
+    draws = [button(f"{shots} a label", "draw-demonstrations", shots) for shots in _SHOTS]
+    adds = [button(label, "add-demonstration", label) for label in labels]
+    drawing.fields["demonstrations_summary"] = str(len(shown) or "none")
+    drawing["shown-controls"] = row(
+        menu("Draw", "draw-menu", caption("At random, from the rows used for choosing."), *draws),
+        menu("Add the text in view", "add-menu", caption("With which label?"), *adds),
+        when(len(shown) > 1, button("Shuffle", "shuffle-demonstrations", kind="quiet repeats")),
+        when(shown, button("Remove all", "clear-demonstrations", kind="quiet")),
+    )
+    entries = [_entry(one, place, len(shown), palette.get(one.label, "gray")) for place, one in enumerate(shown)]
+    about = (
+        "Labelled texts that the model reads first, in this template and in this order. No figure counts their rows."
+    )
+    drawing["shown"] = html('<ol class="shown">{}</ol>', join(entries)) if shown else caption(about)
+
+
+def _entry(one: Demonstration, place: int, count: int, colour: str) -> Markup:
+    def icon(sign: str, action: str, title: str, *, on: bool = True) -> Markup:
+        return html(_ICON, action, _id(one), title, str(not on).lower(), sign)
+
+    name = f"demonstration {place + 1}"
+    tools = [
+        icon("↑", "raise-demonstration", f"Move {name} up", on=place > 0),
+        icon("↓", "lower-demonstration", f"Move {name} down", on=place < count - 1),
+        icon("×", "remove-demonstration", f"Remove {name}"),
+    ]
+    text = excerpt(one.text, length=160)
+    return html(
+        "<li><p>{} {}</p>{}</li>",
+        label_tag(one.label, colour),
+        html('<span class="caption">{}</span>', text),
+        join(tools),
+    )
+
+
+DEMONSTRATIONS = Part(
+    "Demonstrations",
+    lambda: panel("shown-controls", "shown-line", "shown"),
+    _draw,
+    {
+        "shown-line": {
+            "draw-demonstrations": _draw_some,
+            "add-demonstration": _add,
+            "remove-demonstration": _remove,
+            "raise-demonstration": partial(_move, -1),
+            "lower-demonstration": partial(_move, 1),
+            "shuffle-demonstrations": _shuffle,
+            "clear-demonstrations": lambda visit, _: _with(visit, ()),
+        }
+    },
+)

@@ -1,0 +1,97 @@
+"""Demonstrations and decoders in the editor."""
+
+import re
+
+import pytest
+
+from promptlab.prompt.link import from_fragment
+from tests import tiny
+
+
+def shown(window):
+    return list(window.workspace.draft.demonstrations)
+
+
+def press_icon(window, title):
+    window.act(
+        *re.search(rf'data-action="([^"]*)" data-value="([^"]*)" aria-label="{title}"', window.panels["shown"]).groups()
+    )
+
+
+def use(window, model):
+    window.act("model", model)
+    window.until(lambda: "busy" not in window.panels["model-note"])
+
+
+def test_they_are_drawn_reordered_removed_and_undone(window):
+    window.press("shown-controls", "2 a label")
+    first, second, third, fourth = shown(window)
+    assert window.fields["demonstrations_summary"] == "4"
+    press_icon(window, "Move demonstration 2 up")
+    press_icon(window, "Move demonstration 3 down")
+    assert shown(window) == [second, first, fourth, third]
+    press_icon(window, "Remove demonstration 1")
+    window.press("shown-controls", "Shuffle")
+    assert shown(window) != [first, fourth, third]
+    assert set(shown(window)) == {first, fourth, third}
+    window.press("shown-controls", "Remove all")
+    for _ in range(2):
+        window.act("undo")
+    assert shown(window.reopened()) == [first, fourth, third]
+
+
+def test_the_text_in_view_is_added_as_text_and_follows_its_label(window):
+    window.act("text", "<b>Good</b> [MASK].")
+    for label in ("negative", "positive"):
+        window.press("shown-controls", label)
+    assert shown(window) == [("<b>Good</b> [MASK].", "positive")]
+    assert "<b>Good" not in window.panels["shown"]
+    assert 'class="read-shown"' in window.panels["reading"]
+    window.act("change-label", ["positive", "happy"])
+    assert [label for _, label in shown(window)] == ["happy"]
+    window.act("change-label", ["happy", ""])
+    assert shown(window) == []
+
+
+def test_a_files_rows_leave_the_scoreboard_and_sharing_says_that_it_holds_them(window):
+    table = tiny.reviews(100).assign(text=lambda rows: [f"{row} {text}" for row, text in enumerate(rows.text)])
+    window.act("task", "own")
+    window.upload("upload", "mine.csv", table.to_csv(index=False).encode())
+    window.act("share", "50")
+    assert not window["holds"]
+    window.press("shown-controls", "1 a label")
+    assert "holds 2 texts from your file" in window["holds"]
+    window.until(lambda: window.workspace.history and window.workspace.history[-1].draft.demonstrations)
+    assert window.workspace.history[-1].exact.n == 48
+    assert list(from_fragment(window.act("copy-link").outbox.link)[0].demonstrations) == shown(window)
+
+
+def test_too_many_are_refused_and_can_be_drawn_again(window):
+    window.act("max_tokens", "60")
+    window.press("shown-controls", "8 a label")
+    assert "no room for the text" in window["options-note"]
+    window.press("shown-controls", "1 a label")
+    assert (len(shown(window)), window["options-note"]) == (2, "")
+
+
+@pytest.mark.parametrize(("family", "has_chat"), [("llama", True), ("granite", False)])
+def test_a_decoder_offers_to_turn_the_template_round(window, tiny_model, family, has_chat):
+    assert "chat format" not in window["settings"]
+    window.act("calibration", "content-free")
+    use(window, tiny_model(family))
+    window.press("template-note", "Turn it round")
+    assert (window.fields["template"], window["template-note"]) == ("[X] It was [MASK].", "")
+    assert window["reading"].count("It was [MASK]") == 1
+    assert ("chat format" in window["settings"]) == has_chat
+    window.press("options-note", "Calibrate on a sample")
+    assert window.workspace.draft.calibration == "sample"
+    window.act("calibration", "none")
+    window.press("scoreboard", "Next: calibrate")
+    assert window.workspace.draft.calibration == "sample"
+
+
+def test_a_listed_decoder_offers_that_before_its_download(window, monkeypatch):
+    monkeypatch.setattr(window.services, "loading", lambda model: f"Downloading {model}")
+    window.act("model", "gpt2")
+    window.press("template-note", "Turn it round")
+    assert window.fields["template"] == "[X] It was [MASK]."
