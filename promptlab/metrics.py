@@ -15,7 +15,7 @@ Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Metrics:
-    """With two labels, precision, recall and F1 are the second label's; with more, the mean over those that occur."""
+    """With two labels, precision, recall and F1 are the positive one's; with more, the mean over those that occur."""
 
     n: int
     accuracy: float
@@ -31,8 +31,14 @@ class Metrics:
         """The accuracy of always guessing the commonest label."""
         return float(self.confusion.sum(axis=1).max() / self.n)
 
+    def confusions(self) -> list[tuple[int, int, int]]:
+        """Each kind of mistake as (true label, predicted label, count), the commonest first."""
+        counts = self.confusion.tolist()
+        cells = [(true, guess, counts[true][guess]) for true, guess in np.argwhere(self.confusion).tolist()]
+        return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])
 
-def measure(truth: Ints, predicted: Ints, label_count: int) -> Metrics:
+
+def measure(truth: Ints, predicted: Ints, label_count: int, positive: int = 1) -> Metrics:
     # scikit-learn gets each distinct (truth, prediction) pair once, weighted by its count:
     # the same figures, at a cost that does not grow with the number of texts.
     counts = np.bincount(truth * label_count + predicted)
@@ -42,7 +48,7 @@ def measure(truth: Ints, predicted: Ints, label_count: int) -> Metrics:
     scores = precision_recall_fscore_support(true, guess, labels=labels, sample_weight=weight, zero_division=0)
     per_label = np.stack(scores[:3], axis=1)
     occurring = np.union1d(true, guess)
-    precision, recall, f1 = (per_label[1] if label_count == 2 else per_label[occurring].mean(axis=0)).tolist()
+    precision, recall, f1 = (per_label[positive] if label_count == 2 else per_label[occurring].mean(axis=0)).tolist()
     accuracy = float(accuracy_score(true, guess, sample_weight=weight))
     confusion = confusion_matrix(true, guess, labels=labels, sample_weight=weight)
     return Metrics(len(truth), accuracy, wilson(accuracy, len(truth)), precision, recall, f1, confusion, per_label)

@@ -40,6 +40,7 @@ def build_parser() -> ArgumentParser:
     evaluate.add_argument("--fresh", action="store_true", help="read neither the cache nor packs")
     evaluate.add_argument("--predictions", type=Path, metavar="OUT.csv", help="write each row's prediction; also .xlsx")
     evaluate.add_argument("--report", type=Path, metavar="OUT.html", help="write a report as one HTML file")
+    evaluate.add_argument("--report-texts", action="store_true", help="quote your own texts in the report's errors")
     evaluate.add_argument("--save", type=Path, metavar="OUT.json", help="save the prompt as run, with its priors")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     add_data_options(evaluate)

@@ -48,7 +48,8 @@ def evaluate(options: Namespace) -> None:
         if options.save:
             save_prompt(result.prompt, data, options.save)
         if options.report:
-            write_report(report(measurement, result, file_options(options)), options.report)
+            content = report(measurement, result, file_options(options), own_texts=options.report_texts)
+            write_report(content, options.report)
 
 
 def predict(options: Namespace) -> None:
@@ -101,7 +102,7 @@ def _describe_evaluation(result: Evaluation) -> str:
         is_used = result.chose_prompt or len(result.skipped)
         lack = "no labels but those that chose the prompt" if is_used else "no true labels"
         return "\n".join([f"{result.data.name}, n = {result.rows:,}; {lack}, so {figure}", "", *shares])
-    scope = f"of “{result.labels[1]}”" if len(result.labels) == 2 else "macro mean"
+    scope = f"of “{result.labels[result.positive]}”" if len(result.labels) == 2 else "macro mean"
     notes = {"accuracy": f"95% interval {metrics.interval[0]:.4f} to {metrics.interval[1]:.4f}"}
     lines = [f"{result.data.name}, n = {metrics.n:,}", ""]
     for name in ("accuracy", "precision", "recall", "f1"):

@@ -7,6 +7,7 @@ from itertools import pairwise
 from promptlab.datasets.dataset import Dataset
 from promptlab.errors import PromptlabError
 from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt.labels import NEGATIVE_NAMES, POSITIVE_NAMES
 from promptlab.prompt.language import CHINESE_MODEL, language_of
 from promptlab.prompt.presets import Preset
 from promptlab.prompt.text import parts_of
@@ -21,9 +22,9 @@ _TEMPLATES = {
 # For each English word: its Chinese counterpart, and the labels that it stands for.
 _VERDICTS = {
     "terrible": ("糟", "very negative"),
-    "bad": ("差", "negative|neg|bad|负面|负向|消极|差评"),
+    "bad": ("差", NEGATIVE_NAMES),
     "okay": ("一般", "neutral|neu|mixed|中性|中立|中评"),
-    "good": ("好", "positive|pos|good|正面|正向|积极|好评"),
+    "good": ("好", POSITIVE_NAMES),
     "great": ("棒", "very positive"),
 }
 _REPLIES = {

@@ -11,6 +11,7 @@ from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import PromptlabError
 from promptlab.metrics import Metrics, measure
 from promptlab.prompt import Prompt, held_out_accuracy
+from promptlab.prompt.labels import positive_place
 from promptlab.reporting import export
 from promptlab.scoring import Floats, Ints, softmax
 
@@ -108,7 +109,12 @@ class Evaluation:
     def metrics(self) -> Metrics | None:
         """Over the rows that have a true label; None if there are none."""
         rows = self.labelled
-        return measure(self.truth[rows], self.predicted[rows], len(self.labels)) if len(rows) else None
+        return measure(self.truth[rows], self.predicted[rows], len(self.labels), self.positive) if len(rows) else None
+
+    @property
+    def positive(self) -> int:
+        """Of two labels, the one whose precision and recall are given."""
+        return positive_place(self.labels)
 
     @property
     def n(self) -> int:

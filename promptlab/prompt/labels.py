@@ -9,6 +9,8 @@ from promptlab.errors import PromptlabError, quoted
 SENTIMENT = ("negative", "positive")
 _SPELLINGS = (SENTIMENT, ("neg", "pos"), ("0", "1"))
 _MEANING = {name: SENTIMENT[side] for pair in _SPELLINGS for side, name in enumerate(pair)}
+POSITIVE_NAMES = "positive|pos|good|正面|正向|积极|好评"
+NEGATIVE_NAMES = "negative|neg|bad|负面|负向|消极|差评"
 
 
 def clean_label(value: object) -> str:
@@ -39,6 +41,20 @@ def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
 
 def meaning(label: str) -> str:
     return _MEANING.get(label, label)
+
+
+def positive_place(labels: Sequence[str]) -> int:
+    """Which of two labels is the positive one: the second, unless their names say that it is the first.
+
+    >>> positive_place(["正面", "负面"]), positive_place(["same", "not_same"]), positive_place(["ham", "spam"])
+    (0, 0, 1)
+    """
+    first, second = labels[:2]
+    positive, negative = POSITIVE_NAMES.split("|"), NEGATIVE_NAMES.split("|")
+    is_denied = re.fullmatch(f"(not|non|no|un|不|非)[ _-]?{re.escape(first)}", second)
+    says_first = first in positive or second in negative or is_denied
+    says_second = second in positive or first in negative
+    return 0 if says_first and not says_second else 1
 
 
 def match_labels(ours: Sequence[str], theirs: Sequence[str], data_name: str, *, both_ways: bool = False) -> list[int]:

@@ -92,16 +92,16 @@ def outcome(metrics: Metrics | None, distribution: dict[str, int]) -> go.Figure:
     return _figure([bars], height=60 + 34 * len(labels), xaxis=xaxis, yaxis=_categories(labels, reverse=True))
 
 
-def score_histogram(scores: Floats, truth: Ints, labels: Sequence[str], title: str) -> go.Figure:
-    """Scores by true label, with the threshold at zero on a bin's edge."""
+def score_histogram(scores: Floats, groups: Ints, names: Sequence[str], title: str) -> go.Figure:
+    """Scores by group, with the threshold at zero on a bin's edge."""
     step = max(float(np.ptp(np.append(scores, 0))), 1e-6) / 40
     edges = np.arange(np.floor(min(scores.min(), 0) / step) - 1, np.ceil(max(scores.max(), 0) / step) + 2) * step
     bars = [
         go.Bar(
-            x=(edges[:-1] + step / 2).tolist(), y=np.histogram(scores[truth == index], edges)[0].tolist(),
-            name=f"truly {_plain(label)}", marker_color=colour, opacity=0.65, hoverinfo="skip",
+            x=(edges[:-1] + step / 2).tolist(), y=np.histogram(scores[groups == index], edges)[0].tolist(),
+            name=_plain(name), marker_color=colour, opacity=0.65, hoverinfo="skip",
         )
-        for index, (label, colour) in enumerate(colours(labels).items())
+        for index, (name, colour) in enumerate(colours(names).items())
     ]  # fmt: skip
     figure = _figure(
         bars,

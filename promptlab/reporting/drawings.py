@@ -3,30 +3,43 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from markupsafe import Markup
 
 from promptlab.reporting.formatting import percent, shortened
-from promptlab.scoring import Ints
+from promptlab.scoring import Floats, Ints
 
-_SIDE, _TOP, _CELL, _LINE = 150, 50, (110, 48), 26  # pixels
-_AXIS = 380
+MOST_IN_MATRIX = 12  # labels; with more, the commonest confusions take its place
+MOST_NAMED_COLUMNS = 3  # with more, the labels are numbered
+_SIDE, _TOP, _LINE, _AXIS, _LETTER = 90, 46, 26, 380, 8  # pixels
 _NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
+def mistake_shades(counts: Ints) -> Floats:
+    """From 0 to 1: each cell's count beside that of the commonest mistake. Right answers get 0."""
+    mistakes = counts * (1 - np.eye(len(counts)))
+    return mistakes / max(1, mistakes.max())
+
+
 def matrix(counts: Ints, labels: Sequence[str]) -> Markup:
-    """Counts, shaded by their share of the row."""
-    (width, height), parts = _CELL, []
-    for place, label in enumerate(labels):
-        parts.append(_text(_SIDE + (place + 0.5) * width, _TOP - 8, shortened(label, 13)))
-        parts.append(_text(_SIDE - 8, _TOP + (place + 0.5) * height + 5, shortened(label, 17), "end"))
-    cell = Markup('<rect x="{}" y="{}" width="{}" height="{}" fill="#6366f1" fill-opacity="{:.2f}"/>')
+    """Counts. Right answers are grey, and mistakes are red."""
+    is_named = len(labels) <= MOST_NAMED_COLUMNS
+    width, height = (100, 44) if is_named else (46, 26)
+    names = [shortened(label if is_named else f"{label} ({place + 1})", 44) for place, label in enumerate(labels)]
+    side, shades, parts = 16 + _LETTER * max(6, *map(len, names)), mistake_shades(counts), []
+    cell = Markup('<rect x="{}" y="{}" width="{}" height="{}" rx="4" fill="{}" fill-opacity="{:.2f}"/>')
     for row, own in enumerate(counts.tolist()):
+        y, middle = _TOP + row * height, _TOP + (row + 0.5) * height + 3
+        parts.append(
+            _text(side + (row + 0.5) * width, _TOP - 8, shortened(labels[row], 13) if is_named else f"{row + 1}")
+        )
+        parts.append(_text(side - 8, middle, names[row], "end"))
         for column, count in enumerate(own):
-            x, y, share = _SIDE + column * width, _TOP + row * height, count / max(1, sum(own))
-            parts.append(cell.format(x, y, width - 3, height - 3, 0.06 + 0.56 * share))
-            parts += [_text(x + width / 2, y + 19, f"{count:,}"), _text(x + width / 2, y + 37, percent(share))]
-    parts += [_text(_SIDE + len(labels) * width / 2, 16, "Predicted"), _text(_SIDE - 8, _TOP - 8, "True ↓", "end")]
-    return _svg(_SIDE + len(labels) * width, _TOP + len(labels) * height, "The confusion matrix", parts)
+            fill = ("#64748b", 0.14) if row == column else ("#dc2626", 0.02 + 0.45 * shades[row, column])
+            parts.append(cell.format(side + column * width, y, width - 3, height - 3, *fill))
+            parts.append(_text(side + (column + 0.5) * width - 1, middle, f"{count:,}" if count or is_named else ""))
+    parts += [_text(side + len(labels) * width / 2, 16, "Predicted"), _text(side - 8, _TOP - 8, "True", "end")]
+    return _svg(side + len(labels) * width, _TOP + len(labels) * height, "The confusion matrix", parts)
 
 
 def intervals(rows: Sequence[tuple[str, float, tuple[float, float]]]) -> Markup:

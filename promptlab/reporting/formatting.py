@@ -1,4 +1,8 @@
-"""Numbers as people say them."""
+"""Numbers and texts as people say them."""
+
+import re
+
+from promptlab.prompt.text import Text, parts_of
 
 
 def duration(seconds: float) -> str:
@@ -46,3 +50,13 @@ def plus_minus(mean: float, sd: float) -> str:
 
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def excerpt(text: Text, around: str = "", length: int = 240) -> str:
+    """Some of a text, or of both of a pair, from a little before `around`, without its line-break tags."""
+    parts, pieces = parts_of(text), []
+    for part in parts:
+        plain, room = re.sub(r"(<br\s*/?>)+", " ", part), length // len(parts)
+        start = max(0, plain.lower().find(around.strip().lower()) - room // 3) if len(plain) > room else 0
+        pieces.append(("…" if start else "") + shortened(plain[start:], room))
+    return " ⇒ ".join(pieces)

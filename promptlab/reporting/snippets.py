@@ -9,7 +9,6 @@ from promptlab.prompt.text import Pair, Text
 
 # The file holds the whole prompt, with its priors, so this needs no quoting in any shell.
 SHELL_COMMAND = "promptlab predict texts.csv --prompt prompt.json --out answers.csv"
-_PROMPT_FILE = "report-prompt.json"
 
 
 def _settings(prompt: Prompt) -> dict[str, object]:
@@ -34,11 +33,12 @@ def python_code(prompt: Prompt, text: Text) -> str:
 
 
 def evaluation_command(prompt: Prompt, data_options: Mapping[str, object]) -> str:
-    """For a POSIX shell. Where options cannot spell the prompt, the command first writes it to a file."""
+    """For a POSIX shell. Where options cannot spell the prompt, the command first writes it to a temporary file."""
     options, first = None if prompt.chosen else _options(prompt), ""
     if options is None:
-        options = [f"--prompt={_PROMPT_FILE}"]
-        first = f"printf %s {shlex.quote(json.dumps(to_document(prompt), ensure_ascii=False))} > {_PROMPT_FILE} &&\n"
+        options = ['--prompt="$prompt_file"']
+        document = shlex.quote(json.dumps(to_document(prompt), ensure_ascii=False))
+        first = f'prompt_file=$(mktemp) &&\nprintf %s {document} > "$prompt_file" &&\n'
     for name, given in data_options.items():
         if given is not None:
             options.append(_option(name, given))

@@ -1,9 +1,10 @@
 """Visitors' own tables. Each is its visitor's alone, and lives only in memory."""
 
+import hashlib
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from propcache import cached_property
@@ -21,6 +22,7 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.labels import sort_labels
 
 FILE_SECONDS = 10
+PASTED = "pasted.txt"
 _VISITORS = 60
 _CELLS = 10_000_000
 _CELLS_EACH = 2_000_000
@@ -34,21 +36,30 @@ def delete_upload(path: Path) -> None:
             path.parent.rmdir()
 
 
-@dataclass(frozen=True, eq=False)
-class Upload:
-    """A file, and what its visitor has said about it."""
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What a visitor has said about a file. Their browser keeps this, and none of the file's texts."""
 
-    name: str
-    content: bytes  # kept, so that it can be read again with another encoding or header
-    table: Table
-    encoding: str | None
-    header: bool | None
-    text_columns: tuple[str, ...]  # several are joined
-    label_column: str | None  # None until it is chosen
+    encoding: str | None = None
+    header: bool | None = None
+    text_columns: tuple[str, ...] = ()  # several are joined
+    label_column: str | None = None  # None until it is chosen
     second_column: str | None = None
     split_column: str | None = None
     label_map: dict[str, str] = field(default_factory=dict)
     tuning_percent: int = 0
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Upload(Reading):
+    name: str
+    content: bytes  # kept, so that it can be read again with another encoding or header
+    digest: str
+    table: Table = field(compare=False)
 
     @classmethod
     def read(
@@ -69,7 +80,27 @@ class Upload:
         label = None if len(labels) > 1 else next(iter(labels), NO_COLUMN)
         if len(texts) != 1 or (second is None and possible_pair(table.cells)):
             texts = []
-        return cls(name, content, table, encoding, header, (), label, second).with_texts(texts)
+        read = cls(name, content, digest_of(content), table, encoding=encoding, header=header)
+        return replace(read, label_column=label, second_column=second).with_texts(texts)
+
+    @classmethod
+    def read_again(cls, name: str, content: bytes, reading: Reading) -> "Upload":
+        """The same bytes can give other columns, as under another suffix. Then the earlier choices do not apply."""
+        upload = cls.read(name, content, encoding=reading.encoding, header=reading.header)
+        columns = {*reading.text_columns, reading.label_column, reading.second_column, reading.split_column}
+        return replace(upload, **vars(reading)) if columns <= {*upload.table.cells.columns, None, NO_COLUMN} else upload
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(**{one.name: getattr(self, one.name) for one in fields(Reading)})
+
+    def for_labels(self, labels: Collection[str]) -> "Upload":
+        """A prompt that has the file's own labels needs no mapping, which is kept for the prompts that do."""
+        return self.unmapped if self.label_map and set(labels) == set(self.own_labels) else self
+
+    @cached_property
+    def unmapped(self) -> "Upload":
+        return replace(self, label_map={})
 
     def with_texts(self, columns: Sequence[str], second: str | None = None) -> "Upload":
         """Where these texts seem to hold their own labels, the visitor has to say whether they do."""
@@ -96,6 +127,16 @@ class Upload:
             "tuning_share": None if self.split_column else self.tuning_percent or None,
         }
 
+    @property
+    def why_no_command(self) -> str:
+        """Why `file_options` cannot give the same data, or else nothing."""
+        if self.name == PASTED:
+            return "The texts were pasted, so there is no file for it to read."
+        listed = [*self.label_map, *self.label_map.values(), *(self.text_columns if self.text_columns[1:] else ())]
+        if set("".join(listed)) & set(",，") or "=" in "".join(self.label_map.values()):
+            return "Its options cannot spell a mapped label or a joined column that has a comma or an equals sign."
+        return ""
+
     @cached_property
     def own_labels(self) -> tuple[str, ...]:
         """As the file spells them, before any mapping."""
@@ -115,7 +156,7 @@ class Upload:
         whole = dataset_from(
             self.table, self.name, texts, self.label_column, self.label_map, second_column=second, split_column=split
         )
-        return whole.set_aside(self.tuning_percent) if self.tuning_percent and not whole.tuning else whole
+        return whole.set_aside(self.tuning_percent) if self.tuning_percent and not split else whole
 
 
 class Uploads:
@@ -144,7 +185,8 @@ class Uploads:
 
     def _free(self) -> None:
         """The engine's tables of states hold their data sets."""
-        in_use: list[Dataset] = [vars(one)["data"] for one in list(self._by_visitor.values()) if "data" in vars(one)]
+        held = [form for one in list(self._by_visitor.values()) for form in (one, vars(one).get("unmapped", one))]
+        in_use: list[Dataset] = [vars(one)["data"] for one in held if "data" in vars(one)]
         self._engine.forget_own_data([part for data in in_use for part in (data, data.tuning or data)])
 
 

@@ -4,24 +4,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from promptlab.errors import PromptlabError
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.metrics import mcnemar, paired_interval
 from promptlab.prompt import Prompt, describe
+from promptlab.reporting.formatting import percent, shortened
 from promptlab.scoring import Ints
+from promptlab.workbench.race import FINAL_ROWS, divided_for_race
 from promptlab.workbench.tally import Tally
-from promptlab.workbench.trials import Trial
+from promptlab.workbench.trials import data_id
 
 
 @dataclass(frozen=True)
 class Comparison:
     n: int
     accuracies: tuple[float, float]
-    gained: Ints  # places among the labelled rows that only the second trial got right
+    gained: Ints  # the rows that only the second got right
     lost: Ints
 
     @classmethod
-    def of(cls, first: Trial | Tally, second: Trial | Tally) -> "Comparison":
-        both, in_first, in_second = np.intersect1d(first.places, second.places, assume_unique=True, return_indices=True)
+    def of(cls, first: Tally, second: Tally) -> "Comparison":
+        """Of two results on the same data. A row is named by its place among the labelled ones."""
+        return cls.on_rows(first, first.places, second, second.places)
+
+    @classmethod
+    def on_rows(cls, first: Tally, first_rows: Ints, second: Tally, second_rows: Ints) -> "Comparison":
+        """Each result comes with a number for each of its rows."""
+        both, in_first, in_second = np.intersect1d(first_rows, second_rows, assume_unique=True, return_indices=True)
         before, after = first.right[in_first], second.right[in_second]
         accuracies = (before.mean(), after.mean()) if len(both) else (0.0, 0.0)
         return cls(len(both), accuracies, both[after & ~before], both[before & ~after])
@@ -42,11 +50,40 @@ class Comparison:
     def is_noise(self) -> bool:
         return self.p_value >= 0.05
 
+    def verdict(self, first: str, second: str) -> str:
+        """Given the two results' names."""
+        if self.is_noise:
+            return f"The difference between {first} and {second} could be luck"
+        winner, loser = (second, first) if self.difference > 0 else (first, second)
+        return f"{winner.capitalize()} is really better than {loser}"
 
-def compare(first: Trial, second: Trial) -> Comparison:
-    if first.data_id != second.data_id:
-        raise PromptlabError("These two trials are on different data, so they have no rows in common to compare.")
-    return Comparison.of(first, second)
+    def reasons(self, first: str, second: str) -> str:
+        difference, low, high = (f"{100 * points:+.1f}" for points in (self.difference, *self.interval))
+        chance = "less than 1 time in 1,000" if self.p_value < 0.001 else f"{percent(self.p_value)} of the time"
+        return (
+            f"The difference is {difference} points (95% interval {low} to {high}). Where they disagree, {second} is "
+            f"right {len(self.gained):,} times and {first} {len(self.lost):,} times. Were they equally good, a split "
+            f"at least this uneven would happen {chance}."
+        )
+
+
+def places_in(whole: Dataset, measured_id: str, prompt: Prompt) -> Ints | None:
+    """Where a result's labelled rows are, if it was measured on this data. A race's finalists have its later rows."""
+    for size in (None, *FINAL_ROWS) if whole.is_tuning else (None,):
+        part = divided_for_race(whole, prompt, size)[1] if size else whole
+        if data_id(part, prompt) == measured_id:
+            return np.flatnonzero(np.isin(whole.rows, part.rows))[part.counted_truth(prompt.chosen) != NO_LABEL]
+    return None
+
+
+def what_changed(before: Prompt, after: Prompt) -> str:
+    changes = []
+    for name, (old, new) in differences(before, after).items():
+        if name == "words":
+            changes += [f"{verb} {shortened(words, 50)}" for verb, words in (("added", new), ("removed", old)) if words]
+        else:
+            changes.append("new template" if name == "template" else f"{name.replace('_', ' ')}: {shortened(new, 40)}")
+    return "; ".join(changes)
 
 
 def differences(first: Prompt, second: Prompt) -> dict[str, tuple[str, str]]:

@@ -64,7 +64,12 @@ class _Rows(NamedTuple):
 class Points:
     prompt: Prompt
     data: Dataset  # that is scored
+    planned: int
     found: list[Point] = field(default_factory=list)
+
+    @property
+    def is_final(self) -> bool:
+        return len(self.found) == self.planned
 
 
 class Curve(Work):
@@ -95,7 +100,7 @@ class Curve(Work):
         self._pools = [free[truth == place] for place in range(len(tuning.labels))]
         self.shots = self._possible(shots)
         self.measurements = [self._scoring, tuning] if test else [tuning]
-        self.outcome = Points(tuning.prompt, self._scoring.data)
+        self.outcome = Points(tuning.prompt, self._scoring.data, len(self.shots))
         self.points = self.outcome.found
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from promptlab.datasets.dataset import NO_LABEL
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
 from promptlab.engine.scorer import apply_rule
@@ -14,13 +15,25 @@ from promptlab.scoring import Floats, Ints, softmax
 MOST_WORDS = 30
 
 
-def cell_rows(result: Evaluation, truth: int, predicted: int, search: str = "") -> tuple[Ints, Floats]:
-    """The rows of one cell that hold `search`, most confident first, and the probabilities of their predictions."""
-    rows = np.flatnonzero((result.truth == truth) & (result.predicted == predicted))
+def cell_rows(
+    result: Evaluation, truth: int | None = None, predicted: int | None = None, search: str = "", *, wrong: bool = False
+) -> tuple[Ints, Floats]:
+    """The rows of one cell that hold `search`, most confident first, and the probabilities of their predictions.
+
+    None stands for any label. With `wrong`, only mistakes are taken.
+    """
+    taken = np.full(result.rows, True)
+    if truth is not None:
+        taken &= result.truth == truth
+    if predicted is not None:
+        taken &= result.predicted == predicted
+    if wrong:
+        taken &= (result.truth != NO_LABEL) & (result.truth != result.predicted)
+    rows = np.flatnonzero(taken)
     if (needle := search.strip().casefold()) and (texts := result.data.texts):
         found = [any(needle in part.casefold() for part in parts_of(texts[row])) for row in rows.tolist()]
         rows = rows[np.array(found, dtype=bool)]
-    confidence = softmax(result.label_scores[rows])[:, predicted]
+    confidence = softmax(result.label_scores[rows]).max(axis=1)
     order = np.argsort(-confidence, kind="stable")
     return rows[order], confidence[order]
 

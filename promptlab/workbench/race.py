@@ -4,7 +4,7 @@ All templates read a few rows, and the best read twice as many, twice over; esti
 few are then measured exactly on tuning rows that the race did not use, so their figures owe nothing to its luck.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, zip_longest
@@ -26,6 +26,7 @@ from promptlab.workbench.writer import TemplateWriter
 
 FINALISTS = 3
 FEWEST_ROWS = 8
+FINAL_ROWS = (100, 200, 1_000)  # that the page offers
 _SURVIVORS = 6  # at least so many go on to a later round, and else the best third
 _GENERATIONS, _PARENTS, _CHILDREN = 3, 3, 12
 _FINAL_STEP = 20  # rows
@@ -44,7 +45,7 @@ class Race(Work):
     ) -> None:
         """With `writes` the model adds templates if it can, and the prompt's own is sure of a place in the final."""
         self._engine, self.writes = engine, writes
-        self.raced_rows, self.unused_rows = _divided(tuning, prompt, final_rows)
+        self.raced_rows, self.unused_rows = divided_for_race(tuning, prompt, final_rows)
         self._breeds = writes and engine.models.load(prompt.model).supports.holes
         self.prompt = chosen_on(prompt, [*self.raced_rows.hashes, *self.unused_rows.hashes])
         self.standings = self.outcome = Standings(self.prompt, tuning.name)
@@ -59,10 +60,17 @@ class Race(Work):
 
     @classmethod
     def search(
-        cls, engine: Engine, prompt: Prompt, tuning: Dataset, *, final_rows: int = MOST_ROWS, task_list: bool = True
+        cls,
+        engine: Engine,
+        prompt: Prompt,
+        tuning: Dataset,
+        own: Sequence[str] = (),
+        *,
+        final_rows: int = MOST_ROWS,
+        task_list: bool = True,
     ) -> "Race":
-        """For a better template than the prompt's."""
-        templates: dict[str, Origin] = {str(prompt.template): "yours"}
+        """For a better template than the prompt's. The user's `own` templates take part."""
+        templates: dict[str, Origin] = dict.fromkeys([str(prompt.template), *own], "yours")
         for offer in tuning.task.templates if task_list else ():
             templates.setdefault(offer.template, "task")
         for moved in rewriting.moves(prompt, pairs=tuning.task.has_pairs):
@@ -176,7 +184,7 @@ def _survivors(field: int) -> int:
     return min(field, max(_SURVIVORS, field // 3))
 
 
-def _divided(tuning: Dataset, prompt: Prompt, final_rows: int) -> tuple[Dataset, Dataset]:
+def divided_for_race(tuning: Dataset, prompt: Prompt, final_rows: int) -> tuple[Dataset, Dataset]:
     """The labelled rows for the race, half of them at most, and other texts for the final."""
     if not tuning.is_tuning:
         raise PromptlabError("Choosing a prompt needs a tuning set. Test rows are never read for it.", "data")

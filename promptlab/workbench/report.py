@@ -1,4 +1,4 @@
-"""The report: one HTML file with a result, all that decides it, and the command that gives it again."""
+"""The report: one HTML file with a result, its worst errors, all that decides it, and the command that repeats it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
@@ -15,35 +15,54 @@ from promptlab.host.version import __version__
 from promptlab.host.writing import replacing
 from promptlab.metrics import Metrics, wilson
 from promptlab.model.checkpoint import LISTED
-from promptlab.prompt import describe
+from promptlab.prompt import Prompt, describe
 from promptlab.reporting import drawings
-from promptlab.reporting.formatting import interval, percent
+from promptlab.reporting.formatting import counted, excerpt, interval, percent, shortened
 from promptlab.reporting.snippets import evaluation_command
 from promptlab.reporting.tables import Table
+from promptlab.workbench.failures import cell_rows
 from promptlab.workbench.trials import Trial, data_id
+
+_ERRORS, _CONFUSIONS = 5, 8
 
 
 def report(
-    measurement: Measurement, result: Evaluation, file_options: Mapping[str, object], trials: Sequence[Trial] = ()
+    measurement: Measurement,
+    result: Evaluation,
+    file_options: Mapping[str, object],
+    trials: Sequence[Trial] = (),
+    *,
+    own_texts: bool = False,
+    why_no_command: str = "",
 ) -> str:
-    """`file_options` are the command line's for a user's file, and empty for a public task."""
+    """`file_options` are the command line's for a user's file. Users' texts are quoted only with `own_texts`."""
     result.check_exact()
-    data = result.data
+    data, metrics = result.data, result.metrics
     options = {"data": data.task.id, **file_options, "split": data.split, "limit": result.rows}
+    command = Markup('<pre id="command">{}</pre>').format(evaluation_command(result.prompt, options))
+    if file_options:
+        command = _paragraph(f"Run this in the folder from which {file_options['data']} is found.") + command
+    quotes = own_texts or data.task.is_shipped
+    if result.prompt.demonstrations and not quotes:
+        why_no_command = "It would quote the prompt's demonstrations, and the texts were not asked for."
     remarks = [*warnings.about_measurement(measurement), *warnings.about_result(result)]
+    settings = _table(Table(["Setting", "Value"], [*_settings(measurement, result, quotes), *_about_data(result)]))
+    summary = Markup('<p class="prompt"><code>{}</code><br>{}</p><div class="result">{}</div>').format(
+        shortened(str(result.prompt.template), 200), _in_brief(result.prompt, 160), _result(result)
+    )
     sections = {
-        "Figures": _figures(result) + Markup().join(map(_paragraph, remarks)),
-        "Confusion matrix": _matrix(result.metrics, result.labels) if result.metrics else Markup(),
-        "Prompt": _table(Table(["Setting", "Value"], list(_settings(measurement, result)))),
-        "Data": _table(Table(["About", "Value"], list(_about_data(result)))),
-        "To reproduce it": Markup('<pre id="command">{}</pre>').format(evaluation_command(result.prompt, options)),
-        "Trials": _trials(trials) if trials else Markup(),
+        "The worst errors": _errors(result, quotes=quotes),
+        "Notes": Markup().join(map(_paragraph, remarks)),
+        "Each label": _by_label(metrics, result.labels) if metrics else Markup(),
+        "The prompt and the data": settings,
+        "To reproduce it": _paragraph(f"There is no command. {why_no_command}") if why_no_command else command,
     }
-    body = Markup("\n").join(Markup("<h2>{}</h2>{}").format(*section) for section in sections.items() if section[1])
-    title = f"{percent(result.metrics.accuracy)} on {data.name}" if result.metrics else f"Predictions for {data.name}"
-    footer = f"Made by promptlab {__version__} on {date.today().isoformat()}."
-    page = Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"))
-    return page.substitute(title=escape(title), body=body, footer=footer)
+    title = f"{percent(metrics.accuracy)} on {data.name}" if metrics else f"Predictions for {data.name}"
+    return _page(title, summary + _sections(sections) + _trials(trials))
+
+
+def trials_report(trials: Sequence[Trial]) -> str:
+    return _page(counted(len(trials), "trial"), _trials(trials))
 
 
 def write_report(content: str, path: Path) -> None:
@@ -51,27 +70,59 @@ def write_report(content: str, path: Path) -> None:
         partial.write_text(content, encoding="utf-8")
 
 
-def _figures(result: Evaluation) -> Markup:
-    metrics = result.metrics
+def _page(title: str, body: Markup) -> str:
+    footer = f"Made by promptlab {__version__} on {date.today().isoformat()}."
+    page = Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"))
+    return page.substitute(title=escape(title), body=body, footer=footer)
+
+
+def _sections(by_title: Mapping[str, Markup]) -> Markup:
+    return Markup("\n").join(Markup("<h2>{}</h2>{}").format(*section) for section in by_title.items() if section[1])
+
+
+def _in_brief(prompt: Prompt, length: int) -> str:
+    words = shortened(describe(prompt)["words"], length)
+    return f"{words} · {prompt.model} · rule: {prompt.rule} · calibration: {prompt.calibration}"
+
+
+def _result(result: Evaluation) -> Markup:
+    metrics, labels = result.metrics, result.labels
     if metrics is None:
         shares = [[label, f"{count:,}", percent(count / result.rows)] for label, count in result.distribution.items()]
         return _table(Table(["Predicted", "Texts", "Share"], shares))
-    scope = f"of {result.labels[1]}" if len(result.labels) == 2 else "(mean over the labels)"
+    scope = f"of {labels[result.positive]}" if len(labels) == 2 else "(mean)"
     overall = [
-        ["Accuracy", f"{percent(metrics.accuracy)} ({interval(metrics.interval)})"],
+        ["Accuracy", percent(metrics.accuracy)],
+        ["Its 95% interval", interval(metrics.interval)],
+        ["The commonest label alone", percent(metrics.majority)],
         *([f"{name} {scope}", percent(getattr(metrics, name.lower()))] for name in ("Precision", "Recall", "F1")),
-        ["Accuracy of the commonest label alone", percent(metrics.majority)],
     ]
-    by_label = []
-    for place, label in enumerate(result.labels):
+    return _table(Table(["Rows", f"{metrics.n:,}"], overall)) + _matrix(metrics, labels)
+
+
+def _errors(result: Evaluation, *, quotes: bool) -> Markup:
+    """The mistakes that the prompt was surest of."""
+    data, (rows, confidence) = result.data, cell_rows(result, wrong=True)
+    texts, lines = data.texts if quotes else None, []
+    for row, sure in zip(rows[:_ERRORS].tolist(), confidence.tolist(), strict=False):
+        text = excerpt(texts[row], length=130) if texts else f"Row {data.rows[row] + 1:,} of the data"
+        lines.append(
+            [text, result.labels[result.truth[row]], f"{result.labels[result.predicted[row]]}, {percent(sure)}"]
+        )
+    about = f"Of {counted(len(rows), 'mistake')}, those that it was surest of."
+    if not quotes:
+        about += " The texts are left out, because they were not asked for."
+    return _paragraph(about) + _table(Table(["Text", "True label", "Predicted"], lines)) if lines else Markup()
+
+
+def _by_label(metrics: Metrics, labels: Sequence[str]) -> Markup:
+    rows = []
+    for place, label in enumerate(labels):
         right, predicted, true = (int(n) for n in (metrics.confusion[place, place], *_totals(metrics, place)))
         f1 = percent(metrics.per_label[place, 2])
-        by_label.append([label, _share(right, predicted), _share(right, true), f1, f"{true:,}"])
-    return (
-        _paragraph(f"On {metrics.n:,} rows. In brackets are 95% intervals, by Wilson's method.")
-        + _table(Table(["Figure", "Value"], overall))
-        + _table(Table(["Label", "Precision", "Recall", "F1", "Rows"], by_label))
-    )
+        rows.append([label, _share(right, predicted), _share(right, true), f1, f"{true:,}"])
+    about = _paragraph("In brackets are 95% intervals, by Wilson's method.")
+    return about + _table(Table(["Label", "Precision", "Recall", "F1", "Rows"], rows))
 
 
 def _totals(metrics: Metrics, place: int) -> tuple[int, int]:
@@ -84,13 +135,22 @@ def _share(part: int, whole: int) -> str:
 
 
 def _matrix(metrics: Metrics, labels: Sequence[str]) -> Markup:
+    if len(labels) > drawings.MOST_IN_MATRIX:
+        commonest = [[labels[true], labels[guess], f"{n:,}"] for true, guess, n in metrics.confusions()[:_CONFUSIONS]]
+        return _table(Table(["True label", "Most often taken for", "Rows"], commonest))
     rows = [[label, *(f"{n:,}" for n in own)] for label, own in zip(labels, metrics.confusion.tolist(), strict=True)]
     return _chart(drawings.matrix(metrics.confusion, labels), "matrix", _sources(Table(["True", *labels], rows)))
 
 
-def _settings(measurement: Measurement, result: Evaluation) -> Iterator[list[str]]:
-    for name, value in describe(result.prompt).items():
-        yield [name.replace("_", " ").capitalize(), str(value)]
+def _described(prompt: Prompt, quotes: bool) -> dict[str, object]:
+    """Demonstrations may be a user's texts, so they are only counted unless the report `quotes`."""
+    settings = describe(prompt) | ({} if quotes else {"demonstrations": len(prompt.demonstrations) or ""})
+    return {name.replace("_", " "): value for name, value in settings.items() if value != ""}
+
+
+def _settings(measurement: Measurement, result: Evaluation, quotes: bool) -> Iterator[list[str]]:
+    for name, value in _described(result.prompt, quotes).items():
+        yield [name.capitalize(), str(value)]
     if priors := result.prompt.priors:
         yield [
             "Priors",
@@ -114,13 +174,21 @@ def _about_data(result: Evaluation) -> Iterator[list[str]]:
 
 
 def _trials(trials: Sequence[Trial]) -> Markup:
+    """One section for each data set, since figures on different rows do not compare."""
+    by_data: dict[tuple[str, str], list[Trial]] = {}
+    for trial in trials:
+        by_data.setdefault((trial.data, trial.data_id), []).append(trial)
+    return Markup().join(_sections({f"Trials on {name}": _on_one_data(own)}) for (name, _), own in by_data.items())
+
+
+def _on_one_data(trials: Sequence[Trial]) -> Markup:
     rows = []
     for trial in trials:
-        prompt = "\n".join(f"{name.replace('_', ' ')}: {value}" for name, value in describe(trial.prompt).items())
-        accuracy = f"{percent(trial.accuracy)} ({interval(trial.interval)})"
-        rows.append([str(trial.number), prompt, f"{trial.data}, n = {trial.n:,}", accuracy])
+        template, *settings = (f"{name}: {value}" for name, value in _described(trial.prompt, False).items())
+        figures = f"{percent(trial.accuracy)} ({interval(trial.interval)})", f"{trial.n:,}"
+        rows.append([str(trial.number), f"{template}\n{'; '.join(settings)}", *figures])
     chart = drawings.intervals([(f"Trial {trial.number}", trial.accuracy, trial.interval) for trial in trials])
-    return _chart(chart, "trials") + _table(Table(["Trial", "Prompt", "Data", "Accuracy"], rows))
+    return _chart(chart, "trials") + _table(Table(["Trial", "Prompt", "Accuracy", "Rows"], rows))
 
 
 def _paragraph(text: str) -> Markup:
@@ -134,7 +202,7 @@ def _table(table: Table) -> Markup:
         )
 
     body = Markup().join(line(cells, "td") for cells in table.rows)
-    whole = Markup('<table><thead>{}</thead><tbody>{}</tbody></table><div class="tools">{}</div>')
+    whole = Markup('<div><table><thead>{}</thead><tbody>{}</tbody></table><div class="tools">{}</div></div>')
     return whole.format(line(table.head, "th"), body, _sources(table))
 
 
@@ -144,5 +212,5 @@ def _sources(table: Table) -> Markup:
 
 
 def _chart(svg: Markup, name: str, more_tools: str = "") -> Markup:
-    tools = Markup('<div class="tools"><a download="{}.svg" href="data:image/svg+xml,{}">Save as SVG</a>{}</div>')
-    return svg + tools.format(name, quote(str(svg)), more_tools)
+    link = Markup('<a download="{}.svg" href="data:image/svg+xml,{}">Save as SVG</a>').format(name, quote(str(svg)))
+    return Markup('<div>{}<div class="tools">{}{}</div></div>').format(svg, link, more_tools)

@@ -1,6 +1,5 @@
 """Where the templates of a race stand. Nothing here holds a model, so it can be kept after the race."""
 
-import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -39,7 +38,6 @@ class Standings:
 
     prompt: Prompt  # that it started from
     data_name: str
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
     entries: dict[str, Entry] = field(default_factory=dict)  # by state key: spellings that read alike are one entry
     dropped: set[str] = field(default_factory=set)  # templates
     stage: str = "Starting"

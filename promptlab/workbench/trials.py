@@ -16,12 +16,12 @@ from promptlab.engine.results import Evaluation
 from promptlab.errors import PromptlabError
 from promptlab.metrics import wilson
 from promptlab.prompt import Prompt, describe, from_document, to_document
-from promptlab.scoring import Ints
 from promptlab.workbench.tally import Tally
 
 FORMAT = "promptlab-trials"
-VERSION = 3  # its prompts are of version 3
+VERSION = 3  # its prompts are of version 3, and it has `after`
 MOST_TRIALS = 200
+KEPT_DELETED = 20
 
 
 def data_id(data: Dataset, prompt: Prompt | None = None) -> str:
@@ -46,6 +46,7 @@ class Trial:
     task: str  # empty for a user's own data
     deleted: int = 0  # its place in the order of deletion, from 1; it is kept so that it can be brought back
     skipped: tuple[int, ...] = ()  # as in a Tally
+    after: int = 0  # the number of the history's newest entry when it was saved, which places it among them
 
     @classmethod
     def of(cls, result: Evaluation, number: int = 0) -> "Trial":
@@ -80,12 +81,12 @@ class Trial:
         return json.dumps({"format": FORMAT, "version": VERSION, "trials": [entry]})
 
     @property
-    def right(self) -> Any:
-        return Tally(self.n, self.outcomes).right
+    def tally(self) -> Tally:
+        return Tally(self.n, self.outcomes, self.skipped)
 
     @property
-    def places(self) -> Ints:
-        return Tally(self.n, self.outcomes, self.skipped).places
+    def right(self) -> Any:
+        return self.tally.right
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -93,14 +94,25 @@ class Trial:
 
 
 def with_trials(trials: Sequence[Trial], new: Sequence[Trial]) -> tuple[Trial, ...]:
-    """Add those of `new` that are not there yet, each with the next number."""
+    """Add those of `new` that are not there yet, each with the next number. One that was deleted comes back."""
     known = {trial.id: trial for trial in trials}
     for trial in new:
         number = max((old.number for old in known.values()), default=0) + 1
-        known.setdefault(trial.id, replace(trial, number=number))
+        known[trial.id] = replace(known.get(trial.id) or replace(trial, number=number), deleted=0)
     if sum(not trial.deleted for trial in known.values()) > MOST_TRIALS:
         raise PromptlabError(f"The limit is {MOST_TRIALS} trials. Download them as CSV in Compare, and delete some.")
     return tuple(known.values())
+
+
+def deleting(trials: Sequence[Trial], id_: str) -> tuple[Trial, ...]:
+    """The trial is only marked. It goes for good after KEPT_DELETED more deletions."""
+    place = max((trial.deleted for trial in trials), default=0) + 1
+    marked = [replace(trial, deleted=place) if trial.id == id_ and not trial.deleted else trial for trial in trials]
+    return tuple(trial for trial in marked if not 0 < trial.deleted <= place - KEPT_DELETED)
+
+
+def bringing_back(trials: Sequence[Trial], id_: str) -> tuple[Trial, ...]:
+    return with_trials(trials, [trial for trial in trials if trial.id == id_])
 
 
 def load_trials(stored: str) -> list[Trial]:

@@ -116,6 +116,7 @@ def test_a_second_column_of_sentences_is_offered_as_a_pair(window):
         ("Read “question” and “sentence” as pairs", ("Who baked it?", "Ann baked it.")),
         ("Read only “sentence”", "Ann baked it."),
     ):
+        content += b"Is it late?,It is noon.,0\n"  # the same file would get its earlier choices back
         window.upload("upload", "a.csv", content)
         with pytest.raises(PromptlabError, match="they may be pairs"):
             own_data(window)

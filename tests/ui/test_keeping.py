@@ -56,23 +56,6 @@ def test_deleting_twice_takes_one_trial_and_it_comes_back_after_a_reload(evaluat
     assert numbers(window) == [1, 2]
 
 
-def test_a_sweeps_results_stay_as_measured(window, open_window):
-    window.act("tab", "improve")
-    window.act("tool", "templates")
-    window.act("sweep_templates", "A [MASK]\nB [MASK]")
-    window.act("start-sweep")
-    window.act("tab", "playground")
-    window.until(lambda: numbers(window) == [1, 2])
-    measured = window.workspace.trials
-    window.act("tab", "improve")
-    assert "The exact results are in Compare" in window["sweep"]
-    window.act("add-word", ["great", "negative"])
-    assert "which differs in its words" in window["sweep"]
-    window.act("start-sweep")
-    window.until(lambda: len(numbers(window)) == 4)
-    assert open_window(window.entries).workspace.trials[:2] == measured
-
-
 @pytest.mark.parametrize(
     ("action", "value"),
     [
@@ -144,7 +127,7 @@ def test_looking_changes_nothing_and_a_tool_asks_before_it_takes_a_share(window)
     assert (window.workspace, "mine.csv, n = 20" in window["tiles"]) == (before, True)
     window.act("tab", "improve")
     window.press("words-status", "Set 20% aside")
-    assert "tuning share (4 texts)" in window["words-status"]
+    assert "4 rows used for choosing" in window["suggestions"]
 
 
 def test_what_was_typed_offline_is_back_in_its_field_after_a_reload(window):

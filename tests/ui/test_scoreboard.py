@@ -157,9 +157,9 @@ def test_the_history_keeps_each_prompt_but_not_each_keystroke(window, open_windo
     window = open_window(window.entries)
     window.act("tab", "compare")
     assert [entry.number for entry in window.workspace.history] == [1, 2, 3]
-    assert "added great=positive; removed good=positive" in window["prompt-history"]
-    assert "rule: mean" in window["prompt-history"]
-    assert re.search(r"Best: prompt \d, .* noise", window["prompt-history"])
+    assert "added great=positive; removed good=positive" in window["trials"]
+    assert "rule: mean" in window["trials"]
+    assert re.search(r"Best on the Scoreboard: prompt \d\. .* luck", window["trials"])
     window.act("go-back", "1")
     assert window.workspace.draft == window.workspace.history[0].draft
 
@@ -180,7 +180,7 @@ def test_an_estimate_is_never_best_and_becomes_a_trial_by_the_exact_pass(long_im
     scored(window)
     window.act("tab", "compare")
     window.act("words", WORDS)
-    assert "None is called best" in window["prompt-history"]
+    assert "None is called best" in window["trials"]
     window.act("make-trial", "1")
     window.until(lambda: window.workspace.trials)
     assert "Saved as trial 1" in window["page-line"]
@@ -218,15 +218,15 @@ def test_the_search_fills_in_can_be_stopped_and_ends_in_exact_trials(long_imdb, 
     monkeypatch.setattr("promptlab.workbench.race._GENERATIONS", 1)
     window = open_window(public=True)
     window.act("tab", "improve")
-    window.act("tool", "search")
-    window.press("template-search", "Start the search")
-    window.act("stop-search")
-    assert "was stopped" in window["template-search"]
-    window.press("template-search", "Start the search")
-    window.until(lambda: "The exact results are in Compare" in window["template-search"])
-    assert "written by the model" in window["template-search"]
+    window.act("tool", "templates")
+    window.press("race", "Start the race")
+    window.act("stop-race")
+    assert "was stopped" in window["race"]
+    window.press("race", "Start the race")
+    window.until(lambda: "The exact results are in Compare" in window["race"])
+    assert "model" in {one.origin for one in window.workspace.findings[0].placings}
     assert {(trial.n, trial.tuning) for trial in window.workspace.trials} == {(40, True)}
-    window.press("template-search", "Use")
+    window.press("race", "Use")
     assert window.workspace.draft.prompt().same_as(
         max(window.workspace.trials, key=lambda trial: trial.accuracy).prompt
     )

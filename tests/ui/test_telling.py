@@ -71,7 +71,7 @@ def test_a_mapping_in_force_stays_in_view_and_goes_with_its_file(window):
     window.act("task", "own")
     window.act("paste-texts", "text\tlabel\nLoved it\thappy\nHated it\tsad")
     window.act("map-label", ["happy", "positive"])
-    for words in ([["good", "happy"], ["bad", "sad"]], []):
+    for words in ([["good", "happy"], ["bad", "negative"]], []):
         window.act("words", words)
         assert '&#34;positive&#34;]" selected>positive' in window.panels["label-map"]
     window.act("paste-texts", "text\tlabel\nFine\thappy\nDull\tsad")
@@ -84,13 +84,14 @@ def test_limits_are_told_in_the_pages_units_and_before_start(open_window):
     assert window["data-line"] == "big.csv is over the limit of 20 MB."
     window.act("tab", "evaluate")
     assert "allows 10 a run" in window["run-status"]
-    assert 'aria-disabled="true">Start' in window.panels["data-row"]
+    assert "Start" not in window["data-row"]
 
 
 def test_an_idle_page_holds_no_model(evaluated, prompt):
     evaluated.act("tab", "playground")
     evaluated.act("explain")
-    evaluated.act("start-sweep")
+    evaluated.act("suggests", "false")
+    evaluated.act("start-race")
     services = evaluated.services
     evaluated.until(lambda: not evaluated.responder.site.has_runs("someone"))
     assert evaluated.send().again == 0

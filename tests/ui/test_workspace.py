@@ -12,9 +12,9 @@ from promptlab.prompt.text import Pair
 from promptlab.ui.app import storage
 from promptlab.ui.app.visit import Activity, Visit
 from promptlab.ui.app.workspace import UNDO_STEPS, Workspace
-from promptlab.ui.compare.trials import KEPT_DELETED
 from promptlab.ui.framework.part import together
 from promptlab.ui.page import PAGE
+from promptlab.workbench.trials import KEPT_DELETED
 
 HANDLERS = {name: handler for named in PAGE.actions.values() for name, handler in named.items()}
 TYPED = ["", "It was [MASK]. [X]", "[MAS", "很[MASK]", '"</script>\\', "\x00\u2028😀"]
@@ -45,9 +45,9 @@ def random_action(rng, workspace, prompt):
         "accept": prompt.model,
         "tab": rng.choice(["playground", "compare"]),
         **dict.fromkeys(["undo", "redo", "save-trial", "another-example", "random"], ""),
-        **dict.fromkeys(["delete", "bring-back", "pick", "open-trial"], trial),
+        **dict.fromkeys(["delete", "bring-back", "pick", "go-back"], trial),
     }
-    name = rng.choice([*values, "save-trial", "open-trial"])
+    name = rng.choice([*values, "save-trial", "go-back"])
     return name, values[name]
 
 

@@ -8,6 +8,7 @@ from html import unescape
 from pathlib import Path
 
 from gradio.utils import get_upload_folder
+from gradio_client.utils import strip_invalid_filename_characters
 
 from promptlab.ui.app import storage
 from promptlab.ui.framework.responder import Action, Request
@@ -53,7 +54,7 @@ class Window:
         return self.act(*next((action, unescape(value)) for action, value, name in buttons if unescape(name) == text))
 
     def upload(self, action, name, content):
-        path = Path(get_upload_folder()) / secrets.token_hex(8) / name
+        path = Path(get_upload_folder()) / secrets.token_hex(8) / strip_invalid_filename_characters(name)
         path.parent.mkdir(parents=True)
         path.write_bytes(content)
         return self.act(action, {"name": name, "size": len(content), "path": str(path)})

@@ -1,6 +1,6 @@
 import json
 import re
-import shlex
+import subprocess
 from html import unescape
 from pathlib import Path
 from urllib.parse import unquote
@@ -11,18 +11,21 @@ import pytest
 from promptlab.cli import main
 from promptlab.reporting.formatting import percent
 from promptlab.reporting.tables import Table
+from promptlab.workbench.report import trials_report
+from promptlab.workbench.trials import Trial
 from tests import tiny
 
 HOSTILE = "<script>alert(1)</script> $body & 100% \\input{x}_[MASK]|"
 
 
 def figures_of_its_command(report, capsys):
-    """Reads the command as a POSIX shell would."""
-    words = shlex.split(unescape(re.search('id="command">(.*?)</pre>', report, re.DOTALL)[1]).replace("\\\n", ""))
-    if words[0] == "printf":
-        Path(words[4]).write_text(words[2], encoding="utf-8")
+    """A real shell runs the command, with a `promptlab` that only passes its arguments on."""
+    command, before = unescape(re.search('id="command">(.*?)</pre>', report, re.DOTALL)[1]), set(Path().iterdir())
+    script = f"promptlab() {{ printf '%s\\0' \"$@\"; }}\n{command}"
+    arguments = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=True).stdout.split("\0")[:-1]
+    assert set(Path().iterdir()) == before
     capsys.readouterr()
-    assert main([*words[words.index("promptlab") + 1 :], "--json"]) == 0
+    assert main([*arguments, "--json"]) == 0
     return json.loads(capsys.readouterr().out)
 
 
@@ -48,6 +51,38 @@ def test_a_chart_is_a_whole_svg_file_whose_labels_stay_text(prompt, tmp_path):
     assert main(["evaluate", *options, "--report", str(tmp_path / "out.html")]) == 0
     saved = re.search(r'href="data:image/svg\+xml,([^"]*)"', (tmp_path / "out.html").read_text(encoding="utf-8"))[1]
     assert "<b>&" in list(ElementTree.fromstring(unquote(saved)).itertext())
+
+
+@pytest.mark.parametrize("asked", [[], ["--report-texts"]])
+def test_the_worst_errors_quote_a_users_texts_only_if_asked(lab, prompt, tmp_path, monkeypatch, asked):
+    monkeypatch.chdir(tmp_path)
+    table = tiny.reviews(30)
+    table.to_csv("mine.csv", index=False)
+    prompt = prompt.replace(demonstrations=[("The secret plot was good.", "positive")])
+    prompt.save("mine.json")
+    assert main(["evaluate", "--prompt", "mine.json", "--data", "mine.csv", "--report", "out.html", *asked]) == 0
+    report, answers = Path("out.html").read_text(encoding="utf-8"), lab.evaluate(prompt, "mine.csv").to_frame()
+    worst = answers[answers.prediction != answers.true_label].probability.idxmax()
+    assert (table.text[worst][:100] if asked else f"Row {worst + 1} of") in report.partition("<h2>Each label")[0]
+    assert any(text[:100] in report for text in table.text) == ("secret plot" in report) == bool(asked)
+
+
+def test_trials_get_one_chart_a_data_set(lab, prompt, small_imdb):
+    prompts = [prompt, prompt.replace(rule="sum")]
+    trials = [Trial.of(lab.evaluate(one, data, limit=9)) for one in prompts for data in ("imdb", "imdb-tuning")]
+    report = trials_report(trials)
+    assert re.findall("<h2>(.*?)</h2>", report) == ["Trials on IMDB test set", "Trials on IMDB tuning set"]
+    assert [chart.count("<circle") for chart in re.findall("<svg.*?</svg>", report)] == [2, 2]
+
+
+@pytest.mark.parametrize("labels", [("正面", "负面"), ("好评", "差评"), ("good", "poor"), ("positive", "negative")])
+def test_precision_and_recall_are_the_positive_labels(lab, prompt, small_imdb, labels):
+    table = tiny.reviews(30)
+    numbered = lab.evaluate(prompt, table).metrics
+    words = [(word, labels[label != "positive"]) for word, label in prompt.words.pairs]
+    named = lab.evaluate(prompt.replace(words=words), table.assign(label=table.label.map({1: labels[0], 0: labels[1]})))
+    assert (named.metrics.precision, named.metrics.recall) == (numbered.precision, numbered.recall)
+    assert numbered.recall != numbered.per_label[0, 1]
 
 
 def test_cells_stay_text_in_markdown_and_latex():

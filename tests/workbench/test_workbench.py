@@ -10,7 +10,7 @@ from promptlab.cli import main
 from promptlab.datasets.task import default_task
 from promptlab.metrics import mcnemar, paired_interval
 from promptlab.workbench import trials
-from promptlab.workbench.compare import compare, differences
+from promptlab.workbench.compare import Comparison, differences, places_in
 from promptlab.workbench.explain import Explanation, sentences, support
 from promptlab.workbench.failures import by_cut, cell_rows, word_reports
 from promptlab.workbench.suggest import Suggester
@@ -131,7 +131,7 @@ def test_stored_trials_compare_on_their_common_rows_with_no_states(lab, result):
     other = lab.evaluate(result.prompt.replace(words={"good": 1, "dull": 0}, rule="sum"), limit=45)
     saved = trials.with_trials([], [trials.Trial.of(one) for one in (result, other, result)])
     first, second = (trials.load_trials(trial.document)[0] for trial in saved)
-    pair = compare(first, second)
+    pair = Comparison.of(first.tally, second.tally)
     assert (pair.n, second.number, first.prompt) == (45, 2, result.prompt)
     assert pair.difference == pytest.approx(other.metrics.accuracy - np.mean((result.predicted == result.truth)[:45]))
     assert all(other.predicted[row] == other.truth[row] != result.predicted[row] for row in pair.gained)
@@ -139,8 +139,8 @@ def test_stored_trials_compare_on_their_common_rows_with_no_states(lab, result):
         "words": ("great=1, bad=0", "dull=0"),
         "rule": ("top-word", "sum"),
     }
-    with pytest.raises(PromptlabError, match="different data"):
-        compare(first, trials.Trial.of(lab.evaluate(result.prompt, "imdb-tuning", limit=5), 3))
+    assert places_in(lab.evaluate(result.prompt, "imdb-tuning", limit=5).data, first.data_id, first.prompt) is None
+    assert Comparison.on_rows(first.tally, np.arange(first.n), second.tally, np.arange(second.n) + first.n).n == 0
 
 
 @pytest.mark.parametrize(

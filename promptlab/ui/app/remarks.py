@@ -1,20 +1,17 @@
 """Sentences and pieces of markup that several tabs show."""
 
 import json
-import re
 
 from markupsafe import Markup
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
 from promptlab.errors import PromptlabError, quoted
-from promptlab.metrics import Metrics
 from promptlab.prompt import Prompt, describe
-from promptlab.prompt.text import Text, parts_of
-from promptlab.reporting.formatting import counted, duration, interval, percent, shortened
+from promptlab.reporting.formatting import counted, duration
 from promptlab.serving.jobs import Job
 from promptlab.ui.app.visit import NoTuningShareError, Visit
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, note, progress_bar, when
+from promptlab.ui.framework.markup import button, html, join, note, progress_bar, when
 
 NO_PROMPT = note("This waits until the editor's prompt and its model are ready.")
 
@@ -38,12 +35,18 @@ def earlier_prompt(earlier: Prompt, current: Prompt | None) -> str:
     return f"{name}, which differs in its {' and '.join(differing)}" if differing else name
 
 
-def accuracy_with_interval(metrics: Metrics) -> str:
-    return f"{percent(metrics.accuracy)} ({interval(metrics.interval)})"
+def two_lines(main: object, caption: object) -> Markup:
+    """For a cell of a table."""
+    return html('{} <span class="caption below">{}</span>', main, caption)
 
 
 def label_tag(label: str, colour: str) -> Markup:
-    return html('<span class="tag"><i style="background:{}"></i>{}</span>', colour, label)
+    return html('<span class="tag"><i style="background:{}"></i><span>{}</span></span>', colour, breakable(label))
+
+
+def breakable(label: str) -> Markup:
+    """A name such as lost_or_stolen_card may wrap after each of its words."""
+    return join(label.split("_"), "_<wbr>")
 
 
 def add_word(word: str, label: str, colour: str, text: str) -> Markup:
@@ -53,13 +56,6 @@ def add_word(word: str, label: str, colour: str, text: str) -> Markup:
         'data-word="{0}" aria-label="Add {0} under {1}" title="Add “{0}” under {1}">{3}</button>'
     )
     return html(pattern, word, label, colour, text, json.dumps([word, label]))
-
-
-def excerpt(text: Text, around: str = "", length: int = 240) -> str:
-    """Some of a text, from a little before `around`, without its line-break tags."""
-    whole = " ⇒ ".join(re.sub(r"(<br\s*/?>)+", " ", part) for part in parts_of(text))
-    start = max(0, whole.lower().find(around.strip().lower()) - length // 3)
-    return when(start > 0, "…") + shortened(whole[start:], length)
 
 
 def progress(visit: Visit, drawing: Drawing, job: Job, noun: str) -> Markup:

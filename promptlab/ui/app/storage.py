@@ -8,10 +8,13 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from promptlab.errors import PromptlabError
+from promptlab.host.writing import replacing
+from promptlab.serving.uploads import Reading
 from promptlab.ui.app.migration import from_version_1
 from promptlab.ui.app.workspace import Pin, Workspace
 from promptlab.ui.framework.responder import Loaded
@@ -21,13 +24,16 @@ VERSION = 3  # it adds fields, which have defaults
 WORKSPACE = "promptlab-workspace-2"  # the entry keeps its name
 SOLVED = "promptlab-solved"
 PINS = "promptlab-pins"
+FILES = "promptlab-files"
 TRIAL = "promptlab-trial-"
 SET_ASIDE = "promptlab-unreadable-workspace"
+FILE_FORMAT = "promptlab-work"
 PAGE_1, TRIALS_1 = "promptlab-page", "promptlab-trials"
 
-_OWN_ENTRIES = ("trials", "solved", "pins")
+_OWN_ENTRIES = ("trials", "solved", "pins", "files")
 _READER = TypeAdapter(Workspace)
 _PINS_READER = TypeAdapter(tuple[Pin, ...])
+_FILES_READER = TypeAdapter(dict[str, Reading])
 _UNREADABLE = (ValueError, KeyError, TypeError)
 
 
@@ -38,6 +44,8 @@ def dump(workspace: Workspace) -> dict[str, str]:
         entries[SOLVED] = json.dumps({"version": 1, "solved": workspace.solved})
     if workspace.pins:
         entries[PINS] = json.dumps({"version": 1, "pins": workspace.pins}, default=vars, ensure_ascii=False)
+    if workspace.files:
+        entries[FILES] = json.dumps({"version": 1, "files": workspace.files}, default=vars, ensure_ascii=False)
     return entries | {TRIAL + trial.id: trial.document for trial in workspace.trials}
 
 
@@ -63,8 +71,30 @@ def load(entries: Mapping[str, str]) -> Loaded:
         pins = _PINS_READER.validate_python(json.loads(entries[PINS])["pins"])
         loaded.workspace = replace(loaded.workspace, pins=pins)
         loaded.understood[PINS] = entries[PINS]
+    with suppress(*_UNREADABLE):
+        files = _FILES_READER.validate_python(json.loads(entries[FILES])["files"])
+        loaded.workspace = replace(loaded.workspace, files=files)
+        loaded.understood[FILES] = entries[FILES]
+    if loaded.workspace.choices.tool == "search":  # in version 2, suggesting templates was a tool of its own
+        loaded.workspace = loaded.workspace.choose(tool="templates")
     _load_trials(entries, loaded)
     return loaded
+
+
+def save_file(workspace: Workspace, path: Path) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps({"format": FILE_FORMAT, "entries": dump(workspace)}), encoding="utf-8")
+
+
+def open_file(path: Path, name: str) -> Workspace:
+    """All of it, or a refusal. Each entry has its own version."""
+    with suppress(*_UNREADABLE, AttributeError):
+        document = json.loads(path.read_bytes())
+        loaded = load(document["entries"])
+        is_whole = WORKSPACE in loaded.understood and loaded.understood == document["entries"]
+        if document["format"] == FILE_FORMAT and is_whole:
+            return loaded.workspace
+    raise PromptlabError(f"{name} is not a file of saved work, or it is damaged, or a newer promptlab wrote it.")
 
 
 def _load_trials(entries: Mapping[str, str], loaded: Loaded) -> None:

@@ -19,6 +19,7 @@ from promptlab.engine.work import Work
 from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model, Supports
 from promptlab.prompt import Prompt
+from promptlab.prompt.labels import clean_label
 from promptlab.prompt.language import language_of
 from promptlab.prompt.slots import SECOND_SLOT, understood
 from promptlab.prompt.template import MAX_TEMPLATE
@@ -162,7 +163,13 @@ class Visit:
 
     @property
     def upload(self) -> Upload | None:
-        return None if self.task.is_public else self.services.uploads.get(self.visitor)
+        upload = None if self.task.is_public else self.services.uploads.get(self.visitor)
+        return upload and upload.for_labels([clean_label(label) for _, label in self.draft.words if label.strip()])
+
+    @property
+    def source(self) -> str:
+        """Names the task in view, or the file."""
+        return self.upload.digest if self.upload else self.draft.task
 
     def data(self, split: str) -> Dataset:
         if self.task.is_public:
@@ -177,6 +184,8 @@ class Visit:
         data = self.upload.data
         if split == "test":
             return data
+        if data.tuning is None and self.upload.split_column:
+            raise PromptlabError(f"This needs rows to choose on, and {data.name} marks none as train.", "data")
         if data.tuning is None:
             raise NoTuningShareError(f"This needs tuning rows, and all of {data.name} is for testing.", "data")
         return data.tuning

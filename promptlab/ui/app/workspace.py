@@ -9,6 +9,8 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
 from promptlab.prompt.settings import SETTINGS, Settings
 from promptlab.prompt.text import Text, parts_of
+from promptlab.serving.uploads import Reading
+from promptlab.workbench.findings import Finding
 from promptlab.workbench.tally import Tally
 from promptlab.workbench.trials import Trial
 
@@ -121,19 +123,22 @@ class Choices:
     recompute: bool = False
     data_open: bool = False  # the form for the visitor's file
     detail: str = "cells"
-    cell: tuple[str, str] | None = None  # a true and a predicted label
+    source: str = ""  # the task or the file that the filters, the picked entries and the templates belong to
+    cell: tuple[str, str] | None = None  # a true and a predicted label, each "" for any; None is the mistakes
+    least_sure: bool = False
     search: str = ""
     page: int = 0
     tool: str = "words"
     use_labels: bool = True
     sweep_templates: str | None = None
+    other_templates: dict[str, str | None] = field(default_factory=dict)  # those typed for other sources
+    suggests: bool = True  # whether suggested templates join the race
     sweep_rows: Literal["100", "200", "1000"] = "200"  # on which a race's finalists are measured
-    collected_races: tuple[str, ...] = ()  # the last few whose finalists became trials
     curve_split: Literal["tuning", "test"] = "tuning"
     awaited_trial: int | None = None  # the entry of the history that is being measured exactly, to become one
-    picked: tuple[str, ...] | None = None  # the trials to compare; None is the last two
+    picked: tuple[str, ...] | None = None  # the entries to compare; None is the last two
     sort_by: str = "number"
-    descending: bool = False
+    descending: bool = True
     flips: int = 5
     lesson: str = "pretraining"
     sentence: str | None = None
@@ -158,6 +163,22 @@ class Workspace:
     pins: tuple[Pin, ...] = ()
     solved: tuple[str, ...] = ()
     trials: tuple[Trial, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    files: dict[str, Reading] = field(default_factory=dict)  # by the hash of their content
+
+    @property
+    def kept_trials(self) -> list[Trial]:
+        return [trial for trial in self.trials if not trial.deleted]
+
+    def on_source(self, source: str) -> "Workspace":
+        """Another task or file starts with no filter and no ticks, and has its own list of templates."""
+        choices = self.choices
+        if choices.source in ("", source):
+            return self.choose(source=source)
+        typed = choices.other_templates | {choices.source: choices.sweep_templates}
+        own, others = typed.pop(source, None), {name: text for name, text in typed.items() if text}
+        afresh = self.choose(source=source, cell=None, search="", page=0, picked=None)
+        return afresh.choose(sweep_templates=own, other_templates=others)
 
     def choose(self, **changes: Any) -> "Workspace":
         return replace(self, choices=replace(self.choices, **changes))

@@ -1,7 +1,7 @@
-"""The Compare tab: the history of prompts, and the saved trials."""
+"""The Compare tab: one list of what was tried, any two of its entries side by side, and ways to take it all away."""
 
-from promptlab.ui.compare.history import HISTORY
-from promptlab.ui.compare.trials import TRIALS
+from promptlab.ui.compare.listing import LISTING
+from promptlab.ui.compare.saving import SAVING
 from promptlab.ui.framework.part import together
 
-COMPARE = together("Compare", [HISTORY, TRIALS])
+COMPARE = together("Compare", [SAVING, LISTING])

@@ -15,7 +15,8 @@ from promptlab.errors import PromptlabError
 from promptlab.prompt.demonstrations import Demonstration, read_demonstrations
 from promptlab.prompt.labels import clean_label, sort_labels
 from promptlab.reporting.charts import colours
-from promptlab.ui.app.remarks import excerpt, label_tag
+from promptlab.reporting.formatting import excerpt
+from promptlab.ui.app.remarks import label_tag
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel

@@ -1,9 +1,9 @@
-"""The Evaluate tab: the test figures and the matrix, then where the prompt fails."""
+"""The Evaluate tab: the test figures and the matrix, which lead to the texts that the prompt gets wrong."""
 
-from promptlab.ui.evaluate.cells import CELLS
 from promptlab.ui.evaluate.own_data import OWN_DATA_PART
 from promptlab.ui.evaluate.run import RUN
 from promptlab.ui.evaluate.scores import SCORES
-from promptlab.ui.framework.part import tabbed, together
+from promptlab.ui.evaluate.texts import TEXTS
+from promptlab.ui.framework.part import together
 
-EVALUATE = together("Evaluate", [OWN_DATA_PART, RUN, tabbed("Details", "detail", {"cells": CELLS, "scores": SCORES})])
+EVALUATE = together("Evaluate", [OWN_DATA_PART, RUN, TEXTS, SCORES])

@@ -1,4 +1,4 @@
-"""An evaluation's figures and its confusion matrix."""
+"""An evaluation's figures."""
 
 import json
 from typing import NamedTuple
@@ -12,14 +12,16 @@ from promptlab.engine.measurement import Measurement
 from promptlab.errors import quoted
 from promptlab.metrics import Metrics
 from promptlab.prompt import Prompt
-from promptlab.reporting.formatting import interval, percent, shortened
+from promptlab.prompt.labels import positive_place
+from promptlab.reporting.formatting import interval, percent
 from promptlab.ui.app.remarks import earlier_prompt
 from promptlab.ui.app.visit import Visit
+from promptlab.ui.evaluate.matrix import mistakes, predictions
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import details, html, join, note, table
+from promptlab.ui.framework.markup import button, caption, details, html, join, note, table
 from promptlab.workbench.trials import data_id
 
-_NAMES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1"}
+_NAMES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 
 
 class Figures(NamedTuple):
@@ -47,27 +49,24 @@ def draw_figures(visit: Visit, drawing: Drawing, data: Dataset | None, running: 
     is_earlier = visit.evaluation is None
     is_same = figures and visit.prompt and figures.prompt.same_as(visit.prompt)
     if figures is None or (is_earlier and (not data or figures.data_id != data_id(data) or is_same)):
-        drawing["tiles"] = note("The figures and the matrix appear here as a run goes.") if data else ""
-        drawing.clear("matrix")
+        drawing["tiles"] = caption("The figures appear here as a run goes.") if data else ""
+        drawing.clear("matrix", "by-label")
         return Markup()
     drawing["tiles"] = _tiles(figures)
-    drawing["matrix"] = _matrix(figures.metrics, list(figures.distribution)) if figures.metrics else ""
+    labels = list(figures.distribution)
+    drawing["matrix"] = mistakes(figures.metrics, labels) if figures.metrics else predictions(figures.distribution)
+    drawing["by-label"] = _by_label(figures.metrics, labels) if figures.metrics and len(labels) > 2 else ""
     if is_earlier:
         whose = earlier_prompt(figures.prompt, visit.prompt)
         return note(f"These figures belong to the earlier prompt: {whose}.", "caution stale")
-    if figures.metrics:
-        drawing.headline = f"Accuracy {percent(figures.metrics.accuracy)}"
     return Markup()
 
 
 def _tiles(figures: Figures) -> Markup:
-    if figures.metrics is None:
-        rows = sum(figures.distribution.values())
-        shares = ([label, f"{count:,}", percent(count / rows)] for label, count in figures.distribution.items())
-        body = table(["Predicted", "Texts", "Share"], shares) + note(_no_accuracy(figures))
-    else:
-        rows, body = figures.metrics.n, _measured(figures, figures.metrics)
-    return html("<h2>{}, n = {}</h2>{}", figures.data_name, f"{rows:,}", body)
+    metrics = figures.metrics
+    rows = metrics.n if metrics else sum(figures.distribution.values())
+    body = _measured(figures, metrics) if metrics else note(_no_accuracy(figures))
+    return html("<h2>{}, n = {:,}</h2>{}", figures.data_name, rows, body)
 
 
 def _no_accuracy(figures: Figures) -> str:
@@ -77,44 +76,22 @@ def _no_accuracy(figures: Figures) -> str:
 
 
 def _measured(figures: Figures, metrics: Metrics) -> Markup:
-    tiles, labels = [], list(figures.distribution)
-    for name, title in _NAMES.items():
-        below = [f"published: {percent(figures.published.figures[name])}"] if figures.published else []
-        if name == "accuracy":
-            below += [
-                f"95% interval {interval(metrics.interval)}",
-                f"commonest label alone: {percent(metrics.majority)}",
-            ]
-        pattern = '<div class="tile" data-metric="{}"><span>{}</span><b>{}</b><p>{}</p></div>'
-        tiles.append(html(pattern, name, title, percent(getattr(metrics, name)), join(below, "<br>")))
-    if len(labels) == 2:
-        scope = note(f"Precision, recall and F1 are those of {quoted(labels[1])}.")
-    else:
-        rows = zip(labels, metrics.per_label.tolist(), metrics.confusion.sum(axis=1).tolist(), strict=True)
-        per_label = ([label, *map(percent, scores), f"{count:,}"] for label, scores, count in rows)
-        by_label = table(["Label", "Precision", "Recall", "F1", "Texts"], per_label)
-        scope = details("Precision, recall and F1 are means over the labels", by_label)
-    return html('<div class="tiles">{}</div>{}', join(tiles), scope)
+    def tile(name: str, title: str, *remarks: str) -> Markup:
+        published = [f"published: {percent(figures.published.figures[name])}"] if figures.published else []
+        pattern = '<div class="tile" data-metric="{}"><b>{}</b> <span>{}</span> <p>{}</p></div>'
+        return html(pattern, name, percent(getattr(metrics, name)), title, join([*remarks, *published], "<br>"))
+
+    labels, guessing = list(figures.distribution), f"The commonest label alone gets {percent(metrics.majority)}"
+    accuracy = tile("accuracy", "accuracy", f"95% interval {interval(metrics.interval)}", guessing)
+    scope = f"those of {quoted(labels[positive_place(labels)])}" if len(labels) == 2 else "means over the labels"
+    others = join(tile(name, title) for name, title in _NAMES.items())
+    return html('<div class="tiles">{}{}</div><p class="caption">These three are {}.</p>', accuracy, others, scope)
 
 
-def _matrix(metrics: Metrics, labels: list[str]) -> Markup:
-    """Counts, shaded by their share of the row. Each is a button that opens its texts."""
-    cell = (
-        '<td><button type="button" data-action="cell" data-value="{}" style="--share:{:.2f}" '
-        'title="Show the texts that are {} and were predicted as {}"><b>{:,}</b> <span>{}</span></button></td>'
-    )
-    rows = []
-    for truth, counts in zip(labels, metrics.confusion.tolist(), strict=True):
-        shares = [count / max(1, sum(counts)) for count in counts]
-        cells = join(
-            html(cell, json.dumps([truth, predicted]), share, truth, predicted, count, percent(share))
-            for predicted, count, share in zip(labels, counts, shares, strict=True)
-        )
-        rows.append(html('<tr><th scope="row">{}</th>{}</tr>', shortened(truth, 24), cells))
-    head = join(html('<th scope="col">{}</th>', shortened(label, 24)) for label in labels)
-    return html(
-        '<div class="scroll"><table class="matrix"><thead><tr><th scope="col" class="corner">true ↓ predicted →</th>{}'
-        "</tr></thead><tbody>{}</tbody></table></div>",
-        head,
-        join(rows),
-    )
+def _by_label(metrics: Metrics, labels: list[str]) -> Markup:
+    figures = zip(labels, metrics.per_label.tolist(), metrics.confusion.sum(axis=1).tolist(), strict=True)
+    rows = [
+        [button(label, "cell", json.dumps([label, ""]), hint="Show its texts"), *map(percent, scores), f"{count:,}"]
+        for label, scores, count in sorted(figures, key=lambda one: one[1][2])
+    ]
+    return details("Each label's figures, the weakest first", table(["Label", *_NAMES.values(), "Texts"], rows))

@@ -8,13 +8,13 @@ from promptlab.datasets.columns import NO_COLUMN, label_candidates, possible_pai
 from promptlab.datasets.files import ENCODINGS
 from promptlab.datasets.headers import cell_text, has_label_name
 from promptlab.errors import PromptlabError, quoted
-from promptlab.prompt.labels import match_labels
+from promptlab.prompt.labels import labels_fit
 from promptlab.reporting.formatting import shortened
 from promptlab.serving.uploads import Upload
-from promptlab.ui.framework.markup import button, checkbox, html, row, select, table
+from promptlab.ui.framework.markup import button, checkbox, details, row, select, table, when
 
 _SHARES = (0, 10, 20, 30, 40, 50)
-_MOST_OFFERS = 3
+_MOST_OFFERS, _MENUS_IN_VIEW = 3, 4
 
 
 def raises_doubt(upload: Upload) -> bool:
@@ -37,7 +37,9 @@ def columns(upload: Upload) -> Markup:
     if len(names) > 1:
         menus.append(select("Second text, for [Y]", "second-column", [("none", ""), *names], upload.second_column))
         menus.append(select("Split column", "split-column", [("none", ""), *names], upload.split_column))
-    menus.append(select("Tuning share", "share", [(f"{share}%", share) for share in _SHARES], upload.tuning_percent))
+    if not upload.split_column:
+        shares = [(f"{share}%", share) for share in _SHARES]
+        menus.append(select("Rows used for choosing", "share", shares, upload.tuning_percent))
     if upload.encoding or upload.table.assumed_encoding:
         menus.append(encodings("Encoding", upload.encoding or upload.table.assumed_encoding))
     if upload.table.header is not None:
@@ -70,7 +72,7 @@ def _text_menus(upload: Upload) -> list[Markup]:
     return menus
 
 
-def labels(upload: Upload, ours: tuple[str, ...]) -> Markup:
+def labels(upload: Upload, ours: tuple[str, ...], *, is_open: bool) -> Markup:
     """The way from the file's labels to a prompt. A mapping is in view whenever one is in force, or is needed."""
     try:
         theirs = upload.own_labels
@@ -80,24 +82,16 @@ def labels(upload: Upload, ours: tuple[str, ...]) -> Markup:
         likely = label_candidates(upload.table.cells, upload.text_columns)[:_MOST_OFFERS]
         offers = [button(f"Take the labels from {quoted(name)}", "label-column", name) for name in likely]
         return row(*offers) if offers else Markup()
-    fits = _meet(ours, theirs)
-    start = button(
-        "Start from this file's labels", "start-from-labels", kind="" if fits else "main", on=len(theirs) > 1
-    )
+    fits = labels_fit(ours, [new for old in theirs if (new := upload.label_map.get(old, old))])
+    kind = when(not fits, "main")
+    start = button("Start from this file's labels", "start-from-labels", kind=kind, on=len(theirs) > 1)
     if not upload.label_map and (fits or not ours):
-        return row(start)
+        return row(start) if is_open or not fits else Markup()
     menus = []
     for old in theirs:
         now = upload.label_map.get(old, old)
         names = {old: old if old in ours else "choose…", "": "no label"}
         options = [(names.get(new, new), json.dumps([old, new])) for new in dict.fromkeys([old, now, *ours, ""])]
         menus.append(select(f"{old} →", "map-label", options, json.dumps([old, now])))
-    return row(start, html("<span>or map them:</span>"), *menus)
-
-
-def _meet(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
-    try:
-        match_labels(ours, theirs, "")
-    except PromptlabError:
-        return False
-    return True
+    is_shown = bool(upload.label_map) or len(menus) <= _MENUS_IN_VIEW
+    return row(start) + details("Or map the file's labels to the prompt's", row(*menus), opened=is_shown)

@@ -13,14 +13,16 @@ from promptlab.engine.starting import runnable_start
 from promptlab.errors import PromptlabError
 from promptlab.prompt.labels import clean_label
 from promptlab.reporting.formatting import counted
-from promptlab.serving.uploads import Upload
+from promptlab.serving.uploads import PASTED, Upload, digest_of
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import OWN_DATA, Draft, Step, Workspace
 from promptlab.ui.evaluate import file_form
 from promptlab.ui.framework.components import file_button, fixed, panel, read_asset
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, note, row, when
+from promptlab.ui.framework.markup import button, caption, html, note, row, when
 from promptlab.ui.framework.part import Part, choosing
+
+_MOST_FILES = 100
 
 
 def _layout() -> None:
@@ -37,32 +39,42 @@ def _layout() -> None:
 def _take(visit: Visit, name: str, content: bytes, **reading: Any) -> Workspace:
     """A file that cannot be read leaves the earlier one in place. The form stays open while it needs an answer."""
     visit.services.uploads.unread.pop(visit.visitor, None)
+    known = None if reading else visit.workspace.files.get(digest_of(content))
+    labels = [clean_label(label) for _, label in visit.draft.words]
     try:
-        upload = Upload.read(name, content, [clean_label(label) for _, label in visit.draft.words], **reading)
+        upload = Upload.read_again(name, content, known) if known else Upload.read(name, content, labels, **reading)
     except PromptlabError as error:
         if "encoding" in str(error):
             visit.services.uploads.unread[visit.visitor] = name, content
         raise
+    is_in_doubt = bool(reading) or (not known and file_form.raises_doubt(upload))
+    return _put(visit, upload).choose(split="test", data_open=is_in_doubt)
+
+
+def _put(visit: Visit, upload: Upload) -> Workspace:
+    """The browser keeps the choices, so that the same file gets them back, and with them its history."""
     visit.services.uploads.put(visit.visitor, upload)
-    return visit.workspace.choose(split="test", data_open=bool(reading) or file_form.raises_doubt(upload))
+    others = [item for item in visit.workspace.files.items() if item[0] != upload.digest][1 - _MOST_FILES :]
+    return replace(visit.workspace, files={**dict(others), upload.digest: upload.reading})
 
 
 def _read_file(visit: Visit, file: str) -> Workspace:
-    path = visit.receive(file)
-    return _take(visit, path.name, file_content(path))
+    """Gradio changes some characters of a file's name, so the name is the browser's."""
+    return _take(visit, json.loads(file)["name"], file_content(visit.receive(file)))
 
 
 def _read_pasted(visit: Visit, text: str) -> Workspace:
     content, most = text.encode(), visit.limits.upload_bytes
     if len(content) > most:
         raise PromptlabError(f"The pasted text is over the limit of {most // 1_000_000} MB.", "data")
-    return _take(visit, "pasted.txt", content)
+    return _take(visit, PASTED, content)
 
 
 def _upload(visit: Visit) -> Upload:
-    if visit.upload is None:
+    upload = visit.services.uploads.get(visit.visitor)
+    if upload is None:
         raise PromptlabError("The server no longer has your file. Upload it again.", "data")
-    return visit.upload
+    return upload
 
 
 def _set_encoding(visit: Visit, encoding: str) -> Workspace:
@@ -76,13 +88,11 @@ def _set_header(visit: Visit, flag: str) -> Workspace:
 
 
 def _change(visit: Visit, **changes: Any) -> Workspace:
-    visit.services.uploads.put(visit.visitor, replace(_upload(visit), **changes))
-    return visit.workspace
+    return _put(visit, replace(_upload(visit), **changes))
 
 
 def _choose_texts(visit: Visit, columns: list[str], second: str | None = None) -> Workspace:
-    visit.services.uploads.put(visit.visitor, _upload(visit).with_texts(columns, second))
-    return visit.workspace
+    return _put(visit, _upload(visit).with_texts(columns, second))
 
 
 def _map_label(visit: Visit, pair: str) -> Workspace:
@@ -91,10 +101,9 @@ def _map_label(visit: Visit, pair: str) -> Workspace:
 
 
 def _start_from_labels(visit: Visit, _value: str) -> Workspace:
-    start = runnable_start(visit.load_model, replace(_upload(visit), label_map={}).data)
+    start = runnable_start(visit.load_model, _upload(visit).unmapped.data)
     visit.outbox.message = note(start.description)
-    workspace = _change(visit, label_map={}).take(Step(Draft.of(start.prompt, OWN_DATA)))
-    return workspace.choose(data_open=False)
+    return visit.workspace.take(Step(Draft.of(start.prompt, OWN_DATA))).choose(data_open=False)
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
@@ -105,7 +114,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     if upload is None:
         kept = f" Only you see it, and it is deleted after {limits.idle_minutes:.0f} idle minutes."
         drawing["data-summary"] = html('<h2 class="unfolded">Your file</h2>')
-        drawing["data-details"] = note(
+        drawing["data-details"] = caption(
             f"CSV, TSV, XLSX, JSON, Parquet or text, up to {limits.upload_bytes // 1_000_000} MB and {MAX_ROWS:,} rows."
             + when(limits.idle_minutes < inf, kept)
         )
@@ -113,10 +122,11 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         is_open = visit.choices.data_open or visit.own_data is None
         size = counted(len(upload.table.cells), "row")
         title = html('<h2 class="{}">{}: {}</h2>', when(is_open, "unfolded"), upload.name, size)
-        switch = button("Done" if is_open else "Change the file or its columns", "data_open", not is_open)
-        drawing["data-summary"] = row(title, switch if visit.own_data else "")
+        name = "Done" if is_open else "Change the file or its columns"
+        switch = button(name, "data_open", not is_open, kind="quiet")
+        drawing["data-summary"] = html('<div class="heading">{}{}</div>', title, when(visit.own_data, switch))
         drawing["data-details"] = file_form.columns(upload)
-        drawing["label-map"] = file_form.labels(upload, visit.prompt.labels if visit.prompt else ())
+        drawing["label-map"] = file_form.labels(upload, visit.prompt.labels if visit.prompt else (), is_open=is_open)
     if unread := visit.services.uploads.unread.get(visit.visitor):
         drawing["data-details"] = row(file_form.encodings(f"Encoding of {unread[0]}", None))
 

@@ -20,25 +20,22 @@ from promptlab.serving.jobs import Job
 from promptlab.ui.app.remarks import earlier_prompt, obstacle, progress
 from promptlab.ui.app.visit import Visit, stopping
 from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.compare.saving import report_offers
 from promptlab.ui.compare.trials import save_trial
 from promptlab.ui.evaluate.figures import draw_figures
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, details, join, note, progress_bar, radios, row, when
+from promptlab.ui.framework.markup import button, caption, details, join, menu, note, progress_bar, radios, row, when
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.workbench.report import report, write_report
 
 TRY_ROWS = 100
 
 
 def _layout() -> None:
-    panel("data-row", "run-status")
+    panel("data-row", "saved", "evaluate-line", "run-status")
     with gr.Row(elem_id="results", equal_height=False):
-        with gr.Column(min_width=280):
-            panel("tiles")
-        with gr.Column(min_width=280):
-            panel("matrix")
-    panel("result-offers", "evaluate-line", "saved", "source")
+        panel("tiles", "matrix")
+    panel("by-label")
 
 
 def _start(visit: Visit, rows: str) -> Workspace:
@@ -60,14 +57,6 @@ def _download(visit: Visit, kind: str) -> Workspace:
     return visit.workspace
 
 
-def _download_report(visit: Visit, _value: str) -> Workspace:
-    result, upload = _result(visit), visit.upload
-    trials = [trial for trial in visit.workspace.trials if not trial.deleted]
-    content = report(visit.chosen_measurement(result.prompt), result, upload.file_options if upload else {}, trials)
-    visit.outbox.download = "report.html", lambda path: write_report(content, path)
-    return visit.workspace
-
-
 def _draw(visit: Visit, drawing: Drawing) -> None:
     job, result, data, can_start = visit.running("evaluate"), visit.evaluation, None, False
     running = job.work if job and isinstance(job.work, Measurement) else None
@@ -82,12 +71,14 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
                 can_start = refusal is None
             lines += _remarks(visit, measurement)
     except PromptlabError as error:
-        lines.append(note(error, "error") if data else obstacle(error))
+        lines.append(obstacle(error) if visit.task.is_public or visit.upload else Markup())
     lines = [*(note(problem, "caution") for problem in visit.engine.problems), *lines]
     lines.append(draw_figures(visit, drawing, data, running))
-    drawing["data-row"] = _controls(visit, data, can_start=can_start, can_stop=job is not None)
+    run = join([when(can_start, button("Start", "start", kind="main")), when(job, button("Stop", "stop"))])
+    offers = _offers(visit, result, is_next=not can_start) if result else ""
+    has_data = visit.task.is_public or visit.own_data
+    drawing["data-row"] = when(has_data or job, row(*_choices(visit, data), row(run), offers))
     drawing["run-status"] = join(lines)
-    drawing["result-offers"] = _offers(result) if result else ""
     drawing["source"] = _source(visit, result)
 
 
@@ -97,7 +88,7 @@ def _remarks(visit: Visit, measurement: Measurement) -> Iterator[Markup]:
     in_editor = set(warnings.about_words(measurement.prompt))
     yield from (note(one, "caution") for one in warnings.about_measurement(measurement) if one not in in_editor)
     if visit.evaluation:
-        yield from map(note, warnings.about_result(visit.evaluation))
+        yield from map(caption, warnings.about_result(visit.evaluation))
     if not measurement.is_complete and (words := measurement.waiting_words):
         rows = counted(TRY_ROWS, measurement.data.task.noun)
         offer = (
@@ -107,14 +98,12 @@ def _remarks(visit: Visit, measurement: Measurement) -> Iterator[Markup]:
         yield note(reason, "caution", *offer)
 
 
-def _controls(visit: Visit, data: Dataset | None, *, can_start: bool, can_stop: bool) -> Markup:
+def _choices(visit: Visit, data: Dataset | None) -> list[Markup]:
     every = f"All {len(data):,}" if data else "All"
-    return row(
-        radios("Rows", "split", [("Test", "test"), ("Tuning", "tuning")], visit.choices.split),
+    return [
+        radios("Rows", "split", [("Test rows", "test"), ("Rows used for choosing", "tuning")], visit.choices.split),
         radios("How many", "size", [("100", "100"), ("1,000", "1000"), (every, "all")], visit.choices.size),
-        button("Start", "start", kind="main", on=can_start),
-        button("Stop", "stop", on=can_stop),
-    )
+    ]
 
 
 def _cost(measurement: Measurement) -> Markup:
@@ -135,17 +124,13 @@ def _progress(visit: Visit, drawing: Drawing, job: Job, running: Measurement) ->
     return note(f"Reading {data.name} with {earlier_prompt(running.prompt, visit.prompt)}.") + bar
 
 
-def _offers(result: Evaluation) -> Markup:
-    save = button("Save as a trial", "save-trial", kind="main") if result.metrics else ""
+def _offers(visit: Visit, result: Evaluation, *, is_next: bool) -> Markup:
     whole = len(result.data) if result.data.table is None else len(result.data.table)
     rows = result.rows + len(result.data.empty_rows)
     kinds = [button(f"Predictions as {kind.upper()}", "download-predictions", kind) for kind in ("csv", "xlsx")]
-    part = when(rows < whole, f"for {rows:,} of the {whole:,} rows")
-    return row(
-        save,
-        button("Report", "download-report", hint="One HTML file"),
-        details("Download", row(*kinds, part), kind="menu"),
-    )
+    part = when(rows < whole, caption(f"They cover {rows:,} of the {whole:,} rows."))
+    downloads = menu("Download", "downloads", report_offers(visit), *kinds, part)
+    return row(downloads, when(result.metrics, button("Save as a trial", "save-trial", kind=when(is_next, "main"))))
 
 
 def _source(visit: Visit, result: Evaluation | None) -> Markup:
@@ -174,7 +159,7 @@ RUN = Part(
             "stop": stopping("evaluate"),
             "download-predictions": _download,
         },
-        "page-line": {"download-report": _download_report},
         "saved": {"save-trial": lambda visit, _: save_trial(visit, _result(visit))},
     },
+    [lambda visit: visit.workspace.on_source(visit.source)],
 )

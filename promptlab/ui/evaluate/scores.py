@@ -2,33 +2,40 @@
 
 from promptlab.errors import quoted
 from promptlab.reporting import charts
-from promptlab.ui.app.remarks import accuracy_with_interval
+from promptlab.reporting.formatting import interval, percent
 from promptlab.ui.app.visit import Visit
-from promptlab.ui.evaluate.cells import NEEDS_RESULT
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import table
-from promptlab.ui.framework.part import Part
+from promptlab.ui.framework.markup import table, toggle
+from promptlab.ui.framework.part import Part, choosing
 from promptlab.workbench.failures import by_cut, lead
 
 
 def _layout() -> None:
+    panel("scores")
     plot("histogram")
-    panel("cut")
+    panel("cut", "source")
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    result = visit.evaluation
+    result, is_open = visit.evaluation, visit.choices.detail == "scores"
+    drawing.plots["histogram"] = None
+    drawing.clear("scores", "cut")
     if result is None or result.metrics is None:
-        drawing.plots["histogram"], drawing["cut"] = None, NEEDS_RESULT
+        return
+    drawing["scores"] = toggle("How the scores are spread", "detail", "cells" if is_open else "scores", pressed=is_open)
+    if not is_open:
         return
     scores, truth = result.label_scores[result.labelled], result.truth[result.labelled]
-    values, title = lead(scores, truth), "The true label's lead: right of 0 is correct"
     if len(result.labels) == 2:
-        values, title = scores[:, 1] - scores[:, 0], f"Log-odds of {quoted(result.labels[1], 20)}"
-    drawing.plots["histogram"] = charts.score_histogram(values, truth, result.labels, title)
-    rows = ([name, f"{metrics.n:,}", accuracy_with_interval(metrics)] for name, metrics in by_cut(result).items())
-    drawing["cut"] = table(["Texts", "n", "Accuracy (95% interval)"], rows)
+        values = scores[:, result.positive] - scores[:, 1 - result.positive]
+        title = f"Log-odds of {quoted(result.labels[result.positive], 20)}"
+        chart = charts.score_histogram(values, truth, [f"truly {label}" for label in result.labels], title)
+    else:
+        chart = charts.score_histogram(lead(scores, truth), result.right, ["wrong", "right"], "The true label's lead")
+    drawing.plots["histogram"] = chart
+    rows = ([name, f"{one.n:,}", percent(one.accuracy), interval(one.interval)] for name, one in by_cut(result).items())
+    drawing["cut"] = table(["Texts", "How many", "Accuracy", "95% interval"], rows)
 
 
-SCORES = Part("Scores", _layout, _draw)
+SCORES = Part("Scores", _layout, _draw, {"cell-line": choosing("detail")})

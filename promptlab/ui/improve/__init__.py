@@ -2,8 +2,7 @@
 
 from promptlab.ui.framework.part import tabbed
 from promptlab.ui.improve.curve import CURVE
-from promptlab.ui.improve.search import SEARCH
-from promptlab.ui.improve.sweep import SWEEP
+from promptlab.ui.improve.templates import TEMPLATES
 from promptlab.ui.improve.words import WORDS
 
-IMPROVE = tabbed("Improve", "tool", {"words": WORDS, "search": SEARCH, "templates": SWEEP, "curve": CURVE})
+IMPROVE = tabbed("Improve", "tool", {"words": WORDS, "templates": TEMPLATES, "curve": CURVE})

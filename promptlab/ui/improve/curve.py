@@ -7,12 +7,14 @@ from promptlab.reporting import charts
 from promptlab.reporting.formatting import counted, duration, plus_minus
 from promptlab.ui.app.remarks import NO_PROMPT, earlier_prompt, obstacle
 from promptlab.ui.app.visit import Visit, stopping
-from promptlab.ui.framework.components import panel, plot
+from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.framework.components import fixed, panel, plot
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, details, note, progress_bar, radios, row, table
+from promptlab.ui.framework.markup import button, caption, details, note, progress_bar, radios, row, table, when
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.workbench.curve import DRAWS, METHODS, Curve, Points, labels_behind
-from promptlab.workbench.trials import data_id
+from promptlab.ui.improve import keeping
+from promptlab.workbench.curve import DRAWS, METHODS, Curve, labels_behind
+from promptlab.workbench.findings import Finding
 
 _FEWEST_TEST_ROWS = 1_000  # it scores more if they have states already
 
@@ -21,6 +23,11 @@ def layout(name: str) -> None:
     panel(f"{name}-status")
     plot(name)
     panel(f"{name}-figures")
+
+
+def _layout() -> None:
+    fixed("<h2>How much would a few labelled rows add to this prompt?</h2>")
+    layout("curve")
 
 
 def _asked(visit: Visit) -> Curve:
@@ -32,66 +39,49 @@ def _asked(visit: Visit) -> Curve:
     return Curve(tuning, test, limit=max(test.done, _FEWEST_TEST_ROWS))
 
 
-def _started(visit: Visit) -> Points | None:
-    job = visit.job("curve")
-    return job.outcome if job else None
+def _start(visit: Visit, _value: str) -> Workspace:
+    curve = _asked(visit)
+    return keeping.start(visit, "curve", curve, curve.outcome.data.name)
 
 
 def draw(visit: Visit, drawing: Drawing, name: str) -> None:
-    started = _started(visit)
-    drawing[f"{name}-status"] = _status(visit, drawing)
+    finding = keeping.in_view(visit, "curve")
+    drawing[f"{name}-status"] = _status(visit, drawing, finding)
     drawing.plots[name], drawing[f"{name}-figures"] = None, ""
-    if started and (points := list(started.found)):
+    if finding and (points := finding.points):
         curves = {title: [point.accuracy.get(method) for point in points] for method, title in METHODS.items()}
         drawing.plots[name] = charts.few_label_curves([point.shots for point in points], curves)
         rows = [
             [point.shots, *(plus_minus(*point.accuracy[one]) if one in point.accuracy else "–" for one in METHODS)]
             for point in points
         ]
-        scope = (
-            f"On {counted(points[0].n, 'row')} of {started.data.name}, none of them drawn: mean ± SD of {DRAWS} draws."
-        )
-        figures = details("The figures", table(["Labels a class", *METHODS.values()], rows))
-        drawing[f"{name}-figures"] = note(scope) + note(labels_behind(started.prompt)) + figures
+        scope = f"On {counted(points[0].n, 'row')} of {finding.data_name}, none of them drawn"
+        figures = table(["Labels a class", *METHODS.values()], rows) + note(labels_behind(finding.prompt))
+        drawing[f"{name}-figures"] = caption(f"{scope}: mean ± SD of {DRAWS} draws.") + details("The figures", figures)
 
 
-def _status(visit: Visit, drawing: Drawing) -> Markup:
-    if job := visit.running("curve"):
+def _status(visit: Visit, drawing: Drawing, finding: Finding | None) -> Markup:
+    if finding and finding.state == "running" and (job := visit.job("curve")):
         drawing.waiting, (done, total) = True, job.progress
         return note("Drawing the curve.", "busy", button("Stop", "stop-curve")) + progress_bar(done, total, "")
     if visit.prompt is None:
         return NO_PROMPT
-    splits = row(
-        radios(
-            "Score it on", "curve_split", [("Tuning rows", "tuning"), ("Test rows", "test")], visit.choices.curve_split
-        )
-    )
+    splits = [("Rows used for choosing", "tuning"), ("Test rows", "test")]
+    lines = row(radios("Score it on", "curve_split", splits, visit.choices.curve_split))
     try:
         curve = _asked(visit)
     except PromptlabError as error:
-        return splits + obstacle(error)
-    started, asked = _started(visit), (visit.prompt, data_id(curve.outcome.data))
-    is_other = started and (started.prompt, data_id(started.data)) != asked
-    if started and not is_other and len(started.found) == len(curve.shots):
-        return splits
-    seconds = sum(measurement.seconds_left() for measurement in curve.measurements)
-    cost = visit.failure("curve") or f"This takes {duration(seconds)} on this machine."
-    lines = splits + note(cost, "info", button("Draw the curve", "start-curve", kind="main"))
-    if started and started.found and is_other:
-        whose = f"{earlier_prompt(started.prompt, visit.prompt)}, on {started.data.name}"
+        return lines + obstacle(error)
+    is_same = finding and finding.prompt.same_as(visit.prompt) and finding.data_name == curve.outcome.data.name
+    if finding and is_same and finding.state == "finished":
+        return lines
+    cost = f"This takes {duration(sum(one.seconds_left() for one in curve.measurements))} on this machine."
+    lines += note(cost, "offer", button("Draw the curve", "start-curve", kind="main"))
+    if finding and finding.points and not is_same:
+        whose = f"{earlier_prompt(finding.prompt, visit.prompt)}, on {finding.data_name}"
         lines += note(f"The curve below belongs to {whose}.", "caution stale")
-    return lines
+    return lines + when(finding and finding.state == "unfinished", note(finding and finding.remark, "caution"))
 
 
-CURVE = Part(
-    "A few labels",
-    lambda: layout("curve"),
-    lambda visit, drawing: draw(visit, drawing, "curve"),
-    {
-        "page-line": {
-            **choosing("curve_split"),
-            "start-curve": lambda visit, _: visit.start("curve", _asked(visit)),
-            "stop-curve": stopping("curve"),
-        }
-    },
-)
+_ACTIONS = {**choosing("curve_split"), "start-curve": _start, "stop-curve": stopping("curve")}
+CURVE = Part("A few labels", _layout, lambda visit, drawing: draw(visit, drawing, "curve"), {"page-line": _ACTIONS})

@@ -1,6 +1,5 @@
 """Each label word's part, and suggestions for more."""
 
-import gradio as gr
 from markupsafe import Markup
 
 from promptlab.engine.measurement import Measurement
@@ -11,23 +10,21 @@ from promptlab.reporting.formatting import counted, duration, percent
 from promptlab.ui.app.remarks import NO_PROMPT, add_word, earlier_prompt, label_tag, obstacle, progress
 from promptlab.ui.app.visit import Visit, stopping
 from promptlab.ui.app.workspace import Workspace
-from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.components import fold, panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, checkbox, html, join, note, row, table
+from promptlab.ui.framework.markup import button, caption, checkbox, details, html, join, note, row, table, when
 from promptlab.ui.framework.part import Part, choosing
 from promptlab.workbench.failures import word_reports
 from promptlab.workbench.suggest import MOST_ROWS, Suggester
 
-_SUGGESTIONS = 12
+_SUGGESTIONS, _FEW_SUGGESTIONS = 12, 5
+_LABELS_IN_VIEW = 8
 
 
 def _layout() -> None:
-    panel("words-status", "words-line")
-    with gr.Row(equal_height=False):
-        with gr.Column(min_width=280):
-            panel("word-report")
-        with gr.Column(min_width=280):
-            panel("suggestions")
+    panel("words-status", "words-line", "suggestions")
+    with fold("What each of your words does", "word-fold"):
+        panel("word-report")
 
 
 def _measurement(visit: Visit) -> Measurement:
@@ -54,14 +51,8 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         drawing["words-status"] = _status(visit, drawing, measurement)
         if result := measurement.result():
             drawing["word-report"] = _report(measurement, result)
-            if result.metrics:
-                drawing.headline = f"Tuning accuracy {percent(result.metrics.accuracy)}"
             if measurement.is_complete:
-                use_labels = visit.choices.use_labels
-                switch = checkbox("Suggest by the true labels", "use_labels", checked=use_labels)
-                drawing["suggestions"] = (
-                    _suggestions(measurement, Suggester(measurement, use_labels=use_labels)) + switch
-                )
+                drawing["suggestions"] = _suggestions(visit, measurement, result)
     except PromptlabError as error:
         drawing["words-status"] = obstacle(error)
 
@@ -70,7 +61,7 @@ def _status(visit: Visit, drawing: Drawing, measurement: Measurement) -> Markup:
     noun, job, running = measurement.data.task.noun, visit.running("tuning"), Markup()
     what = f"{measurement.data.name} ({counted(measurement.rows, noun)})"
     if measurement.is_complete:
-        return note(f"From {what}. No test label is read here.")
+        return Markup()
     if job and isinstance(work := job.work, Measurement):
         whose = f"Reading {work.data.name} with {earlier_prompt(work.prompt, measurement.prompt)}."
         running = note(whose, "info", button("Stop", "stop-tuning")) + progress(visit, drawing, job, noun)
@@ -78,7 +69,7 @@ def _status(visit: Visit, drawing: Drawing, measurement: Measurement) -> Markup:
             return running
     cost = f"This first needs to read {what}: {duration(measurement.seconds_left())}."
     return running + note(
-        visit.failure("tuning", measurement) or cost, "info", button("Read the tuning set", "read-tuning", kind="main")
+        visit.failure("tuning", measurement) or cost, "offer", button("Read them", "read-tuning", kind="main")
     )
 
 
@@ -95,16 +86,26 @@ def _report(measurement: Measurement, result: Evaluation) -> Markup:
     return html("<h2>With all words: {} on these rows</h2>{}", percent(result.metrics.accuracy), table(head, rows))
 
 
-def _suggestions(measurement: Measurement, suggester: Suggester) -> Markup:
-    taken, groups = {word.ids for word in measurement.words}, []
-    for label, colour in colours(measurement.prompt.labels).items():
-        fresh = [one.word for one in suggester.ranking[label] if (one.id,) not in taken][:_SUGGESTIONS]
-        chips = join(add_word(word, label, colour, f"+ {word}") for word in fresh)
-        groups.append(row(label_tag(label, colour), chips))
-    basis = "separate the true labels best" if suggester.used_labels else "move most with the table's words"
+def _suggestions(visit: Visit, measurement: Measurement, result: Evaluation) -> Markup:
+    """With many labels, the weakest come first."""
+    suggester, groups = Suggester(measurement, use_labels=visit.choices.use_labels), []
+    taken, palette = {word.ids for word in measurement.words}, colours(measurement.prompt.labels)
+    labels = list(palette)
+    if result.metrics and len(labels) > _LABELS_IN_VIEW:
+        labels = [labels[place] for place in result.metrics.per_label[:, 2].argsort()]
+    for label in labels:
+        fresh = [one.word for one in suggester.ranking[label] if (one.id,) not in taken]
+        words = fresh[: _SUGGESTIONS if len(labels) < 4 else _FEW_SUGGESTIONS]
+        chips = row(*(add_word(word, label, palette[label], f"+ {word}") for word in words))
+        groups.append(html('<div class="suggested">{}{}</div>', label_tag(label, palette[label]), chips))
+    rest = when(groups[_LABELS_IN_VIEW:], details("The stronger labels", join(groups[_LABELS_IN_VIEW:])))
+    switch = checkbox("Use the true labels", "use_labels", checked=visit.choices.use_labels)
+    basis = "separate the true labels best" if suggester.used_labels else "move most with your words"
+    heading = html('<div class="heading"><h2>Words that {}</h2>{}</div>', basis, switch)
+    about = caption(f"Click one to add it. They come from {counted(measurement.rows, 'row')} used for choosing.")
     build = button("Build a verbalizer", "build-words", kind="main")
-    offer = note("Ten words a label, calibrated.", "info", build)
-    return html("<h2>Words that {}</h2>{}{}", basis, join(groups), offer)
+    offer = note("It takes the ten best words a label, and calibrates them.", "offer", build)
+    return join([offer, heading, about, *groups[:_LABELS_IN_VIEW], rest])
 
 
 WORDS = Part(

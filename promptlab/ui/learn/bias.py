@@ -8,8 +8,8 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
 from promptlab.reporting.charts import colours
-from promptlab.reporting.formatting import percent
-from promptlab.ui.app.remarks import excerpt, label_tag
+from promptlab.reporting.formatting import excerpt, percent
+from promptlab.ui.app.remarks import label_tag
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing

@@ -15,7 +15,7 @@ from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import match_labels
 from promptlab.prompt.text import Pair, Text, check_texts, parts_of
-from promptlab.ui.app.remarks import excerpt
+from promptlab.reporting.formatting import excerpt
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Pin, Sample, Workspace
 from promptlab.ui.framework.components import panel

@@ -16,10 +16,8 @@ AXE = Path(sys.prefix) / "node_modules" / "axe-core" / "axe.min.js"
 VIEWS = [
     "Playground",
     "Evaluate",
-    "Scores",
     "Improve",
-    "Suggest templates",
-    "Sweep templates",
+    "Templates",
     "Compare",
     "Learn",
     "2 Vectors",

@@ -9,7 +9,19 @@ from benchmarks.harness import App
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import percent
 
-from .steps import accuracy, add_row, bar, cell, choose, download, expect_dimmed, open_tab, press, template
+from .steps import (
+    accuracy,
+    add_word,
+    bar,
+    change_word,
+    choose,
+    download,
+    expect_dimmed,
+    open_tab,
+    press,
+    template,
+    use_idea,
+)
 
 BASELINE = preset("baseline").prompt
 pytestmark = pytest.mark.usefixtures("real_imdb")
@@ -25,13 +37,13 @@ def test_the_full_result_is_there_at_once_and_follows_edits(page, lab):
     expect(page.locator("#tiles")).to_contain_text("published: 61.6%")
     expect(page.locator("#source")).to_contain_text("precomputed")
     expect(page.locator("#matrix")).to_contain_text(f"{lab.evaluate(BASELINE).metrics.confusion[1, 1]:,}")
-    cell(page, 0, 0).fill("superb")
+    change_word(page, "good", "superb")
     edited = replace(BASELINE, words=[("superb", "positive"), *BASELINE.words.pairs[1:]])
     expect(accuracy(page)).to_have_text(percent(lab.evaluate(edited).metrics.accuracy))
     expect(page.locator("#tiles")).not_to_contain_text("published")
     choose(page, "Preset", "calibrated")
     expect(accuracy(page)).to_have_text(percent(lab.evaluate(preset("calibrated").prompt).metrics.accuracy))
-    press(page, "Summary")
+    use_idea(page, "Summary")
     expect(page.locator("#tiles")).to_contain_text("n = 1,000")
     expect(page.locator("#run-status")).to_contain_text("the other 24,000")
     template(page).fill("Something new: [MASK]. [X]")
@@ -68,17 +80,17 @@ def test_a_run_is_stopped_reloaded_and_resumed(page):
     expect(page.locator("#run-status progress")).to_be_visible()
     assert int(page.locator("#run-status progress").get_attribute("value")) >= stopped_at
     open_tab(page, "Playground")
-    add_row(page, "superb", "positive")
+    add_word(page, "superb", "positive")
     expect(bar(page, "superb")).to_be_visible()
     open_tab(page, "Evaluate")
     expect(page.locator("#tiles")).to_contain_text("n = 100", timeout=300_000)
-    expect(stop).to_be_disabled()
+    expect(stop).to_have_count(0)
 
 
 def test_the_figures_wait_for_a_long_word_which_can_be_tried(page):
     open_tab(page, "Evaluate")
     expect(accuracy(page)).to_be_visible()
-    add_row(page, "not good", "negative")
+    add_word(page, "not good", "negative")
     expect(page.locator("#run-status")).to_contain_text("The figures wait for “not good”")
     expect_dimmed(page, "#results")
     press(page, "Try it on 100 reviews")
@@ -92,6 +104,7 @@ def test_without_imdb_the_pack_still_answers_and_a_run_says_what_to_do(visit, tm
     real_model()
     with App(tmp_path / "cache", PROMPTLAB_IMDB=str(tmp_path / "nowhere")) as app:
         page = visit(app.url)
+        page.get_by_title("Choose an example").click()
         press(page, "A random IMDB review")
         expect(page.locator("#playground-line")).to_contain_text("Set PROMPTLAB_IMDB")
         open_tab(page, "Evaluate")
@@ -105,13 +118,15 @@ def test_without_imdb_the_pack_still_answers_and_a_run_says_what_to_do(visit, tm
 def test_the_report_opens_with_the_network_off(page, browser, tmp_path):
     open_tab(page, "Evaluate")
     press(page, "Save as a trial")
+    page.locator("[popovertarget=downloads]").click()
     file = shutil.copy(download(page, "Report"), tmp_path / "report.html")
-    with browser.new_context(offline=True) as context:
+    with browser.new_context(offline=True, viewport={"width": 794, "height": 1000}) as context:
         report, asked = context.new_page(), []
         report.on("request", lambda request: asked.append(request.url))
         report.goto(file.as_uri())
         expect(report.get_by_role("heading", level=1)).to_have_text("60.8% on IMDB test set")
         expect(report.locator("svg")).to_have_count(2)
+        expect(report.locator("h2:text('The worst errors') + p + div tbody tr").last).to_be_in_viewport()
         report.get_by_text("Copy as Markdown").first.click()
         expect(report.locator("details[open] pre")).to_contain_text("| Accuracy | 60.8%")
         assert asked == [file.as_uri()]

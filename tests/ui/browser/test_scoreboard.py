@@ -23,6 +23,6 @@ def test_words_and_templates_move_the_scoreboard_and_the_history_leads_back(page
     expect(scoreboard).to_contain_text(re.compile(r"\d+ reviews? used for choosing.*estimate"))
     page.reload()
     open_tab(page, "Compare")
-    expect(page.locator("#prompt-history tbody tr")).to_have_count(3)
-    page.locator("#prompt-history tbody tr").nth(1).get_by_role("button", name="Go back").click()
+    expect(page.locator("#trials tbody tr")).to_have_count(3)
+    page.locator("#trials tbody tr").nth(1).get_by_role("button", name="Use").click()
     expect(scoreboard.locator("b")).to_have_text(calibrated)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from .steps import accuracy, bar, choose, download, open_tab, press, review, table, template
+from .steps import accuracy, bar, choose, download, open_tab, press, review, table, template, unfold
 
 pytestmark = pytest.mark.usefixtures("real_imdb")
 
@@ -14,7 +14,7 @@ def save_trial(page, number):
     expect(page.locator("#saved")).to_contain_text(f"Saved as trial {number}")
 
 
-def test_from_the_baseline_to_two_trials_compared(page):
+def test_from_the_baseline_to_two_trials_compared(page, visit, app):
     open_tab(page, "Evaluate")
     save_trial(page, 1)
     before = accuracy(page).inner_text()
@@ -31,48 +31,59 @@ def test_from_the_baseline_to_two_trials_compared(page):
     choose(page, "Preset", "calibrated")
     open_tab(page, "Evaluate")
     expect(accuracy(page)).not_to_have_text(before)
-    open_tab(page, "Scores")
+    press(page, "How the scores are spread")
     expect(page.locator("#histogram")).to_contain_text("threshold")
     calibrated = accuracy(page).inner_text()
     open_tab(page, "Improve")
     word = page.locator("#suggestions .add").first.get_attribute("data-word")
     page.locator("#suggestions .add").first.click()
+    page.get_by_text("What each of your words does").click()
     expect(page.locator("#word-report")).to_contain_text(word)
     open_tab(page, "Evaluate")
     expect(accuracy(page)).not_to_have_text(calibrated)
     save_trial(page, 2)
     open_tab(page, "Improve")
     press(page, "Build a verbalizer")
-    expect(page.locator("#words tbody tr")).to_have_count(20)
+    expect(page.locator("#words .word input")).to_have_count(20)
     press(page, "Undo")
-    expect(page.locator("#words tbody tr")).to_have_count(7)
+    expect(page.locator("#words .word input")).to_have_count(7)
 
     open_tab(page, "Compare")
     expect(page.locator(".finding")).to_contain_text("is really better")
     page.reload()
     expect(page.locator("#pair")).to_contain_text(f"{word}=negative")
-    assert pd.read_csv(download(page, "Download as CSV")).calibration.tolist() == ["none", "content-free"]
+    page.locator("[popovertarget=compare-downloads]").click()
+    assert pd.read_csv(download(page, "Trials as CSV")).calibration.tolist() == ["none", "content-free"]
     press(page, "Accuracy")
-    expect(page.locator("#trials tbody tr").first).to_contain_text("content-free")
-    page.get_by_role("button", name="Open in the editor", exact=True).last.click()
-    expect(page.locator("#words tbody tr")).to_have_count(6)
+    expect(page.locator("#trials tbody tr").last).to_contain_text("Prompt 1")
+    page.locator("#trials tr", has_text="Trial 1").get_by_role("button", name="Use").click()
+    expect(page.locator("#words .word input")).to_have_count(6)
+
+    page.locator("[popovertarget=compare-downloads]").click()
+    saved, other = download(page, "All my work"), visit(app.url)
+    open_tab(other, "Compare")
+    other.locator("#open-work input").set_input_files(
+        {"name": "work.json", "mimeType": "", "buffer": saved.read_bytes()}
+    )
+    expect(other.locator("#pair")).to_contain_text(f"{word}=negative")
 
 
-def test_a_sweep_fills_in_drops_a_template_and_goes_to_compare(page):
-    page.get_by_text("Rule, calibration and length").click()
+def test_a_race_fills_in_drops_a_template_and_goes_to_compare(page):
+    unfold(page, "Model and scoring")
     page.get_by_label("Token limit").fill("20")
     open_tab(page, "Improve")
-    open_tab(page, "Sweep templates")
-    page.get_by_label("Templates, one a line").fill("It was [MASK]. [X]\n[X] It was [MASK].\n[X] A [MASK] film.")
-    page.locator("#sweep").get_by_label("100", exact=True).check()
-    expect(page.locator("#sweep")).to_contain_text(re.compile("3 templates on IMDB tuning set: .* on this machine"))
-    press(page, "Start the sweep")
-    expect(page.locator("#sweep tbody tr")).to_have_count(3)
+    open_tab(page, "Templates")
+    page.get_by_label("Add suggested templates").uncheck()
+    page.get_by_label("Your templates, one a line").fill("It was [MASK]. [X]\n[X] It was [MASK].\n[X] A [MASK] film.")
+    choose(page, "Check the best on", "100 rows")
+    expect(page.locator("#race")).to_contain_text(re.compile("3 templates on IMDB tuning set: .* on this machine"))
+    press(page, "Start the race")
+    expect(page.locator("#race tbody tr")).to_have_count(3)
     press(page, "Drop")
-    expect(page.locator("#sweep")).to_contain_text("results are in Compare", timeout=120_000)
+    expect(page.locator("#race")).to_contain_text("results are in Compare", timeout=120_000)
     open_tab(page, "Compare")
-    expect(page.locator("#trials tbody tr")).to_have_count(2)
-    expect(page.locator("#trials")).to_contain_text("the rows that choose prompts")
+    expect(page.locator("#trials [data-action=delete]")).to_have_count(2)
+    expect(page.locator("#pair")).to_contain_text("on the 100 texts that both have read")
 
 
 TICKETS = {
@@ -96,7 +107,7 @@ def test_a_three_class_file_goes_from_upload_to_matrix_to_download(page, visit, 
     expect(page.locator("#tiles")).to_contain_text("tickets.csv, n = 9")
     expect(page.locator("#matrix button")).to_have_count(9)
     for kind, read in (("CSV", pd.read_csv), ("XLSX", pd.read_excel)):
-        page.locator("#result-offers summary").click()
+        page.locator("[popovertarget=downloads]").click()
         saved = read(download(page, f"Predictions as {kind}"))
         assert list(saved.columns[1:]) == [
             "Request",
@@ -114,12 +125,12 @@ def test_a_three_class_file_goes_from_upload_to_matrix_to_download(page, visit, 
     open_tab(page, "Evaluate")
     expect(page.locator("#tiles")).to_contain_text("test share, n = 7")
     open_tab(page, "Playground")
-    press(page, "A random text of yours")
+    press(page, "Another example")
     expect(page.locator("#truth")).to_contain_text(re.compile("|".join(TICKETS)))
 
     stranger = visit(app.url)
     choose(stranger, "Task", "Your file")
-    expect(stranger.locator("#run-status")).to_contain_text("Upload a file")
+    expect(stranger.locator("#data-summary")).to_have_text("Your file")
     stranger.get_by_placeholder("or paste texts").fill("text\tlabel\nLoved it\thappy\nHated it\tsad")
     press(stranger, "Use pasted texts")
     stranger.get_by_label("happy →").select_option(label="positive")
@@ -131,21 +142,21 @@ def test_a_three_class_file_goes_from_upload_to_matrix_to_download(page, visit, 
 def test_a_prompt_travels_by_link_and_by_file(page, visit, app, tmp_path, tiny_model):
     template(page).fill("Shared: [MASK] [X]")
     review(page).fill("A review to share.")
-    press(page, "Paste many")
+    press(page, "Paste")
     page.get_by_label("Words to paste").fill("{'superb': 1, 'dull': 0}")
     press(page, "Replace the table")
     expect(bar(page, "superb")).to_be_visible()
-    page.get_by_text("Save, share, use it in code").click()
-    expect(page.locator("#code")).to_contain_text("--words=superb=1,dull=0")
+    unfold(page, "Save and share")
+    expect(page.locator("#code")).to_contain_text("{'superb': '1', 'dull': '0'}")
     press(page, "Copy link")
-    expect(page.get_by_label("Link to this prompt")).to_have_value(re.compile("#prompt=1"))
+    expect(page.get_by_label("Link to this prompt")).to_have_value(re.compile("#prompt=2"))
     other = visit(app.url, fragment="#" + page.get_by_label("Link to this prompt").input_value().partition("#")[2])
     expect(review(other)).to_have_value("A review to share.")
     expect(other.locator(".verdict")).to_have_text(page.locator(".verdict").inner_text())
 
     saved = download(page, "Download")
     assert download(page, "Download").read_text() == saved.read_text()
-    press(page, "Reset")
+    choose(page, "Preset", "baseline")
     expect(bar(page, "good")).to_be_visible()
     (tmp_path / "cut.json").write_text(saved.read_text()[:-9])
     page.locator("#sharing input[type=file]").set_input_files(tmp_path / "cut.json")

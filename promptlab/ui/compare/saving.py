@@ -1,0 +1,100 @@
+"""Taking work away: the report, the trials as a table, and all of it as one file that opens again."""
+
+import json
+from dataclasses import replace
+
+import gradio as gr
+from markupsafe import Markup
+
+from promptlab.errors import PromptlabError
+from promptlab.reporting.export import write_table
+from promptlab.ui.app import storage
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import UNDO_STEPS, Step, Workspace
+from promptlab.ui.editor.offer import is_listed
+from promptlab.ui.framework.components import file_button, fixed, panel
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, menu, note, when
+from promptlab.ui.framework.part import Part
+from promptlab.ui.scoreboard.history import with_entry
+from promptlab.workbench.report import report, trials_report, write_report
+from promptlab.workbench.trials import trials_table, with_trials
+
+
+def _layout() -> None:
+    with gr.Row(elem_id="compare-bar"):
+        fixed("<h2>What you tried</h2>")
+        file_button("open-work", "Open saved work", [".json"])
+        panel("compare-offers")
+    panel("compare-line")
+
+
+def report_offers(visit: Visit) -> Markup:
+    with_texts = button("Report, quoting my texts", "download-report", "texts", hint="Those of its worst errors")
+    return button("Report", "download-report", hint="One HTML file") + when(not visit.task.is_shipped, with_texts)
+
+
+def _download_report(visit: Visit, kind: str) -> Workspace:
+    result, upload, trials = visit.evaluation, visit.upload, visit.workspace.kept_trials
+    if result:
+        options, lack = (upload.file_options, upload.why_no_command) if upload else ({}, "")
+        measurement = visit.chosen_measurement(result.prompt)
+        content = report(measurement, result, options, trials, own_texts=kind == "texts", why_no_command=lack)
+    elif trials:
+        content = trials_report(trials)
+    else:
+        raise PromptlabError("There is nothing to report yet. Keep a prompt as a trial, or press Start in Evaluate.")
+    visit.outbox.download = "report.html", lambda path: write_report(content, path)
+    return visit.workspace
+
+
+def _download_trials(visit: Visit, _value: str) -> Workspace:
+    frame = trials_table(visit.workspace.kept_trials)
+    visit.outbox.download = "trials.csv", lambda path: write_table(frame, path)
+    return visit.workspace
+
+
+def _download_work(visit: Visit, _value: str) -> Workspace:
+    visit.outbox.download = "promptlab-work.json", lambda path: storage.save_file(visit.workspace, path)
+    return visit.workspace
+
+
+def _open_work(visit: Visit, file: str) -> Workspace:
+    """The file's work joins the browser's. Its prompt is one step for Undo, and an unlisted model is asked about."""
+    ours, theirs = visit.workspace, storage.open_file(visit.receive(file), json.loads(file)["name"])
+    both = replace(
+        theirs.choose(tab="compare", awaited_trial=None),
+        draft=ours.draft,
+        sample=ours.sample,
+        past=(*ours.past, *theirs.past)[-UNDO_STEPS:],
+        left=tuple({step.draft.task: step for step in (*theirs.left, *ours.left)}.values()),
+        pins=tuple(dict.fromkeys([*ours.pins, *theirs.pins])),
+        solved=tuple(dict.fromkeys([*ours.solved, *theirs.solved])),
+        trials=with_trials(ours.trials, theirs.kept_trials) if ours.trials else theirs.trials,
+        findings=tuple({(one.tool, one.source): one for one in (*theirs.findings, *ours.findings)}.values()),
+        files=theirs.files | ours.files,
+    )
+    known = {(entry.draft, entry.data_id) for entry in theirs.history}
+    for entry in ours.history:
+        if (entry.draft, entry.data_id) not in known:
+            both = with_entry(both, replace(entry, number=max((one.number for one in both.history), default=0) + 1))
+    visit.outbox.message, step = note("The saved work has joined what was here."), Step(theirs.draft, theirs.sample)
+    is_trusted = is_listed(visit, theirs.draft.model) or theirs.draft.model == ours.draft.model
+    return both.take(step) if is_trusted else replace(both, offered=step)
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    as_csv = when(visit.workspace.kept_trials, button("Trials as CSV", "download-trials"))
+    everything = button("All my work", "download-work", hint="One file, which opens here in any browser")
+    drawing["compare-offers"] = menu("Download", "compare-downloads", report_offers(visit), as_csv, everything)
+
+
+SAVING = Part(
+    "Saving",
+    _layout,
+    _draw,
+    {
+        "compare-line": {"open-work": _open_work, "download-work": _download_work, "download-trials": _download_trials},
+        "page-line": {"download-report": _download_report},
+    },
+)

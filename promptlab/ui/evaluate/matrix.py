@@ -1,0 +1,64 @@
+"""Which labels are taken for which. Every count is a button that opens its texts."""
+
+import json
+
+from markupsafe import Markup
+
+from promptlab.metrics import Metrics
+from promptlab.reporting.drawings import MOST_IN_MATRIX, MOST_NAMED_COLUMNS, mistake_shades
+from promptlab.reporting.formatting import percent, shortened
+from promptlab.ui.app.remarks import breakable
+from promptlab.ui.framework.markup import details, html, join, when
+
+_BARS_IN_VIEW = 8
+_MOST_CONFUSIONS = 40
+_TABLE = (
+    '<div class="scroll"><table class="matrix {}"><thead><tr><th scope="col" class="corner">true&nbsp;↓ '
+    "predicted&nbsp;→</th>{}</tr></thead><tbody>{}</tbody></table></div>"
+)
+_CELL = (
+    '<td><button type="button" class="{0}" data-action="cell" data-value="{1}" style="--shade:{2:.2f}" '
+    'title="{3}"><b>{4:,}</b> <span>{5}</span></button></td>'
+)
+_BAR = (
+    '<button type="button" class="bar" data-action="cell" data-value="{}" style="--share:{:.0%}">'
+    "<span>{}</span> <b>{}</b></button>"
+)
+
+
+def mistakes(metrics: Metrics, labels: list[str]) -> Markup:
+    if len(labels) <= MOST_IN_MATRIX:
+        return _matrix(metrics, labels)
+    commonest = [((labels[true], labels[guess]), n) for true, guess, n in metrics.confusions()[:_MOST_CONFUSIONS]]
+    bars = [(cell, " → ".join(cell), n, f"{n:,}") for cell, n in commonest]
+    return _bars("The commonest confusions, true → predicted", bars, "mistakes") if bars else Markup()
+
+
+def predictions(distribution: dict[str, int]) -> Markup:
+    """For rows with no true labels."""
+    counts, rows = sorted(distribution.items(), key=lambda item: -item[1]), sum(distribution.values())
+    return _bars("Predicted", [(("", label), label, n, f"{n:,} · {percent(n / rows)}") for label, n in counts], "")
+
+
+def _bars(title: str, bars: list[tuple[tuple[str, str], str, int, str]], kind: str) -> Markup:
+    """Each has its cell, its name, its count and that in words. The longest is first."""
+    drawn = [
+        html(_BAR, json.dumps(cell), count / bars[0][2], breakable(name), text) for cell, name, count, text in bars
+    ]
+    rest = when(drawn[_BARS_IN_VIEW:], details(f"{len(drawn) - _BARS_IN_VIEW} more", join(drawn[_BARS_IN_VIEW:])))
+    return html('<div class="counts {}"><h2>{}</h2>{}{}</div>', kind, title, join(drawn[:_BARS_IN_VIEW]), rest)
+
+
+def _matrix(metrics: Metrics, labels: list[str]) -> Markup:
+    """Where the names would not fit above the columns, the labels are numbered."""
+    is_named, shades, head, rows = len(labels) <= MOST_NAMED_COLUMNS, mistake_shades(metrics.confusion), [], []
+    for place, (truth, counts) in enumerate(zip(labels, metrics.confusion.tolist(), strict=True)):
+        cells = []
+        for predicted, count, shade in zip(labels, counts, shades[place], strict=True):
+            kind = "none" if not count else "right" if predicted == truth else "mistake"
+            about, share = f"truly {truth}, predicted as {predicted}", percent(count / max(1, sum(counts)))
+            cells.append(html(_CELL, kind, json.dumps([truth, predicted]), shade, about, count, when(is_named, share)))
+        name, number = breakable(shortened(truth, 50)), when(not is_named, html("<i>{}</i>", place + 1))
+        head.append(html('<th scope="col" title="{}">{}</th>', truth, number or name))
+        rows.append(html('<tr><th scope="row"><span>{}</span>{}</th>{}</tr>', name, number, join(cells)))
+    return html(_TABLE, "named" if is_named else "dense", join(head), join(rows))

@@ -1,0 +1,132 @@
+"""The table of texts with their predictions, which a cell of the matrix or a search filters."""
+
+import json
+from math import ceil
+
+import gradio as gr
+from markupsafe import Markup
+
+from promptlab.datasets.dataset import NO_LABEL
+from promptlab.datasets.public import load_split, texts_of
+from promptlab.engine.results import Evaluation
+from promptlab.reporting.charts import colours
+from promptlab.reporting.formatting import counted, excerpt, percent
+from promptlab.ui.app.remarks import label_tag
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.framework.components import panel, text_field
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, html, note, row, select, table, when
+from promptlab.ui.framework.part import Part, choosing
+from promptlab.ui.playground.pins import pin_row
+from promptlab.ui.playground.text import open_row
+from promptlab.workbench.failures import cell_rows
+
+Cell = tuple[str, str] | None  # as in Choices
+
+_PAGE = 8
+_ALL = ("", "")
+
+
+def _layout() -> None:
+    with gr.Row(elem_id="cell-row"):
+        panel("cell")
+        text_field("search", "search", "Search", rows=0, placeholder="Search these texts")
+    panel("cell-line", "cell-texts")
+
+
+def _choose_cell(visit: Visit, labels: str) -> Workspace:
+    cell = json.loads(labels)
+    return visit.workspace.choose(cell=(str(cell[0]), str(cell[1])) if cell else None, page=0)
+
+
+def _open_cell(visit: Visit, labels: str) -> Workspace:
+    visit.outbox.focus = "cell-texts"
+    return _choose_cell(visit, labels).choose(search="")
+
+
+def _fetch(visit: Visit, _value: str) -> Workspace:
+    load_split(visit.task, visit.choices.split)
+    return visit.workspace
+
+
+def _draw(visit: Visit, drawing: Drawing) -> None:
+    result, choices = visit.evaluation, visit.choices
+    drawing.fields["search"] = choices.search
+    drawing.clear("cell", "cell-texts")
+    if result is None:
+        return
+    if result.data.texts is None:
+        lack = f"The {visit.task.noun}s themselves are not on this machine."
+        drawing["cell-texts"] = note(lack, "info", button(f"Download {visit.task.name}", "fetch-texts"))
+        return
+    cells: list[Cell] = [None, _ALL] if result.metrics else [_ALL]
+    cell = choices.cell if choices.cell and set(choices.cell) <= {"", *result.labels} else cells[0]
+    options = [(_name(one), json.dumps(one)) for one in dict.fromkeys([*cells, cell])]
+    drawing["cell"] = row(
+        select("Show", "choose-cell", options, json.dumps(cell)),
+        select("Order", "least_sure", [("surest first", False), ("least sure first", True)], choices.least_sure),
+    )
+    drawing["cell-texts"] = _listing(visit, result, cell)
+
+
+def _name(cell: Cell) -> str:
+    if cell is None:
+        return "Mistakes"
+    truth, predicted = cell
+    if truth and predicted:
+        return f"{truth} → {predicted}"
+    return f"Truly {truth}" if truth else f"Predicted as {predicted}" if predicted else "All texts"
+
+
+def _listing(visit: Visit, result: Evaluation, cell: Cell) -> Markup:
+    choices, palette = visit.choices, colours(result.labels)
+    truth, predicted = (result.labels.index(label) if label else None for label in cell or _ALL)
+    rows, confidence = cell_rows(result, truth, predicted, choices.search, wrong=cell is None)
+    if choices.least_sure:
+        rows, confidence = rows[::-1], confidence[::-1]
+    if not len(rows):
+        return note("No text fits." if cell or choices.search else "The prompt made no mistake on these rows.")
+    pages = ceil(len(rows) / _PAGE)
+    page = min(max(choices.page, 0), pages - 1)
+    part = slice(page * _PAGE, (page + 1) * _PAGE)
+    entries = [
+        [excerpt(texts_of(result.data)[place], choices.search, 170), *_about_row(result, place, sure, palette)]
+        for place, sure in zip(rows[part].tolist(), confidence[part].tolist(), strict=True)
+    ]
+    steps = {"Previous": -1, "Next": 1} if pages > 1 else {}  # they wrap round, so neither moves under the focus
+    turns = [button(name, "page", (page + step) % pages, kind="repeats") for name, step in steps.items()]
+    summary = f"{counted(len(rows), result.data.task.noun)}. Page {page + 1:,} of {pages:,}."
+    head = ["Text", when(result.metrics, "True label"), "Predicted", ""]
+    return table(head, entries, "cards") + note(summary, "info", *turns)
+
+
+def _about_row(result: Evaluation, place: int, sure: float, palette: dict[str, str]) -> list[object]:
+    truth, predicted = result.truth[place], result.labels[result.predicted[place]]
+    true = "" if truth == NO_LABEL else result.labels[truth]
+    mark = when(true and true != predicted, Markup('<b class="wrong" role="img" aria-label="wrong">✗</b> '))
+    pin = button("Pin", "pin-row", place, hint="Check it at every edit, in the Playground")
+    return [
+        when(true, label_tag(true, palette.get(true, ""))),
+        html('{} <span class="caption">{}{}</span>', label_tag(predicted, palette[predicted]), mark, percent(sure)),
+        row(button("Open", "open-row", place, hint="In the Playground"), when(true, pin)),
+    ]
+
+
+TEXTS = Part(
+    "Texts",
+    _layout,
+    _draw,
+    {
+        "cell-line": {
+            **choosing("page"),
+            "cell": _open_cell,
+            "choose-cell": _choose_cell,
+            "least_sure": lambda visit, flag: visit.workspace.choose(least_sure=flag == "True", page=0),
+            "search": lambda visit, typed: visit.workspace.choose(search=typed, page=0),
+            "fetch-texts": _fetch,
+            "open-row": lambda visit, place: open_row(visit, visit.data(visit.choices.split), int(place)),
+            "pin-row": lambda visit, place: pin_row(visit, visit.data(visit.choices.split), int(place)),
+        }
+    },
+)
