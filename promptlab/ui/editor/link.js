@@ -12,7 +12,7 @@ window.addEventListener("promptlab-reply", async ({ detail }) => {
     const alone = window.top === window ? "" : ", without the page around this one,";
     line.textContent = `${copied ? "Copied." : "Copy this link."} It opens ${location.host}${alone} with this prompt and text.`;
   } else if ("code" in detail.panels) {
-    line.textContent = "This link is from before your last edit.";
+    line.textContent = "The prompt or the text has changed since this link was made.";
   }
 });
 

@@ -24,9 +24,11 @@ def ask_about(visit: Visit, step: Step) -> Workspace:
     return replace(visit.workspace, offered=step)
 
 
-def with_changes_named(visit: Visit, workspace: Workspace) -> Workspace:
+def with_changes_named(visit: Visit, workspace: Workspace, why: str = "") -> Workspace:
     if changed := visit.draft.differences(workspace.draft):
-        visit.outbox.message = note(f"That changed {changed}.", "info", button("Take it back", "undo", kind="bare"))
+        visit.outbox.message = note(
+            f"That changed {changed}. {why}", "info", button("Take it back", "undo", kind="bare")
+        )
     return workspace
 
 

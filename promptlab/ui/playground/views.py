@@ -17,7 +17,7 @@ _FIRST_GUESSES = 5
 _MOST_SPLIT = 2  # words whose pieces are named
 _ENDS = 70  # characters at each end of a long text that stay in view
 _SPECIAL = re.compile(r"(\[CLS\]|\[SEP\]|</?s>)")
-_RULES = {"top-word": "The top word gives", "mean": "Their mean gives", "sum": "Their sum gives"}
+_RULES = {"top-word": "The top word gives", "mean": "Each label's mean gives", "sum": "Each label's sum gives"}
 
 
 def heading(title: str, tool: object = "") -> Markup:

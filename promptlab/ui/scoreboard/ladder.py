@@ -18,16 +18,16 @@ from promptlab.ui.framework.markup import button, caption, html, join, opener, t
 
 _TEXTS = {
     "baseline": ("Baseline", "The top word is nearly always a positive one."),
-    "calibrated": ("Calibrate", "Subtract each word's score for an empty review, then average a label's words."),
+    "calibrated": ("Calibrate", "Each word loses its score for an empty review, and a label's words are averaged."),
     "roberta": ("A better model", "RoBERTa has read ten times more, and meets the blank after the review."),
     "roberta-large": ("A larger model", "The same prompt, on a RoBERTa three times the size."),
 }
 
 
 def take_step(visit: Visit, name: str) -> Workspace:
-    if name == "calibrated":
-        return with_changes_named(visit, _calibrate(visit))
-    return with_changes_named(visit, _enlarge(visit) if name == "roberta-large" else load_preset(visit, name))
+    own_way = {"calibrated": _calibrate, "roberta-large": _enlarge}.get(name)
+    workspace = own_way(visit) if own_way else load_preset(visit, name)
+    return with_changes_named(visit, workspace, _TEXTS[name][1])
 
 
 def _calibrate(visit: Visit) -> Workspace:

@@ -1,10 +1,12 @@
 """The Scoreboard as markup: the figure, what it was measured on, and the next move."""
 
+from collections.abc import Sequence
+
 from markupsafe import Markup
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
 from promptlab.datasets.task import DEFAULT_TASK
-from promptlab.prompt.labels import labels_fit
+from promptlab.prompt.labels import labels_fit, list_labels
 from promptlab.reporting.formatting import counted, percent, shortened
 from promptlab.ui.app.board import Board
 from promptlab.ui.app.visit import NoTuningShareError, Visit
@@ -14,7 +16,7 @@ from promptlab.ui.framework.markup import button, caption, html, join, note, ter
 from promptlab.ui.scoreboard import figures, ladder
 
 _SPARKLINE_ENTRIES = 12
-_MOST_SHARES = 3
+_MOST_NAMED = 3  # labels
 _SECTION = (
     '<section aria-label="Scoreboard"><div class="heading"><h2>Scoreboard</h2>{}</div>{}'
     '<div class="chips next">{}{}</div>{}</section>'
@@ -45,7 +47,7 @@ def _score(figure: str, *lines: object, kind: str = "", beside: str = "") -> Mar
 
 def _figure(visit: Visit, board: Board) -> Markup:
     if _lacks_labels(visit):
-        return _score("", "No score yet. The verbalizer does not have your file's labels.")
+        return _score("", f"No score yet. The verbalizer needs the labels {list_labels(_labels(visit), _MOST_NAMED)}.")
     if isinstance(board.obstacle, NoTuningShareError):
         return _score("", "Set some rows aside for choosing, and every edit is scored. They leave the test figures.")
     if board.obstacle:
@@ -75,8 +77,12 @@ def _margin(entry: Tried) -> Markup:
     return html('<span title="{}">{}{}</span>', hint, "right" if entry.exact else figures.ESTIMATE, margin)
 
 
+def _labels(visit: Visit) -> Sequence[str]:
+    return (visit.own_data or visit.task).labels
+
+
 def _lacks_labels(visit: Visit) -> bool:
-    return bool(visit.own_data and visit.prompt and not labels_fit(visit.prompt.labels, visit.own_data.labels))
+    return bool(visit.prompt and not labels_fit(visit.prompt.labels, _labels(visit)))
 
 
 def _earlier_figure(visit: Visit) -> Markup:
@@ -90,7 +96,7 @@ def _earlier_figure(visit: Visit) -> Markup:
 
 
 def _distribution(board: Board, distribution: dict[str, int]) -> Markup:
-    counts, rows = sorted(distribution.items(), key=lambda item: -item[1])[:_MOST_SHARES], sum(distribution.values())
+    counts, rows = sorted(distribution.items(), key=lambda item: -item[1])[:_MOST_NAMED], sum(distribution.values())
     few = rows < figures.FEWEST_FOR_PERCENT
     shares = [f"{shortened(label, 20)} {count if few else percent(count / rows)}" for label, count in counts]
     answers = html("<b>{}</b> {}", join(shares, " · "), when(board.is_estimate, figures.ESTIMATE))
@@ -102,7 +108,7 @@ def _next_move(visit: Visit) -> Markup:
         return ladder.next_step(visit)
     if not visit.task.is_public and visit.own_data is None:
         return button("Next: bring your texts", "tab", "evaluate", kind="main")
-    if _lacks_labels(visit):
+    if visit.own_data and _lacks_labels(visit):
         return button("Next: start from its labels", "start-from-labels", kind="main")
     if isinstance(visit.activity.board.obstacle, NoTuningShareError):
         return button(f"Next: set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, kind="main")
@@ -117,7 +123,7 @@ def _status(visit: Visit, board: Board) -> Markup:
     if board.busy:
         purpose, done, total, others = board.busy
         waiting = when(others, f" Waiting in turn with {counted(others, 'other')}.")
-        return html('<p class="caption busy">{}{}.{}</p>', purpose, when(total, f": {done} of {total}"), waiting)
+        return html('<p class="caption busy">{}{}.{}</p>', purpose, when(total, f": {done}\xa0of\xa0{total}"), waiting)
     return button("Measure exactly", "measure", kind="quiet exactly") if board.can_measure else Markup()
 
 

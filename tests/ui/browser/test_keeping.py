@@ -78,7 +78,7 @@ def test_the_keys_undo_typing_and_the_table_always_agrees_with_the_chart(page):
     expect(link).to_be_visible()
     address = link.input_value()
     change_word(page, "lovely", "nice")
-    expect(page.locator("#link")).to_contain_text("from before your last edit")
+    expect(page.locator("#link")).to_contain_text("has changed since")
     page.evaluate("address => location.href = address", address)
     expect(bar(page, "lovely")).to_be_visible()
     expect(chip(page, "lovely")).to_have_value("lovely")

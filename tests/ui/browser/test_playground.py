@@ -9,7 +9,20 @@ from promptlab.datasets.task import find_task
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import percent
 
-from .steps import add_word, bar, change_word, chip, choose, expect_dimmed, press, review, settle, table, template
+from .steps import (
+    add_word,
+    bar,
+    change_word,
+    chip,
+    choose,
+    expect_dimmed,
+    press,
+    review,
+    settle,
+    table,
+    template,
+    unfold,
+)
 
 BASELINE = preset("baseline").prompt
 
@@ -117,6 +130,7 @@ def test_a_preset_can_be_undone_and_a_reload_keeps_the_editor(page):
     page.reload()
     expect(bar(page, "superb")).to_be_visible()
     expect(template(page)).to_have_value("Mine: [MASK] [X]")
+    unfold(page, "Model and scoring")
     press(page, "Reset")
     expect(bar(page, "superb")).to_have_count(0)
 
