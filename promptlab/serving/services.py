@@ -10,6 +10,7 @@ from typing import Any
 from promptlab.datasets import public
 from promptlab.datasets.task import default_task
 from promptlab.engine.engine import Engine
+from promptlab.engine.top_tokens import top_tokens
 from promptlab.engine.work import Call, Work
 from promptlab.errors import PromptlabError
 from promptlab.model import checkpoint
@@ -104,7 +105,9 @@ class Services:
     def _get_ready(self, prompt: Prompt) -> None:
         """The opening template's own estimate prepares its side of the blank. The disk must have room for it."""
         engine, task = self.engine, default_task()
-        engine.resolve(prompt)
+        top_tokens(engine, prompt, "A film.")  # a first pass is slow, and the first page is spared it
+        if public.on_disk(task, "tuning"):
+            public.load_split(task, "tuning")
         time.sleep(IDLE_SECONDS)  # so that the first page has the processor
         if public.on_disk(task, "test") or engine.without_texts(task, "test"):
             engine.measure(prompt, engine.dataset(task, "test"))

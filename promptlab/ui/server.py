@@ -57,7 +57,7 @@ def launch(demo: App, *, port: int | None = None) -> None:
         server_port=port,
         theme=theme(),
         css_paths=sorted(_FOLDER.glob("*/*.css"), key=lambda path: (path != shared, path)),
-        head=f"<script>window.promptlab = {{uploadBytes: {limits.upload_bytes}}};\n{scripts}</script>",
+        head=f"<script>window.promptlab = {{uploadBytes: {limits.upload_bytes}}};\n{scripts}</script>{_preload_plotly()}",
         favicon_path=_FOLDER / "framework" / "icon.svg",
         footer_links=["api"],
         run_history=False,
@@ -77,6 +77,12 @@ def launch(demo: App, *, port: int | None = None) -> None:
         print(f"* Running on local URL:  {demo.local_url}?token={demo.access.token}")
         print("Keep the token to yourself: it lets a page load any model or folder.", flush=True)
     demo.block_thread()
+
+
+def _preload_plotly() -> str:
+    """Gradio would load its 4 MB only once the first figure has come."""
+    files = Path(gr.__file__).parent.glob("templates/frontend/assets/PlotlyPlot-*.js")
+    return "".join(f'<script type="module" src="assets/{file.name}"></script>' for file in files)
 
 
 def _login_message() -> str:
