@@ -19,6 +19,9 @@ from promptlab.engine.calibration import carried_priors
 from promptlab.engine.correction import Standardiser, fit_correction
 from promptlab.engine.engine import Engine
 from promptlab.engine.measurement import Measurement
+from promptlab.engine.trained import TemporaryModel
+from promptlab.engine.training import Training
+from promptlab.engine.training_rows import TrainingRows
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder
 from promptlab.metrics import better_order
@@ -34,7 +37,7 @@ _ROWS_A_LABEL = 25  # on which the order of y's numbers is checked
 
 
 class NotFittedError(PromptlabError, exceptions.NotFittedError):
-    """Sample calibration has no priors yet."""
+    """It has not been trained yet, or its sample calibration has no priors."""
 
 
 @cache
@@ -46,9 +49,10 @@ def _engine(folder: Path) -> Engine:
 class PromptClassifier(ClassifierMixin, BaseEstimator):
     """The arguments are those of Prompt; `template` and `words` default to the baseline's.
 
-    Nothing is trained, so it predicts without `fit`. Fitting only notes how `y` spells the labels and,
+    By default it predicts without `fit`, which only notes how `y` spells the labels and,
     for sample calibration, measures the priors. An X of two columns holds pairs.
     With `adapt`, fitting also learns a correction to the prompt's scores from `y`.
+    With `train`, it fine-tunes a copy of the model, which a pickle then holds.
     """
 
     def __init__(
@@ -68,6 +72,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         priors: Any = None,
         chosen: Any = None,
         adapt: bool = False,
+        train: bool = False,
     ) -> None:
         self.template = template
         self.words = words
@@ -83,6 +88,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         self.priors = priors
         self.chosen = chosen
         self.adapt = adapt
+        self.train = train
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -103,19 +109,26 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         truth = np.full(len(texts), NO_LABEL)
         truth[rows] = np.array(names.places, dtype=int)[values]
         data = Dataset.from_rows("X", texts, truth, prompt.labels)
-        if prompt.calibration == "sample":
+        if self.train:  # training measures priors of its own
+            prompt = prompt.replace(calibration="content-free") if prompt.calibration == "sample" else prompt
+        elif prompt.calibration == "sample":
             prompt = _engine(cache_folder()).calibrated(prompt, data)
         if names.by_order:
             self._check_order(prompt, data, names)
         if 1 < len(seen) < len(prompt.labels):
             warnings.warn(f"y has only {len(seen)} of the labels, so no other is predicted.", stacklevel=2)
-        correction = None
+        correction = trained = None
+        if self.train:
+            trained, labelled = TemporaryModel(), TrainingRows.of(prompt, data, every_label=False)
+            Training(_engine(cache_folder()), prompt, labelled, trained.folder).finish()
+            prompt = trained.prompt
         if self.adapt and len(rows):
             scores, h = _scores_and_vectors(_measure(prompt, texts))
             standardised = Standardiser.of(h)
             weights = fit_correction(scores[rows], standardised(h[rows]), truth[rows]) / standardised.spread[:, None]
             correction = weights, -standardised.centre @ weights  # plain arrays, for pickles
         self.priors_, self.seen_labels_, self.correction_ = prompt.priors, seen, correction
+        self.trained_ = trained
         return self
 
     @property
@@ -148,17 +161,20 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return float(accuracy_score(np.array(places)[values][counts], predicted[counts], sample_weight=weights))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self.calibration != "sample" or bool(self.priors) or hasattr(self, "seen_labels_")
+        return not self._requires_fit() or hasattr(self, "seen_labels_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.requires_fit = self.calibration == "sample" and not self.priors
+        tags.requires_fit = self._requires_fit()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
+    def _requires_fit(self) -> bool:
+        return self.train or (self.calibration == "sample" and not self.priors)
+
     def _prompt(self) -> Prompt:
         settings, baseline = self.get_params(), preset("baseline").prompt
-        del settings["adapt"]
+        del settings["adapt"], settings["train"]
         defaults = {name: getattr(baseline, name) for name in ("template", "words") if settings[name] is None}
         return Prompt(**settings | defaults)
 
@@ -236,6 +252,10 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     def _calibrated(self) -> Prompt:
         """The texts that it is asked about never calibrate it."""
+        if self.train:
+            if trained := getattr(self, "trained_", None):
+                return trained.prompt
+            raise NotFittedError("With train=True it must be trained first: call fit with texts and their labels.")
         prompt, engine = self._prompt(), _engine(cache_folder())
         if prompt.calibration != "sample":
             return prompt

@@ -73,6 +73,14 @@ def tiny_model(tmp_path_factory):
     return build
 
 
+@pytest.fixture(autouse=True)
+def tiny_embeddings(request, monkeypatch):
+    """In the place of the rivals' model, so that no test downloads it by accident."""
+    if "real_model" not in request.fixturenames:
+        build = request.getfixturevalue("tiny_model")
+        monkeypatch.setattr("promptlab.model.embeddings.on_disk", lambda: Path(build()))
+
+
 @pytest.fixture
 def prompt(tiny_model):
     return Prompt("It was [MASK]. [X]", {"good": "positive", "bad": "negative"}, model=tiny_model())

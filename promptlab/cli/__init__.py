@@ -27,8 +27,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         cause = f"{error.filename}: {error.strerror}." if error.filename else error
         print(f"promptlab: {cause}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("\nStopped. The same command goes on from here.", file=sys.stderr)
+    except KeyboardInterrupt as stop:
+        print(f"\nStopped. {str(stop) or 'The same command goes on from here.'}", file=sys.stderr)
         return 130
     return 0
 

@@ -76,6 +76,15 @@ def build_parser() -> ArgumentParser:
         add_data_options(tool)
         _add_prompt_options(tool, draws=tool is not curve)
 
+    train = _command(commands, "train", "train:train", "fine-tune a prompt's model on labelled rows")
+    train.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="for the model and its prompt.json")
+    train.add_argument("--shots", type=positive, metavar="N", help="labelled rows a class (default: all)")
+    train.add_argument("--seed", type=whole, default=0, metavar="N", help="for the draw and the training (default: 0)")
+    train.add_argument("--limit", type=whole, default=500, metavar="N", help="rows to test it on (default: 500)")
+    train.add_argument("--json", action="store_true", help="print JSON")
+    add_data_options(train)
+    _add_prompt_options(train, draws=False)
+
     _command(
         commands, "fetch", "fetch:fetch", "download the presets' models and the tasks' data for use without a network"
     )

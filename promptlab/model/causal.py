@@ -81,13 +81,13 @@ class CausalPath:
     @torch.inference_mode()
     def hidden(self, batch: Sequence[Tokens], pause: Pause = None) -> list[Tensor]:
         """For each text, the (k, d) vectors that predict the token in the blank, and the token after each stem."""
-        shared = min(_in_common(batch[0].ids, tokens.ids[: tokens.opening]) for tokens in batch)
+        shared = min(in_common(batch[0].ids, tokens.ids[: tokens.opening]) for tokens in batch)
         ids: list[int] = []
         wanted: list[int] = []
         masks = []
         for tokens in batch:
             ids += tokens.ids[shared:] + [stem[-1] for stem in tokens.stems]
-            masks.append(_attention_mask(len(tokens.ids) - shared, tokens.stems))
+            masks.append(attention_mask(len(tokens.ids) - shared, tokens.stems))
             wanted += range(len(ids) - len(tokens.stems) - 1, len(ids))
         cache = self._cache_of(tuple(batch[0].ids[:shared]), pause)
         x, _ = self._read(ids, torch.block_diag(*masks), cache, wanted, pause)
@@ -96,11 +96,11 @@ class CausalPath:
     def _cache_of(self, opening: Ids, pause: Pause) -> KVCache:
         """It reads only what no earlier opening began with, such as a demonstration that was added."""
         with self._lock:
-            nearest = max(self._openings, key=lambda other: _in_common(other, opening), default=())
-            known = _in_common(nearest, opening)
+            nearest = max(self._openings, key=lambda other: in_common(other, opening), default=())
+            known = in_common(nearest, opening)
             cache = self._openings.get(nearest, self._nothing)[..., :known, :]
         if rest := opening[known:]:
-            _, more = self._read(rest, _attention_mask(len(rest), ()), cache, [], pause)
+            _, more = self._read(rest, attention_mask(len(rest), ()), cache, [], pause)
             cache = torch.cat([cache, torch.stack(more)], dim=-2)
             if cache.nbytes <= _CACHE_BYTES:
                 with self._lock:
@@ -143,16 +143,16 @@ class CausalPath:
         return x, found
 
 
-def _in_common(first: Sequence[int], second: Sequence[int]) -> int:
+def in_common(first: Sequence[int], second: Sequence[int]) -> int:
     """How many tokens both begin with."""
     shorter = min(len(first), len(second))
     return next((place for place in range(shorter) if first[place] != second[place]), shorter)
 
 
-def _attention_mask(length: int, stems: Sequence[Ids]) -> Tensor:
+def attention_mask(length: int, stems: Sequence[Ids]) -> Tensor:
     """For a text of `length` tokens and the last token of each stem, which of them each one sees.
 
-    >>> _attention_mask(2, [(7,), (7, 8), (9,)]).int().tolist()
+    >>> attention_mask(2, [(7,), (7, 8), (9,)]).int().tolist()
     [[1, 0, 0, 0, 0], [1, 1, 0, 0, 0], [1, 1, 1, 0, 0], [1, 1, 1, 1, 0], [1, 1, 0, 0, 1]]
     """
     sees = torch.ones(length + len(stems), length + len(stems), dtype=torch.bool).tril()

@@ -25,6 +25,10 @@ class Listed:
     def files(self) -> list[str]:
         return ["config.json", "tokenizer.json", "tokenizer_config.json", *self.vocabulary, "model.safetensors"]
 
+    def on_disk(self) -> Path | None:
+        folder = hub.cached_folder(self.repo, "config.json", self.revision)
+        return folder if folder and all((folder / file).is_file() for file in self.files) else None
+
 
 _BPE = ("vocab.json", "merges.txt")
 _SMOL = (*_BPE, "special_tokens_map.json")
@@ -73,8 +77,7 @@ def identify(name: str) -> Hashable:
 def on_disk(name: str) -> Path | None:
     """The model's folder, if no download is needed. Never touches the network."""
     if listed := LISTED.get(short_name(name)):
-        folder = hub.cached_folder(listed.repo, "config.json", listed.revision)
-        return folder if folder and all((folder / file).is_file() for file in listed.files) else None
+        return listed.on_disk()
     if folder := _local_folder(name):
         return folder
     folder = hub.cached_folder(name, "config.json")
@@ -105,6 +108,11 @@ def fingerprint(folder: Path) -> str:
         with (folder / name).open("rb") as file:
             total.update(name.encode() + b"\0" + hashlib.file_digest(file, "sha256").digest())
     return total.hexdigest()
+
+
+def model_files(folder: Path) -> list[str]:
+    """The names of those that transformers saves."""
+    return _needed(_names(folder)) + _matching(_names(folder), ("generation_config.json",))
 
 
 def no_head(name: str) -> PromptlabError:

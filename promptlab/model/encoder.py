@@ -161,6 +161,11 @@ class Encoder:
             yield part, [found[row] for row in range(len(part))]
 
     @property
+    def bytes(self) -> int:
+        """Of the weights, in float32."""
+        return 4 * self._parameters
+
+    @property
     def can_estimate(self) -> bool:
         return isinstance(self.path, FastPath)
 

@@ -6,7 +6,7 @@ last layer and the head run on the masks alone.
 
 import os
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +20,7 @@ from promptlab.model.plain import Pause
 from promptlab.model.tokens import Tokens
 
 # oneDNN picks its kernels by instruction set; torch's default library is slower on AMD processors.
-_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
 # It keeps a compiled kernel for each text length, 700 MB of them by default. Compiling one takes a millisecond.
 os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
@@ -46,10 +46,10 @@ _FAMILIES = {
 
 def _by_onednn(dtype: torch.dtype) -> bool:
     """oneDNN refuses bfloat16 on a processor without the instructions for it."""
-    return _ONEDNN and (dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    return ONEDNN and (dtype != torch.bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, gelu: bool = False) -> Tensor:
+def product(x: Tensor, weight: Tensor, bias: Tensor | None = None, *, gelu: bool = False) -> Tensor:
     """x @ weight.T + bias, by oneDNN."""
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, *(("gelu", [], "none") if gelu else ("none", [], "")))
 
@@ -66,20 +66,23 @@ class Linear:
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self.dtype)
         if self._weight.is_mkldnn:
-            return _product(x, self._weight, self._bias, gelu=self._gelu)
+            return product(x, self._weight, self._bias, gelu=self._gelu)
         y = functional.linear(x, self._weight, self._bias.to(self.dtype))
         return functional.gelu(y) if self._gelu else y
 
 
+Projection = Callable[[Tensor], Tensor]
+
+
 @dataclass(frozen=True)
-class _Layer:
+class Layer:
     heads: int
-    query: Linear
-    key: Linear
-    value: Linear
-    mix: Linear
-    up: Linear
-    down: Linear
+    query: Projection
+    key: Projection
+    value: Projection
+    mix: Projection
+    up: Projection
+    down: Projection
     attention_norm: nn.Module
     output_norm: nn.Module
 
@@ -97,7 +100,7 @@ class _Layer:
 
     def project(self, rows: list[Tensor]) -> tuple[Sequence[Tensor], Sequence[Tensor]]:
         """Each text's keys, and each text's values."""
-        x, sizes = torch.cat(rows).to(self.key.dtype), [len(own) for own in rows]
+        x, sizes = torch.cat(rows), [len(own) for own in rows]
         return self.key(x).split(sizes), self.value(x).split(sizes)
 
     def _attend(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -106,8 +109,15 @@ class _Layer:
         )
         if q.dtype == torch.bfloat16 and _by_onednn(q.dtype) and len(queries):  # torch's own gains nothing from it
             heads = zip((q * q.shape[-1] ** -0.5).contiguous(), k.contiguous(), v.mT.contiguous(), strict=True)
-            return torch.cat([_product(_product(q, k).softmax(dim=-1), v) for q, k, v in heads], dim=1)
+            return torch.cat([product(product(q, k).softmax(dim=-1), v) for q, k, v in heads], dim=1)
         return functional.scaled_dot_product_attention(q[None], k[None], v[None])[0].transpose(0, 1).flatten(1)
+
+
+def layers_and_head(network: Any) -> tuple[list[list[Any]], nn.Module]:
+    """Each layer's six projections and two norms, and the head short of its last linear layer."""
+    layers, parts, dense, norm = _FAMILIES[network.config.model_type]
+    found = [list(map(layer.get_submodule, parts.split())) for layer in network.base_model.get_submodule(layers)]
+    return found, nn.Sequential(network.get_submodule(dense), nn.GELU(), network.get_submodule(norm))
 
 
 class FastPath:
@@ -116,16 +126,14 @@ class FastPath:
     batch_tokens = 128
 
     def __init__(self, network: Any) -> None:
-        layers, parts, dense, norm = _FAMILIES[network.config.model_type]
-        head = nn.Sequential(network.get_submodule(dense), nn.GELU(), network.get_submodule(norm))
+        layers, head = layers_and_head(network)
         ends = network.base_model.embeddings, head, network.get_output_embeddings().weight
         self._embeddings, self.head, self.output_weight = deepcopy(ends)  # together, so that tied weights stay tied
         self.blocks = []
-        for layer in network.base_model.get_submodule(layers):
-            *linears, norm_1, norm_2 = map(layer.get_submodule, parts.split())
+        for *linears, norm_1, norm_2 in layers:
             q, k, v, mix, up, down = (Linear(one.weight.detach(), one.bias, gelu=one is linears[4]) for one in linears)
             heads = network.config.num_attention_heads
-            self.blocks.append(_Layer(heads, q, k, v, mix, up, down, deepcopy(norm_1), deepcopy(norm_2)))
+            self.blocks.append(Layer(heads, q, k, v, mix, up, down, deepcopy(norm_1), deepcopy(norm_2)))
 
     @staticmethod
     def knows(config: Any) -> bool:
@@ -133,9 +141,9 @@ class FastPath:
         return config.model_type in _FAMILIES and activation == "gelu" and not getattr(config, "is_decoder", False)
 
     @cached_property
-    def _bfloat16(self) -> list[_Layer]:
+    def _bfloat16(self) -> list[Layer]:
         return [
-            _Layer(*(part.in_bfloat16() if isinstance(part, Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
+            Layer(*(part.in_bfloat16() if isinstance(part, Linear) else part for part in vars(layer).values()))  # type: ignore[arg-type]
             for layer in self.blocks
         ]
 

@@ -4,7 +4,8 @@ import gc
 import hashlib
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -182,12 +183,27 @@ def build_model(name: str, folder: Path) -> Model:
     return Model(name, checkpoint.fingerprint(folder), tokenizer, encoder)
 
 
-def read_network(name: str, folder: Path) -> tuple[Any, Any]:
-    options: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+@contextmanager
+def reading_checkpoint(name: str, folder: Path) -> Iterator[dict[str, Any]]:
+    """Yields the options for `from_pretrained`. It keeps transformers quiet, and puts its failures in plain words."""
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
+        yield {"local_files_only": True, "trust_remote_code": False}
+    except PromptlabError:
+        raise
+    except Exception as error:  # a damaged checkpoint fails in any of several libraries
+        remote = "trust_remote_code" in str(error)
+        cause = "it needs its own code, which promptlab never runs" if remote else str(error).partition("\n")[0]
+        cause = cause.replace(str(folder), name).rstrip(".")
+        raise PromptlabError(f"{quoted(name)} could not be loaded: {cause}.", "model") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def read_network(name: str, folder: Path) -> tuple[Any, Any]:
+    with reading_checkpoint(name, folder) as options:
         config = transformers.AutoConfig.from_pretrained(folder, **options)
         decoder = _is_decoder(config)
         # A decoder's head is often its embedding table, so a classifier built on one seems to have it.
@@ -202,15 +218,6 @@ def read_network(name: str, folder: Path) -> tuple[Any, Any]:
             folder, config=config, dtype=torch.float32, output_loading_info=True, **options
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
-    except PromptlabError:
-        raise
-    except Exception as error:  # a damaged checkpoint fails in any of several libraries
-        remote = "trust_remote_code" in str(error)
-        cause = "it needs its own code, which promptlab never runs" if remote else str(error).partition("\n")[0]
-        cause = cause.replace(str(folder), name).rstrip(".")
-        raise PromptlabError(f"{quoted(name)} could not be loaded: {cause}.", "model") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
     if report["missing_keys"] or (tokenizer.mask_token is None and not decoder):
         raise checkpoint.no_head(name)
     if not hasattr(tokenizer, "backend_tokenizer"):

@@ -66,15 +66,20 @@ class PlainPath:
     def move_to(self, device: str) -> None:
         self._network.to(device)
 
+    @torch.inference_mode()
     def hidden(self, batch: Sequence[Tokens], pause: Pause = None) -> list[Tensor]:
         """For each filled template, the (k, d) vectors that enter the last layer at its blank."""
-        wanted = [(text, *sequence) for text, tokens in enumerate(batch) for sequence in _sequences(tokens)]
+        return [rows.cpu() for rows in self.differentiable(batch, pause)]
+
+    def differentiable(self, batch: Sequence[Tokens], pause: Pause = None) -> list[Tensor]:
+        """The same on the network's device, for training."""
+        wanted = [(text, *sequence) for text, tokens in enumerate(batch) for sequence in sequences_of(tokens)]
         found: list[dict[int, Tensor]] = [{} for _ in batch]
         size = max(len(batch), _MOST_SEQUENCES)
         for start in range(0, len(wanted), size):
             part = wanted[start : start + size]
             for (text, _, positions), h in zip(part, self._forward([ids for _, ids, _ in part], pause), strict=True):
-                found[text].update(zip(positions, h[list(positions.values())].cpu(), strict=True))
+                found[text].update(zip(positions, h[list(positions.values())], strict=True))
         return [torch.stack([rows[row] for row in sorted(rows)]) for rows in found]
 
     def _forward(self, sequences: list[list[int]], pause: Pause) -> Tensor:
@@ -84,7 +89,7 @@ class PlainPath:
         real = torch.arange(width) < torch.tensor([[len(own)] for own in sequences])
         device = self._network.device
         try:
-            with torch.inference_mode(), _pausing(pause):
+            with _pausing(pause):
                 self._network(input_ids=ids.to(device), attention_mask=real.long().to(device))
         except _Reached as reached:
             return reached.args[0]
@@ -99,7 +104,7 @@ class PlainPath:
         return [rows[0] for rows in (self._network.get_input_embeddings()(batch), *after)]
 
 
-def _sequences(tokens: Tokens) -> list[tuple[list[int], dict[int, int]]]:
+def sequences_of(tokens: Tokens) -> list[tuple[list[int], dict[int, int]]]:
     """What to read for one text: each sequence, with the rows of `h` that it gives and their positions in it.
 
     A decoder reads one sequence for each stem that no other continues.

@@ -71,6 +71,7 @@ class Scheduler:
         self._bulk = ThreadPoolExecutor(self.cores, "promptlab-bulk", _use_threads, (1,))
         self._brief = ThreadPoolExecutor(self.cores, "promptlab-brief", _use_threads, (1,))
         self._live = ThreadPoolExecutor(1, "promptlab-live", _use_threads, (self.live_cores,))
+        self._wide = ThreadPoolExecutor(1, "promptlab-wide", _use_threads, (self.live_cores,))
         self._waiting: list[_LivePass] = []
         self._started: list[_LivePass] = []  # the last is running; each of the others has paused for the next
         self._requests: dict[Hashable, _Request] = {}  # by page
@@ -158,6 +159,10 @@ class Scheduler:
         """A few brief items at once. They have threads of their own, so they never queue behind a run's texts."""
         futures = [self._brief.submit(copy_context().run, work, item) for item in items]
         return [future.result() for future in futures]
+
+    def on_all_cores(self, work: Callable[[], Result]) -> Result:
+        """Work that cannot be shared out by texts, such as a step of training. It must call `give_way` often."""
+        return self._wide.submit(copy_context().run, work).result()
 
     def _used(self, request: _Request, now: float) -> float:
         amount, then = self._usage.get(request.visitor, (0.0, now))

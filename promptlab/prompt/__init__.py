@@ -11,7 +11,17 @@ from typing import Any
 from promptlab.errors import PromptlabError
 from promptlab.prompt.chosen import Chosen
 from promptlab.prompt.demonstrations import under_labels
-from promptlab.prompt.file import FORMAT, VERSION, preset_path, read_document, settings_in, write_document
+from promptlab.prompt.file import (
+    FORMAT,
+    IN_FOLDER,
+    OWN_FOLDER,
+    VERSION,
+    preset_path,
+    read_document,
+    settings_in,
+    with_own_folder,
+    write_document,
+)
 from promptlab.prompt.settings import DEFAULT_MODEL as DEFAULT_MODEL
 from promptlab.prompt.settings import DEFAULTS, SETTINGS, Settings
 from promptlab.prompt.template import Template
@@ -49,14 +59,17 @@ class Prompt(Settings):
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Prompt":
-        document = read_document(Path(path))
+        """From a prompt file, or from a trained prompt's folder."""
+        file = Path(path, IN_FOLDER) if os.path.isdir(path) else Path(path)  # noqa: PTH112 - Path's may raise
+        document = read_document(file)
         try:
-            return from_document(document)
+            return from_document(with_own_folder(document, file.parent))
         except PromptlabError as error:
-            raise PromptlabError(f"{Path(path).name}: {error}") from error
+            raise PromptlabError(f"{file.name}: {error}") from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_document(to_document(self), Path(path))
+        is_beside_model = Path(self.model) == Path(path).parent.resolve()
+        write_document(to_document(self.replace(model=OWN_FOLDER) if is_beside_model else self), Path(path))
 
     def replace(self, **changes: Any) -> "Prompt":
         """A copy with some settings changed."""

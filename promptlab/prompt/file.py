@@ -11,6 +11,8 @@ from promptlab.host.writing import replacing
 
 FORMAT = "promptlab-prompt"
 VERSION = 3  # each version has added settings, which have defaults
+IN_FOLDER = "prompt.json"  # a trained prompt's file, in its model's folder
+OWN_FOLDER = "."  # as the model, from version 3 on
 MAX_BYTES = 5_000_000
 _NOTES = ("format", "version", "description", "examples")  # allowed beside the settings
 
@@ -31,6 +33,18 @@ def settings_in(document: object, names: Sequence[str]) -> dict[str, Any]:
         if name not in document:
             raise PromptlabError(f'The prompt lacks "{name}".')
     return {name: document[name] for name in names if name in document}
+
+
+def with_own_folder(document: Any, folder: Path) -> Any:
+    """A trained prompt's model is the folder that its file is in, wherever that has been moved."""
+    if not isinstance(document, dict) or document.get("model") != OWN_FOLDER or document.get("version") in (1, 2):
+        return document
+    if not (folder / "config.json").is_file():
+        raise PromptlabError(
+            "This prompt was trained, and its model's files are not beside it. Open it from the folder that training "
+            "wrote, and move that folder only as a whole."
+        )
+    return document | {"model": str(folder.resolve())}
 
 
 def write_document(document: dict[str, Any], path: Path) -> None:

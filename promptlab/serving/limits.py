@@ -19,6 +19,7 @@ class Limits:
     public: bool = False
     models: tuple[str, ...] = ()  # empty allows any
     lacks_token: bool = False  # then "any" means the listed ones
+    training: bool = True
     models_in_memory: float = 2
     queue: float = inf  # requests that wait
     runs: float = inf
@@ -40,6 +41,8 @@ class Limits:
         }
         if names := [name.strip() for name in os.environ.get("PROMPTLAB_MODELS", "").split(",") if name.strip()]:
             changes["models"] = tuple(map(short_name, names))
+        if os.environ.get("PROMPTLAB_TRAINING", "").strip():
+            changes["training"] = _is_on("PROMPTLAB_TRAINING")
         return replace(PUBLIC if public or _is_public() else Limits(), **changes)
 
     @property
@@ -50,6 +53,10 @@ class Limits:
     def listed_models(self) -> tuple[str, ...]:
         """Those in the page's menu."""
         return self.models or tuple(LISTED)
+
+    def check_training(self) -> None:
+        if not self.training:
+            raise PromptlabError("Training is off on this server. Run “promptlab train” on your own machine.")
 
     def check_model(self, name: str) -> None:
         """By the name alone, so that a refusal says nothing about the server's folders."""
@@ -69,6 +76,7 @@ class Limits:
 PUBLIC = Limits(
     public=True,
     models=tuple(LISTED),
+    training=False,
     models_in_memory=3,
     queue=500,
     runs=40,
@@ -81,8 +89,12 @@ PUBLIC = Limits(
 )
 
 
+def _is_on(name: str) -> bool:
+    return os.environ.get(name, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
 def _is_public() -> bool:
-    asked = os.environ.get("PROMPTLAB_PUBLIC", "").strip().lower() not in ("", "0", "false", "no", "off")
+    asked = _is_on("PROMPTLAB_PUBLIC")
     tunnelled = os.environ.get("GRADIO_SHARE", "").lower() == "true"
     host = os.environ.get("GRADIO_SERVER_NAME", "localhost")
     return asked or tunnelled or bool(os.environ.get("SPACE_ID")) or not is_loopback(host)

@@ -11,6 +11,7 @@ from promptlab.datasets import public
 from promptlab.datasets.task import default_task
 from promptlab.engine.engine import Engine
 from promptlab.engine.top_tokens import top_tokens
+from promptlab.engine.training import Training
 from promptlab.engine.work import Call, Work
 from promptlab.errors import PromptlabError
 from promptlab.model import checkpoint
@@ -89,6 +90,10 @@ class Services:
 
     def start_run(self, owner: Owner, work: Work) -> Job:
         """Work that a visitor asked for, within the limits on runs."""
+        if isinstance(work, Training):
+            self.limits.check_training()
+            if any(isinstance(job.work, Training) and job.owner != owner for job in self.jobs.running(Priority.RUN)):
+                raise PromptlabError("This server trains one model at a time, and one is under way. Try again later.")
         if refusal := self.refusal(work):
             raise PromptlabError(refusal)
         if _texts_to_read(work):

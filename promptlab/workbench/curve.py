@@ -1,13 +1,10 @@
 """Accuracy against the number of labels: the prompt with a correction, beside two classifiers with no prompt."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
@@ -17,17 +14,15 @@ from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import preset_names
-from promptlab.prompt.language import CHINESE
 from promptlab.prompt.presets import preset
-from promptlab.prompt.text import parts_of
 from promptlab.scoring import Floats, Ints
 from promptlab.states.passes import Pass
+from promptlab.workbench.rivals import joined, regression, tfidf
 
 SHOTS = (0, 1, 2, 4, 8, 16, 32, 64)
 DRAWS = 5
 MOST_ROWS = 1_000  # of a tuning set
 METHODS = {"corrected": "Prompt and labels", "plain": "Same states, no prompt scores", "tfidf": "TF-IDF"}
-_WORD = rf"{CHINESE.pattern}|\b\w\w+\b"
 
 
 class Spread(NamedTuple):
@@ -116,8 +111,7 @@ class Curve(Work):
         for measurement in self.measurements:
             yield from measurement.steps()
         standardised = Standardiser.of(self._tuning.vectors())
-        vectoriser = TfidfVectorizer(sublinear_tf=True, token_pattern=_WORD)
-        vectoriser.fit([*_joined(self._tuning), "none"])  # so that texts without a word are no error
+        vectoriser = tfidf(_joined(self._tuning))
 
         def rows_of(measurement: Measurement) -> _Rows:
             result, words = measurement.result(), vectoriser.transform(_joined(measurement))
@@ -151,17 +145,14 @@ class Curve(Work):
 def _accuracies(drawn: _Rows, scored: _Rows) -> dict[str, float]:
     if not len(drawn.truth):
         return {"corrected": float(np.mean(scored.scores.argmax(axis=1) == scored.truth))}
-    with warnings.catch_warnings():  # one row a label looks like a regression to scikit-learn
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        on_words = LogisticRegression(C=10).fit(drawn.words, drawn.truth)
     corrected = scored.scores + scored.z @ fit_correction(drawn.scores, drawn.z, drawn.truth)
     plain = scored.z @ fit_correction(np.zeros_like(drawn.scores), drawn.z, drawn.truth)
-    answers = corrected.argmax(axis=1), plain.argmax(axis=1), on_words.predict(scored.words)
+    answers = corrected.argmax(axis=1), plain.argmax(axis=1), regression(drawn.words, drawn.truth, scored.words)
     return {name: float(np.mean(own == scored.truth)) for name, own in zip(METHODS, answers, strict=True)}
 
 
 def _joined(measurement: Measurement) -> list[str]:
-    return [" ".join(parts_of(text)) for text in texts_of(measurement.data)[: measurement.rows]]
+    return joined(texts_of(measurement.data)[: measurement.rows])
 
 
 def labels_behind(prompt: Prompt) -> str:

@@ -41,14 +41,14 @@ def filled(prompt):
 def test_the_fast_path_without_onednn(filled, prompt, monkeypatch):
     encoder, texts = filled
     expected = encoder.path.hidden(texts[:1])[0]
-    monkeypatch.setattr(fast, "_ONEDNN", False)
+    monkeypatch.setattr(fast, "ONEDNN", False)
     path = fast.FastPath(tf.AutoModelForMaskedLM.from_pretrained(prompt.model))
     assert torch.allclose(path.hidden(texts[:3])[0], expected, atol=1e-4)
 
 
 def test_a_build_without_onednns_private_operators_takes_the_plain_path(filled, prompt, monkeypatch):
     encoder, texts = filled
-    monkeypatch.setattr(fast, "_ONEDNN", True)
+    monkeypatch.setattr(fast, "ONEDNN", True)
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     plain = Encoder(tf.AutoModelForMaskedLM.from_pretrained(prompt.model), texts[0], "cpu")
     monkeypatch.undo()

@@ -1,0 +1,25 @@
+"""The rivals in the terminal."""
+
+from promptlab.cli.progress import say
+from promptlab.cli.running import run
+from promptlab.model import embeddings
+from promptlab.reporting.formatting import percent
+from promptlab.workbench.rivals import TITLES, RivalFigures, Rivals
+
+
+def run_rivals(rivals: Rivals) -> RivalFigures:
+    if not embeddings.on_disk():
+        listed = embeddings.EMBEDDINGS
+        say(
+            f"Downloading the rival {listed.repo} ({listed.megabytes} MB) from the Hugging Face Hub. This happens once."
+        )
+    run(rivals, "Rivals")
+    if rivals.outcome.problem:
+        say(f"Note: {rivals.outcome.problem}")
+    return rivals.outcome
+
+
+def beside_rivals(own: dict[str, float], rivals: RivalFigures) -> list[str]:
+    """The lines of a table: the prompt's own accuracies by their titles, and then the rivals'."""
+    rows = own | {TITLES[name]: accuracy for name, accuracy in rivals.accuracy.items()}
+    return [f"{title:<{max(map(len, rows))}}  {percent(accuracy):>6}" for title, accuracy in rows.items()]

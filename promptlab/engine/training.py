@@ -1,0 +1,159 @@
+"""Prompt-based fine-tuning, as in PET (Schick and Schütze 2021) and LM-BFF (Gao et al. 2021).
+
+It minimises the cross-entropy of the prompt's own calibrated label scores, and writes a model folder.
+"""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count, islice
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+
+from promptlab import scoring
+from promptlab.datasets.public import texts_of
+from promptlab.engine.calibration import SAMPLE_SIZE, fingerprints
+from promptlab.engine.engine import Engine
+from promptlab.engine.scorer import apply_rule
+from promptlab.engine.trained import check_destination
+from promptlab.engine.training_rows import TrainingRows
+from promptlab.engine.work import Steps, Work
+from promptlab.host.writing import replacing_folder
+from promptlab.model import checkpoint
+from promptlab.model.learner import Learner
+from promptlab.prompt import Prompt, chosen_on
+from promptlab.prompt.file import IN_FOLDER
+from promptlab.prompt.text import Text
+from promptlab.scoring import Floats, Ints
+from promptlab.states.passes import opening
+
+BATCH = 8
+FEWEST_STEPS = 60
+FEWEST_EPOCHS = 3
+WARM_UP_STEPS = 5
+RATE = 3e-5
+_SAMPLE_A_LABEL = 16  # labelled rows on which the priors are measured
+_LEARNING_COST = 3  # of a text's forward and backward pass, in forward passes
+_UPDATE_TOKENS = 150  # an update of the weights takes as long as reading so many
+
+
+@dataclass(frozen=True)
+class Trained:
+    prompt: Prompt  # its model is the folder
+    folder: Path
+    rows: int
+    losses: tuple[float, ...]  # of each step's batch
+    seconds: float  # less the turns of other jobs
+
+
+def rate_at(step: int, steps: int) -> float:
+    """The share of the learning rate: it rises for the warm-up, then falls in a line.
+
+    >>> [rate_at(step, 15) for step in (0, 4, 5, 14)]
+    [0.2, 1.0, 1.0, 0.1]
+    """
+    return (step + 1) / WARM_UP_STEPS if step < WARM_UP_STEPS else (steps - step) / (steps - WARM_UP_STEPS)
+
+
+def batches(rows: int, seed: int) -> Iterator[Ints]:
+    """Without end, from one shuffled epoch after another."""
+    generator = np.random.default_rng(seed)
+    order = chain.from_iterable(generator.permutation(rows) for _ in count())
+    while True:
+        yield np.array(list(islice(order, min(BATCH, rows))))
+
+
+def balanced_prior(log_probabilities: Floats, labels: Ints) -> Floats:
+    """The sample prior, with each label counting alike. Else a trained model's sure answers would be held against
+    the commonest label. (n, w), (n,) → (w,).
+
+    >>> balanced_prior(np.array([[0.0, -8.0], [0.0, -8.0], [-8.0, 0.0]]), np.array([0, 0, 1]))
+    array([-4., -4.])
+    """
+    return scoring.prior(np.stack([scoring.prior(log_probabilities[labels == one]) for one in np.unique(labels)]))
+
+
+class Training(Work):
+    """It refuses what it can before any work. Nothing is written until the last step, which sets `outcome`."""
+
+    outcome: Trained | None
+
+    def __init__(self, engine: Engine, prompt: Prompt, rows: TrainingRows, folder: Path, seed: int = 0) -> None:
+        prompt.template.check(pairs=rows.labelled.task.has_pairs)
+        self.model, self._words = engine.resolve(prompt)
+        check_destination(folder, self.model)
+        self._prompt, self._folder, self._seed = prompt.replace(calibration="sample"), folder.resolve(), seed
+        self._labelled, truth = rows.labelled, rows.labelled.truth
+        self.step_count = max(FEWEST_STEPS, ceil(FEWEST_EPOCHS * len(truth) / BATCH))
+        firsts = [np.flatnonzero(truth == label)[:_SAMPLE_A_LABEL] for label in np.unique(truth)]
+        self._known = rows.labelled.take(np.concatenate(firsts))
+        self._others = list(texts_of(rows.others)[:SAMPLE_SIZE])
+        self._learned = self._read = 0  # texts
+        self._to_learn = self.step_count * min(BATCH, len(truth))
+        self._to_read = 2 * len(self._known) + len(self._others)
+        self._seconds = 0.0
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """In texts that have gone through the model, and one more for the saving."""
+        return self._learned + self._read + bool(self.outcome), self._to_learn + self._to_read + 1
+
+    def seconds_left(self) -> float:
+        """From the texts' lengths and the encoder's pace, and from its own pace once a tenth is done."""
+        limit, readings = self.model.tokenizer.limit(self._prompt), self.model.readings(self._prompt, self._words)
+        sample = [opening(text, limit) for text in texts_of(self._labelled)[:40]]
+        tokens = sum(reading.fill(text).own for reading in readings for text in sample) / len(sample)
+        learning = _LEARNING_COST * tokens + _UPDATE_TOKENS * self.step_count / self._to_learn
+        done, total = self._learned * learning + self._read * tokens, self._to_learn * learning + self._to_read * tokens
+        return (total - done) * (self._seconds / done if done > total / 10 else self.model.seconds_per_token)
+
+    def steps(self) -> Steps:
+        began = time.perf_counter()
+        for _ in self._train():
+            self._seconds += time.perf_counter() - began
+            yield
+            began = time.perf_counter()
+
+    def _train(self) -> Steps:
+        learner = Learner(self.model, self._prompt, self._words, self._seed)
+        yield
+        known = list(texts_of(self._known))
+        prior = balanced_prior((yield from self._log_probabilities(learner, known)), self._known.truth)
+
+        losses, texts = [], texts_of(self._labelled)
+        for step, rows in zip(range(self.step_count), batches(len(texts), self._seed), strict=False):
+            batch, truth = [texts[row] for row in rows], self._labelled.truth[rows]
+            losses.append(0.0)
+            for part in learner.parts(batch):
+                losses[-1] += learner.add_gradient(batch[part], truth[part], prior, len(batch))
+                self._learned += len(batch[part])
+                yield
+            learner.update(RATE * rate_at(step, self.step_count))
+
+        logs = yield from self._log_probabilities(learner, known + self._others)
+        word_labels = np.array([self._prompt.labels.index(word.label) for word in self._words])
+        labels = apply_rule(self._prompt, logs - prior, word_labels).argmax(axis=1)
+        labels[: len(known)] = self._known.truth
+        prompt = self._save(learner, balanced_prior(logs, labels))
+        self.outcome = Trained(prompt, self._folder, len(texts), tuple(losses), self._seconds)
+
+    def _log_probabilities(self, learner: Learner, texts: Sequence[Text]) -> Generator[None, None, Floats]:
+        found = []
+        for part in learner.parts(texts):
+            found.append(learner.log_probabilities(texts[part]))
+            self._read += len(found[-1])
+            yield
+        return np.concatenate(found)
+
+    def _save(self, learner: Learner, prior: Floats) -> Prompt:
+        check_destination(self._folder, self.model)  # minutes have passed
+        with replacing_folder(self._folder) as partial:
+            learner.save(partial)
+            model = replace(self.model, fingerprint=checkpoint.fingerprint(partial))
+            priors = zip(fingerprints(model, self._prompt, self._words), prior.astype(float).round(6), strict=True)
+            prompt = self._prompt.replace(model=str(partial), priors=priors, task=self._labelled.task.id or None)
+            prompt = chosen_on(prompt, self._labelled.hashes)
+            prompt.save(partial / IN_FOLDER)
+        return prompt.replace(model=str(self._folder))

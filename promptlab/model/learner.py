@@ -1,0 +1,186 @@
+"""A private copy of a model whose weights learn from a prompt's own label scores. It gains no new weights.
+
+Shapes: n texts, k rows at the blank, d hidden units, w label words, c labels.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from promptlab.errors import PromptlabError
+from promptlab.model import checkpoint
+from promptlab.model.causal import CausalPath
+from promptlab.model.device import is_out_of_memory, using
+from promptlab.model.differentiable import Branching, Unpadded, onednn_linear
+from promptlab.model.fast import FastPath
+from promptlab.model.loading import BUILDING, Model, read_network
+from promptlab.model.plain import PlainPath, sequences_of
+from promptlab.model.scheduler import SCHEDULER
+from promptlab.model.tokens import Tokens
+from promptlab.model.words import Word
+from promptlab.prompt import Prompt
+from promptlab.prompt.text import Text
+from promptlab.scoring import Floats, Ints
+
+LONGEST_GRADIENT = 1.0
+_PART_TOKENS = 768  # a batch is read in parts of about so many, which bounds the memory
+_NO_MEMORY = "The GPU has too little free memory to train this model. Free some, or set PROMPTLAB_DEVICE=cpu."
+
+# `scoring.RULES` for calibrated scores, with gradients: (n, a label's words) → (n,).
+_RULES: dict[str, Callable[[Tensor], Tensor]] = {
+    "top-word": lambda s: s.amax(dim=1),
+    "mean": lambda s: s.mean(dim=1),
+    "sum": lambda s: s.logsumexp(dim=1) - np.log(s.shape[1]),
+}
+
+Result = TypeVar("Result")
+
+
+class Learner:
+    def __init__(self, model: Model, prompt: Prompt, words: Sequence[Word], seed: int = 0) -> None:
+        self._readings, self._rule = model.readings(prompt, words), _RULES[prompt.rule]
+        self._device, self._seeds = model.encoder.device, np.random.default_rng(seed)
+        in_readings = [word for reading in self._readings for word in reading.words]
+        self._order = [in_readings.index(word) for word in words]
+        self._by_label = [[place for place, word in enumerate(words) if word.label == one] for one in prompt.labels]
+        with BUILDING:
+            self._network, self._tokenizer = read_network(model.name, checkpoint.locate(model.name))
+        self._linear: Callable[[Tensor, Tensor, Tensor], Tensor] = onednn_linear
+        self._hidden: Callable[[Sequence[Tokens]], list[Tensor]]
+        self._size: Callable[[Tokens], int] = lambda tokens: tokens.own
+        self._modules = nn.ModuleList([self._network])
+        if path := {FastPath: Unpadded, CausalPath: Branching}.get(type(model.encoder.path)):
+            self._hidden = path(self._network)
+            self._modules.append(self._hidden)
+        else:
+            self._hidden = PlainPath(self._network, self._readings[0].fill("A film.")).differentiable
+            self._linear, self._size = functional.linear, lambda tokens: len(tokens.ids) * len(sequences_of(tokens))
+        for module in self._network.modules() if self._device == "cpu" else ():
+            if "Norm" in type(module).__name__:  # each layer of every architecture has one
+                module.register_forward_hook(_give_way)
+        head = model.encoder.head
+        self._weight, self._bias = self._run(lambda: self._to_device(head.weight, head.bias))
+        self._parameters = unfreeze(self._network)
+        self._optimiser = torch.optim.AdamW(self._parameters, fused=True)
+
+    def parts(self, texts: Sequence[Text]) -> list[slice]:
+        """Stretches of these texts that are small enough to read at once."""
+        starts, size = [0], 0
+        for row, text in enumerate(texts):
+            own = sum(self._size(reading.fill(text)) for reading in self._readings)
+            if size and size + own > _PART_TOKENS:
+                starts.append(row)
+                size = 0
+            size += own
+        return list(map(slice, starts, [*starts[1:], len(texts)]))
+
+    def log_probabilities(self, texts: Sequence[Text]) -> Floats:
+        """(n, w), by the weights as they are now."""
+
+        @torch.no_grad()
+        def work() -> Floats:
+            self._modules.eval()
+            return self._word_scores(texts, normalised=True).cpu().numpy()
+
+        return self._run(work)
+
+    def add_gradient(self, texts: Sequence[Text], truth: Ints, prior: Floats, batch_size: int) -> float:
+        """Of these texts' share in the batch's mean cross-entropy, which it returns."""
+        # Z is the same for all words that fill the same rows, so the softmax over the labels cancels it.
+        needs_z = len(self._readings) > 1 or bool(self._readings[0].blank.stems)
+
+        @torch.enable_grad()
+        def work() -> float:
+            self._modules.train()
+            with torch.random.fork_rng(devices=[]):  # dropout follows the seed, and the caller's own stream goes on
+                torch.manual_seed(self._seeds.integers(2**32))
+                s = self._word_scores(texts, normalised=needs_z) - torch.tensor(prior, device=self._device)
+            scores = torch.stack([self._rule(s[:, own]) for own in self._by_label], dim=1)  # (n, c)
+            wanted = torch.tensor(truth, dtype=torch.long, device=self._device)
+            loss = functional.cross_entropy(scores, wanted, reduction="sum") / batch_size
+            loss.backward()
+            return loss.item()
+
+        return self._run(work)
+
+    def update(self, rate: float) -> None:
+        """One step of AdamW along the gradients that were added, clipped."""
+
+        def work() -> None:
+            norm = nn.utils.clip_grad_norm_(self._parameters, LONGEST_GRADIENT)
+            if not norm.isfinite():
+                raise PromptlabError("Training diverged: its gradients are no longer numbers. Try another seed.")
+            self._optimiser.param_groups[0]["lr"] = rate
+            self._optimiser.step()
+            self._optimiser.zero_grad()
+
+        self._run(work)
+
+    def save(self, folder: Path) -> None:
+        """As an ordinary Hugging Face model. It learns no more after this."""
+        self._optimiser.state.clear()
+        with using(self._device):
+            self._network.cpu()
+        self._network.config.use_cache = True
+        try:
+            self._network.save_pretrained(folder)
+            self._tokenizer.save_pretrained(folder)
+        except OSError:
+            raise
+        except Exception as error:  # safetensors and tokenizers have errors of their own for a full disk
+            raise OSError(str(error).rpartition(": ")[2]) from error
+
+    def _word_scores(self, texts: Sequence[Text], *, normalised: bool) -> Tensor:
+        """(n, w): the sum over a word's tokens of W[t]·h + b[t], less Z if `normalised`."""
+        hidden = self._hidden([reading.fill(text) for reading in self._readings for text in texts])
+        h = torch.cat(hidden)
+        z = self._linear(h, self._weight, self._bias).logsumexp(dim=-1) if normalised else h.new_zeros(len(h))
+        sizes = [len(texts) * len(first) for first in hidden[:: len(texts)]]
+        columns = []
+        for reading, own_h, own_z in zip(self._readings, h.split(sizes), z.split(sizes), strict=True):
+            own_h, own_z = own_h.unflatten(0, (len(texts), -1)), own_z.unflatten(0, (len(texts), -1))  # (n, k, …)
+            for word in reading.words:
+                rows, ids = list(reading.blank.rows(word.ids)), list(word.ids)
+                logits = (own_h[:, rows] * self._weight[ids]).sum(dim=-1) + self._bias[ids]
+                columns.append((logits - own_z[:, rows]).sum(dim=1))
+        return torch.stack(columns, dim=1)[:, self._order]
+
+    def _to_device(self, *arrays: Floats) -> list[Tensor]:
+        self._network.to(self._device)
+        return [torch.from_numpy(array).to(self._device) for array in arrays]
+
+    def _run(self, work: Callable[[], Result]) -> Result:
+        """People's single texts go first: before each piece of work, and on a CPU at each layer, forwards and back."""
+
+        def in_turn() -> Result:
+            SCHEDULER.give_way()
+            with using(self._device):
+                return work()
+
+        try:
+            return SCHEDULER.on_all_cores(in_turn)
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise PromptlabError(_NO_MEMORY, "model") from error
+            raise
+
+
+def unfreeze(network: Any) -> list[nn.Parameter]:
+    """All but the embedding tables and the last linear layer, which would learn only about the few tokens they see."""
+    network.requires_grad_(True)
+    for module in network.modules():
+        if isinstance(module, nn.Embedding) or module is network.get_output_embeddings():
+            module.requires_grad_(False)
+    return [parameter for parameter in network.parameters() if parameter.requires_grad]
+
+
+def _give_way(_module: nn.Module, _inputs: object, output: Tensor) -> None:
+    """Now, and again when the backward pass comes by."""
+    SCHEDULER.give_way()
+    if output.requires_grad:
+        output.register_hook(lambda _gradient: SCHEDULER.give_way())

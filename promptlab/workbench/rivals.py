@@ -1,0 +1,147 @@
+"""Classifiers with no prompt, on the same labels and the same rows: the commonest label, TF-IDF and embeddings."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.public import texts_of
+from promptlab.engine.training_rows import with_labels_of, without
+from promptlab.engine.work import Steps, Work
+from promptlab.errors import PromptlabError
+from promptlab.model.embeddings import embed
+from promptlab.prompt import Prompt
+from promptlab.prompt.language import CHINESE
+from promptlab.prompt.text import Text, parts_of
+from promptlab.reporting.formatting import percent
+from promptlab.scoring import Ints
+
+TITLES = {"majority": "The commonest label", "tfidf": "TF-IDF", "embeddings": "Sentence embeddings"}
+FOLDS = 5
+_WORD = rf"{CHINESE.pattern}|\b\w\w+\b"
+_TEXTS_A_STEP = 25
+
+
+def joined(texts: Sequence[Text]) -> list[str]:
+    """A pair counts as one text."""
+    return [" ".join(parts_of(text)) for text in texts]
+
+
+def tfidf(texts: Sequence[str]) -> TfidfVectorizer:
+    """The further word is there so that texts without any are no error."""
+    return TfidfVectorizer(sublinear_tf=True, token_pattern=_WORD).fit([*texts, "none"])
+
+
+def regression(features: Any, truth: Ints, scored: Any) -> Ints:
+    """A logistic regression's answers for the `scored` features."""
+    if len(set(truth)) == 1:
+        return np.full(scored.shape[0], truth[0])
+    with warnings.catch_warnings():  # one row a label looks like a regression to scikit-learn
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        return LogisticRegression(C=10, max_iter=1_000).fit(features, truth).predict(scored)
+
+
+@dataclass
+class RivalFigures:
+    labelled: int  # rows that they learned from
+    n: int  # rows scored
+    cross_validated: bool
+    accuracy: dict[str, float] = field(default_factory=dict)  # by the names in TITLES
+    problem: str | None = None  # why one is missing
+
+    def verdict(self, prompt_accuracy: float) -> str:
+        """Whether a rival wins, as a sentence."""
+        name = max(self.accuracy, key=self.accuracy.__getitem__)
+        lead, best = self.accuracy[name] - prompt_accuracy, f"{TITLES[name]}, at {percent(self.accuracy[name])}"
+        if abs(lead) < 1e-9:
+            return f"The prompt ties with its best rival: {best}."
+        if lead > 0:
+            return f"A rival wins on these rows: {best}, against the prompt's {percent(prompt_accuracy)}."
+        return f"The prompt beats its best rival on these rows: {best}."
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {name: self.accuracy.get(name) for name in TITLES}
+        return {**figures, "n": self.n, "labelled": self.labelled, "cross_validated": self.cross_validated}
+
+
+class Rivals(Work):
+    """They learn from the labelled rows of `known`, and are scored on those of `scored`, or else cross-validated.
+
+    With no labels to learn from, the embeddings give each text the nearest label name, and TF-IDF stays out.
+    """
+
+    outcome: RivalFigures
+
+    def __init__(self, prompt: Prompt, known: Dataset | None, scored: Dataset | None = None) -> None:
+        sets = [_labelled(with_labels_of(prompt, data)) for data in (known, scored) if data is not None]
+        if len(sets) == 2:
+            sets[1] = without(sets[1], sets[0])
+        self._names = [label.replace("_", " ") for label in prompt.labels]
+        self._texts = [text for data in sets for text in joined(texts_of(data))]
+        self._hashes = [text for data in sets for text in data.hashes]
+        self._truth = np.concatenate([data.truth for data in sets])
+        self.outcome = RivalFigures(0 if known is None else len(sets[0]), len(sets[-1]), scored is None)
+        if not self.outcome.n or (scored is None and len(set(self._hashes)) < 2):
+            raise PromptlabError("The rivals need labelled rows to be scored on.", "data")
+        self._embedded = 0
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        return self._embedded, len(self._texts) + len(self._names)
+
+    def steps(self) -> Steps:
+        truth, figures = self._truth, self.outcome
+
+        def commonest(known: Ints, scored: Ints) -> Ints:
+            return np.full(len(scored), np.bincount(truth[known if len(known) else scored]).argmax())
+
+        figures.accuracy["majority"] = self._accuracy(commonest)
+        if figures.labelled:
+            figures.accuracy["tfidf"] = self._learned_from(tfidf(self._texts).transform(self._texts))
+        yield
+        found = []
+        try:
+            for self._embedded, vector in enumerate(embed(self._texts + self._names)):
+                found.append(vector)
+                if len(found) % _TEXTS_A_STEP == 0:
+                    yield
+        except PromptlabError as error:
+            figures.problem = f"Sentence embeddings are left out, because {error}"
+        else:
+            vectors, names = np.split(np.stack(found), [len(self._texts)])
+            if figures.labelled:
+                figures.accuracy["embeddings"] = self._learned_from(vectors)
+            else:
+                figures.accuracy["embeddings"] = self._accuracy(
+                    lambda _, rows: (vectors[rows] @ names.T).argmax(axis=1)
+                )
+        self._embedded = self.progress[1]
+        yield
+
+    def _learned_from(self, features: Any) -> float:
+        return self._accuracy(lambda known, scored: regression(features[known], self._truth[known], features[scored]))
+
+    def _accuracy(self, answers: Callable[[Ints, Ints], Ints]) -> float:
+        right = [answers(known, scored) == self._truth[scored] for known, scored in self._splits()]
+        return float(np.concatenate(right).mean())
+
+    def _splits(self) -> Iterator[tuple[Ints, Ints]]:
+        """The rows to learn from and the rows to score. Folds share out each label evenly, and keep copies together."""
+        rows = np.arange(len(self._truth))
+        if not self.outcome.cross_validated:
+            yield rows[: self.outcome.labelled], rows[self.outcome.labelled :]
+            return
+        by_label = dict.fromkeys(self._hashes[row] for row in np.argsort(self._truth, kind="stable"))
+        place = {text: index for index, text in enumerate(by_label)}
+        folds = np.array([place[text] % FOLDS for text in self._hashes])
+        for fold in np.unique(folds):
+            yield rows[folds != fold], rows[folds == fold]
+
+
+def _labelled(data: Dataset) -> Dataset:
+    return data.take(np.flatnonzero(data.truth != NO_LABEL))
