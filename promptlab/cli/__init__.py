@@ -37,6 +37,7 @@ def _run(argv: Sequence[str] | None) -> None:
     try:
         options = build_parser().parse_args(argv)
         if "preset" in options:
+            options.has_start = bool(options.preset or options.prompt)
             options.prompt = prompt_from(options)
         module, function = options.command.split(":")
         getattr(import_module(f"promptlab.cli.{module}"), function)(options)

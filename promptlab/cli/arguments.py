@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from promptlab.cli.data_options import add_data_options, add_reading_options
-from promptlab.cli.option_types import counts, pairs, positive, whole
+from promptlab.cli.option_types import counts, names, pairs, positive, whole
 from promptlab.errors import PromptlabError
 from promptlab.host.version import __version__
 from promptlab.prompt import Prompt
@@ -53,6 +53,14 @@ def build_parser() -> ArgumentParser:
     add_reading_options(predict.add_argument_group("data options"))
     predict.set_defaults(label_column="none", map_labels=None, tuning_share=None, split_column=None)
     _add_prompt_options(predict)
+
+    find = _command(commands, "build", "build:build", "find a good prompt, from the labels' names or labelled rows")
+    find.add_argument("--labels", type=names, default=[], metavar="NAMES", help='such as "billing,late delivery"')
+    find.add_argument("--minutes", type=positive, metavar="N", help="the time limit (default: 2 to 15, by the data)")
+    find.add_argument("--out", type=Path, required=True, metavar="OUT.json", help="the prompt, with its priors")
+    find.add_argument("--json", action="store_true", help="print JSON")
+    add_data_options(find)
+    _add_prompt_options(find, draws=False)
 
     suggest = _command(commands, "suggest", "suggest:suggest", "rank label words, or templates, on the tuning set")
     suggest.add_argument(

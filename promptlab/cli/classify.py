@@ -29,7 +29,7 @@ def score(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
-    _check_outputs(options, "predictions", "report", "save")
+    check_outputs(options, "predictions", "report", "save")
     announce_download(options.prompt.model)
     engine = Engine()
     data = chosen_data(engine, options, options.split)
@@ -53,7 +53,7 @@ def evaluate(options: Namespace) -> None:
 
 
 def predict(options: Namespace) -> None:
-    _check_outputs(options, "out")
+    check_outputs(options, "out")
     announce_download(options.prompt.model)
     engine, told = Engine(), set[str]()
     data = chosen_data(engine, options, "test")
@@ -64,7 +64,7 @@ def predict(options: Namespace) -> None:
     print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
 
 
-def _check_outputs(options: Namespace, *names: str) -> None:
+def check_outputs(options: Namespace, *names: str) -> None:
     for name in names:
         if path := getattr(options, name):
             check_writable(path)

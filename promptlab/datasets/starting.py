@@ -2,22 +2,54 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
-from promptlab.datasets.dataset import Dataset
+import numpy as np
+
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.errors import PromptlabError
 from promptlab.prompt import DEFAULT_MODEL, Prompt
-from promptlab.prompt.labels import NEGATIVE_NAMES, POSITIVE_NAMES
+from promptlab.prompt.labels import (
+    NEGATIVE_NAMES,
+    POSITIVE_NAMES,
+    clean_label,
+    labels_fit,
+    list_labels,
+    match_labels,
+    merge_synonyms,
+    sort_labels,
+)
 from promptlab.prompt.language import CHINESE_MODEL, language_of
 from promptlab.prompt.presets import Preset
 from promptlab.prompt.text import parts_of
+from promptlab.prompt.verbalizer import MAX_LABELS
 
+_WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-zA-Z]{2})[-.](?=[a-zA-Z]{2})")
 _MODELS = {"english": DEFAULT_MODEL, "chinese": CHINESE_MODEL}
-_TEMPLATES = {
-    "topic": {"english": "[X] This is about [MASK].", "chinese": "[X]这是关于[MASK]的。"},
-    "verdict": {"english": "[X] All in all, it was [MASK].", "chinese": "[X]总的来说，很[MASK]。"},
-    "reply": {"english": "[X]? [MASK], [Y]", "chinese": "[X]？[MASK]，[Y]"},
-    "relation": {"english": "[X] [Y] The relation between these is [MASK].", "chinese": "[X][Y]两者的关系是[MASK]。"},
+# For each kind of labels. The first of a list is the starting prompt's, and the Builder tries them all.
+TEMPLATES = {
+    "topic": {
+        "english": ["[X] This is about [MASK].", "[MASK]: [X]"],
+        "chinese": ["[X]这是关于[MASK]的。", "[MASK]：[X]"],
+    },
+    "verdict": {
+        "english": [
+            "[X] All in all, it was [MASK].",
+            "[X] It was really [MASK].",
+            "[X] I thought it was [MASK].",
+            "[X] In short, it is just [MASK]!",
+        ],
+        "chinese": ["[X]总的来说，很[MASK]。", "[X]我觉得很[MASK]。", "很[MASK]。[X]"],
+    },
+    "reply": {
+        "english": ["[X]? [MASK], [Y]", "[X]. [MASK], [Y]"],
+        "chinese": ["[X]？[MASK]，[Y]", "[X]。[MASK]，[Y]"],
+    },
+    "relation": {
+        "english": ["[X] [Y] The relation between these is [MASK]."],
+        "chinese": ["[X][Y]两者的关系是[MASK]。"],
+    },
 }
 # For each English word: its Chinese counterpart, and the labels that it stands for.
 _VERDICTS = {
@@ -37,31 +69,23 @@ _RATINGS = {2: "bad good", 3: "bad okay good", 5: "terrible bad okay good great"
 _NUMBERED_REPLIES = {2: "No Yes", 3: "Yes Maybe No"}
 
 
-def starting_prompt(data: Dataset) -> Preset:
-    """The prompt, and a sentence on what was assumed. No row's label is looked at."""
+def starting_prompt(data: Dataset, typed: Sequence[str] = ()) -> Preset:
+    """The prompt, and a sentence on what was assumed. `typed` spells the labels that no row has."""
     if len(data.labels) < 2:
         raise PromptlabError(f"A starting prompt needs two or more labels in {data.name}.", "data")
-    language = language_of(part[:200] for text in (data.texts or ())[:100] for part in parts_of(text))
-    pairs = data.task.has_pairs
-    names = [re.sub("[_ ]+", " ", label).strip() or label for label in data.labels]
-    known = _REPLIES if pairs else _VERDICTS
-    word_for = {name: word for word, (_, spellings) in known.items() for name in spellings.split("|")}
-    scale = (_NUMBERED_REPLIES if pairs else _RATINGS).get(len(names))
-    words = [word_for[name] for name in names if name in word_for]
-    if scale and _is_scale(names):
-        words = scale.split()
-    if len(set(words)) == len(names):
-        kind = "reply" if pairs else "verdict"
-        words = [known[word][0] for word in words] if language == "chinese" else words
+    kind, language = kind_of(data), language_of_texts(data)
+    if words := _usual_words(data):
+        words = [(_REPLIES | _VERDICTS)[word][0] for word in words] if language == "chinese" else words
         meanings = ", ".join(f"“{word}” for {label}" for word, label in zip(words, data.labels, strict=True))
         description = f"It uses {meanings}. Check that this is what the labels mean."
     else:
-        kind, words = "relation" if pairs else "topic", names
+        spellings = {clean_label(name): name for name in (*_label_cells(data), *typed)}
+        words = [as_words(spellings.get(label, label)) for label in data.labels]
         description = "Each label's name is its word. Plainer words, and more of them, usually do better."
-        if not any(character.isalpha() for name in names for character in name):
+        if not any(character.isalpha() for word in words for character in word):
             description = "The labels are only numbers, which tell the model nothing. Give each a word for its meaning."
     prompt = Prompt(
-        _TEMPLATES[kind][language],
+        TEMPLATES[kind][language][0],
         list(zip(words, data.labels, strict=True)),
         model=_MODELS[language],
         rule="mean",
@@ -69,6 +93,58 @@ def starting_prompt(data: Dataset) -> Preset:
         as_clause=kind == "reply",
     )
     return Preset(prompt, description)
+
+
+def with_names(data: Dataset, names: Sequence[str]) -> Dataset:
+    """With these as its labels. They must include those that its rows have."""
+    labels = sort_labels(merge_synonyms([clean_label(name) for name in names if name.strip()]))
+    if not 2 <= len(labels) <= MAX_LABELS:
+        raise PromptlabError(f"Name from 2 to {MAX_LABELS} different labels, not {len(labels)}.", "data")
+    if not labels_fit(labels, data.labels):
+        lacking = list_labels([label for label in data.labels if label not in labels])
+        raise PromptlabError(f"The names lack {lacking}, which rows of {data.name} have as their label.", "data")
+    places = np.array([*match_labels(labels, data.labels, data.name), NO_LABEL])
+    return replace(data, labels=labels, truth=places[data.truth])
+
+
+def as_words(name: str) -> str:
+    """A label's name as a sentence would have it.
+
+    >>> [as_words(name) for name in ("lost_or_stolen_card", "PlayMusic", "top-up.failed", "售后服务", "-1.5")]
+    ['lost or stolen card', 'play music', 'top up failed', '售后服务', '-1.5']
+    """
+    return clean_label(" ".join(_WORD_BREAK.sub(" ", name).split()) or name)
+
+
+def language_of_texts(data: Dataset) -> str:
+    return language_of(part[:200] for text in (data.texts or ())[:100] for part in parts_of(text))
+
+
+def kind_of(data: Dataset) -> str:
+    """What its labels are, going by their names: a key of TEMPLATES."""
+    if _usual_words(data):
+        return "reply" if data.task.has_pairs else "verdict"
+    return "relation" if data.task.has_pairs else "topic"
+
+
+def _usual_words(data: Dataset) -> list[str]:
+    """An English word for each label if all are verdicts, or for pairs replies; otherwise none."""
+    names, pairs = [as_words(label) for label in data.labels], data.task.has_pairs
+    scale = (_NUMBERED_REPLIES if pairs else _RATINGS).get(len(names))
+    if scale and _is_scale(names):
+        return scale.split()
+    known = _REPLIES if pairs else _VERDICTS
+    word_for = {name: word for word, (_, spellings) in known.items() for name in spellings.split("|")}
+    words = [word_for[name] for name in names if name in word_for]
+    return words if len(set(words)) == len(names) else []
+
+
+def _label_cells(data: Dataset) -> list[str]:
+    """The cells of one row of each label. A file keeps the capitals that show where a name's words begin."""
+    if data.table is None:
+        return []
+    rows = data.rows[np.unique(data.truth, return_index=True)[1]]
+    return [cell for cell in data.table.iloc[rows].to_numpy().ravel() if isinstance(cell, str)]
 
 
 def _is_scale(names: Sequence[str]) -> bool:

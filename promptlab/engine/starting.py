@@ -10,7 +10,9 @@ from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.starting import starting_prompt
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.loading import Model
+from promptlab.model.tokens import PromptTokenizer
 from promptlab.model.words import MAX_PIECES
+from promptlab.prompt import Prompt
 from promptlab.prompt.language import CHINESE
 from promptlab.prompt.presets import Preset
 
@@ -21,29 +23,52 @@ _MOST_NAMED = 3
 
 
 def runnable_start(load_model: Callable[[str], Model], data: Dataset) -> Preset:
-    """The starting prompt, with another word wherever a name is too long, unknown, or the same tokens as another."""
+    """The starting prompt, with words that its model can take."""
     start = starting_prompt(data)
-    prompt = start.prompt
     try:
-        tokenizer = load_model(prompt.model).tokenizer
+        prompt = runnable(load_model(start.prompt.model).tokenizer, start.prompt)
     except PromptlabError:
         return start  # whoever runs it is told what is wrong with the model
+    changes = [
+        f"{quoted(word)} stands for {quoted(label)}"
+        for word, label in prompt.words.pairs
+        if (word, label) not in start.prompt.words.pairs
+    ]
+    if not changes:
+        return start
+    more = f", and likewise for {len(changes) - _MOST_NAMED} more" if len(changes) > _MOST_NAMED else ""
+    changed = f"{prompt.model} cannot take every name as it is, so {', '.join(changes[:_MOST_NAMED])}{more}."
+    return Preset(prompt, f"{start.description} {changed}")
+
+
+def runnable(tokenizer: PromptTokenizer, prompt: Prompt) -> Prompt:
+    """With another word wherever a name is too long, unknown, or the same tokens as another."""
     uses = Counter(part for name, _ in prompt.words.pairs for part in set(_PART.findall(name)))
     words: dict[tuple[int, ...], tuple[str, str]] = {}
-    changes = []
     for name, label in prompt.words.pairs:
         for word in chain([name], _other_words(name, uses), map(str, count(1))):
             ids = tuple(tokenizer.word_ids(prompt, word))
             if 0 < len(ids) <= tokenizer.longest_word and tokenizer.unknown_id not in ids and ids not in words:
                 break
         words[ids] = word, label
-        if word != name:
-            changes.append(f"{quoted(word)} stands for {quoted(label)}")
-    if not changes:
-        return start
-    more = f", and likewise for {len(changes) - _MOST_NAMED} more" if len(changes) > _MOST_NAMED else ""
-    changed = f"{prompt.model} cannot take every name as it is, so {', '.join(changes[:_MOST_NAMED])}{more}."
-    return Preset(prompt.replace(words=list(words.values())), f"{start.description} {changed}")
+    return prompt.replace(words=list(words.values()))
+
+
+def split_names(tokenizer: PromptTokenizer, prompt: Prompt) -> Prompt:
+    """Each name as its words of one token that no other name has. A name that has none stays whole.
+
+    A masked model guesses each of several masks without knowing the others, so it scores a whole name poorly.
+    """
+    parts = [
+        {tuple(tokenizer.word_ids(prompt, part)): part for part in _PART.findall(name)}
+        for name, _ in prompt.words.pairs
+    ]
+    uses = Counter(ids for of_name in parts for ids in of_name)
+    words = []
+    for (name, label), of_name in zip(prompt.words.pairs, parts, strict=True):
+        own = [part for ids, part in of_name.items() if len(ids) == uses[ids] == 1 and not _FILLER.fullmatch(part)]
+        words += [(word, label) for word in own or [name]]
+    return prompt.replace(words=words)
 
 
 def _other_words(name: str, uses: Counter[str]) -> Iterator[str]:

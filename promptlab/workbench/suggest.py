@@ -1,10 +1,9 @@
 """Label words from the whole vocabulary, ranked on a tuning set's mask states."""
 
-import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
-from typing import Any
+from itertools import chain
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from promptlab.prompt import Prompt, chosen_on
 from promptlab.reporting.formatting import percent
 from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
 from promptlab.workbench.failures import lead
+from promptlab.workbench.obscenities import is_fit_to_offer
 from promptlab.workbench.standings import is_overfitted
 
 MOST_ROWS = 1_000
@@ -23,10 +23,6 @@ POOL = 50
 _FOLDS = 5
 # Rare tokens can separate the classes by accident, and make a verbalizer that nobody can read.
 _LIKELY_TOKENS = 3_000
-# Angry reviews pull these to the top, and the page is often on a classroom's wall. Anyone may still type them.
-_OBSCENE = re.compile(
-    r"shit|fuck|bitch|cunt|whore|slut|piss|nigg|fagg|retard|asshole|^(ass|dick|cock)s?$", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -47,16 +43,17 @@ class Check:
 
     def __str__(self) -> str:
         figures = (
-            f"These words get {percent(self.where_chosen)} on the tuning rows that chose them, and "
-            f"{percent(self.cross_validated)} on tuning rows that did not ({_FOLDS}-fold cross-validation)."
+            f"Words that are built this way get {percent(self.cross_validated)} on tuning rows that did not choose "
+            f"them ({_FOLDS}-fold cross-validation)."
         )
-        return f"{figures} The first figure flatters them: expect the second." if self.is_overfitted else figures
+        flattery = f"The {percent(self.where_chosen)} on the rows that chose them flatters them."
+        return f"{figures} {flattery}" if self.is_overfitted else figures
 
 
 class Suggester:
-    """`measurement` is complete, and on a tuning set's first MOST_ROWS."""
+    """`measurement` is complete, and on a tuning set's first MOST_ROWS. With `keeps`, words are added to its own."""
 
-    def __init__(self, measurement: Measurement, *, use_labels: bool = True) -> None:
+    def __init__(self, measurement: Measurement, *, use_labels: bool = True, keeps: bool = False) -> None:
         rows, result = measurement.rows, measurement.result()
         if not measurement.data.is_tuning or result is None or not measurement.is_complete:
             raise PromptlabError("Words are suggested from a tuning set that has been read, never from a test set.")
@@ -75,7 +72,9 @@ class Suggester:
             raise PromptlabError(
                 f"The tuning set has {len(kept)} usable rows; {FEWEST_ROWS} are needed. Raise its share."
             )
-        self._chosen_by = [measurement.data.hashes[row] for row in kept.tolist()] if self.used_labels else []
+        self._hashes = [measurement.data.hashes[row] for row in kept.tolist()]
+        shown = {word for _, word in measurement.prompt.shown}  # the states were read with these, so they stay
+        self._kept_words = [word for word in measurement.words if keeps or word.text in shown]
         self._by_masks = {masks: MaskStates.join(one.states(rows))[kept] for masks, one in measurement.passes.items()}
         self._states = self._by_masks[1]
         places = range(len(result.labels))
@@ -94,13 +93,13 @@ class Suggester:
         """By token id. Labels play no part in it."""
         tokenizer, prompt = self._measurement.model.tokenizer, self._measurement.prompt
         likely = np.argsort(-self._head.logits(self._states.h[:, 0].mean(axis=0)), kind="stable")
-        spelled = ((id_, whole_word(tokenizer, prompt, id_)) for id_ in likely.tolist())
-        return dict(
-            islice(
-                ((id_, word) for id_, word in spelled if word and is_fit_to_offer(word)),
-                _LIKELY_TOKENS,
-            )
-        )
+        words: dict[str, tuple[int, str]] = {}
+        for id_ in likely.tolist():
+            if (word := whole_word(tokenizer, prompt, id_)) and is_fit_to_offer(word):
+                words.setdefault(word.casefold(), (id_, word))
+            if len(words) == _LIKELY_TOKENS:
+                break
+        return dict(words.values())
 
     def _rank(self, rows: Ints) -> dict[str, list[Suggestion]]:
         """By the correlation, over these rows, of a word's log-probability with each label's target."""
@@ -117,37 +116,47 @@ class Suggester:
         return ranking
 
     def build(self, size: int = 10, check: Check | None = None) -> Prompt:
-        """A calibrated prompt under the mean rule, with up to `size` words a label.
+        """A calibrated prompt under the mean rule, with up to `size` words a label. Its kept words count as one.
 
         The best-ranked words alone make a lopsided table. So each label in turn takes the word from its
         pool that most lowers the cross-entropy on the tuning rows. The prompt records those rows, and the `check`.
         """
         built = self._build(self.ranking, np.arange(len(self._truth)), size)[0]
         accuracy = check.cross_validated if check else None
-        return chosen_on(built, self._chosen_by, accuracy) if self.used_labels else built
+        return chosen_on(built, self._hashes, accuracy) if self.used_labels else built
 
     def check(self, size: int = 10) -> "Check | None":
         """How `build` does on the rows that chose its words, and on rows that did not. None without true labels."""
         if not self.used_labels:
             return None
-        every = np.arange(len(self._truth))
-        folds, right = np.argsort(np.argsort(self._truth, kind="stable")) % _FOLDS, 0  # each fold gets every label
-        for fold in np.unique(folds):
-            choosing, left_out = every[folds != fold], every[folds == fold]
-            with suppress(PromptlabError):  # where no verbalizer can be built, the rows count as wrong
-                right += int(self._build(self._rank(choosing), choosing, size)[1][left_out].sum())
-        return Check(float(self._build(self.ranking, every, size)[1].mean()), right / len(every))
+        where_chosen = self._build(self.ranking, np.arange(len(self._truth)), size)[1].argmax(axis=1)
+        held_out = self.held_out_scores(size)
+        right = (held_out.argmax(axis=1) == self._truth) & held_out.any(axis=1)
+        return Check(float((where_chosen == self._truth).mean()), float(right.mean()))
 
-    def _build(self, ranking: dict[str, list[Suggestion]], rows: Ints, size: int) -> tuple[Prompt, Any]:
-        """The prompt that these rows choose, and for every row whether it is then right."""
-        prompt, pools = self._measurement.prompt, [self._pool(label, ranked) for label, ranked in ranking.items()]
-        calibrated = prompt.replace(rule="mean", calibration=self._calibration)
+    def held_out_scores(self, size: int) -> Floats:
+        """(n, c): each row's label scores under the words that the other folds build, or zeros if they build none."""
+        scores, folds = np.zeros(self._targets.shape), folds_of(self._truth, self._hashes)
+        for fold in np.unique(folds):
+            choosing = np.flatnonzero(folds != fold)
+            with suppress(PromptlabError):
+                scores[folds == fold] = self._build(self._rank(choosing), choosing, size)[1][folds == fold]
+        return scores
+
+    def _build(self, ranking: dict[str, list[Suggestion]], rows: Ints, size: int) -> tuple[Prompt, Floats]:
+        """The prompt that these rows choose, and every row's label scores under it."""
+        taken = {word.ids for word in self._kept_words}
+        pools = [
+            [Word(one.word, label, (one.id,), ()) for one in ranked if (one.id,) not in taken]
+            for label, ranked in ranking.items()
+        ]
+        calibrated = self._measurement.prompt.replace(rule="mean", calibration=self._calibration)
         scored = tuple(dict.fromkeys(chain(self._measurement.words, *pools)))
         calibration = replace(self._measurement.calibration, prompt=calibrated, words=scored)
         word_scores = calibration.scorer().score(lambda reading: [self._by_masks[reading.blank.masks]]).words
         s = dict(zip(scored, word_scores.T, strict=True))
-        chosen = [[pool.pop(0)] for pool in pools]
-        scores = np.stack([s[words[0]] for words in chosen], axis=1)  # (n, c)
+        chosen = [self._first_words(label, pool) for label, pool in zip(ranking, pools, strict=True)]
+        scores = np.stack([np.mean([s[word] for word in words], axis=0) for words in chosen], axis=1)  # (n, c)
         for _ in range(size - 1):
             for label, (pool, words) in enumerate(zip(pools, chosen, strict=True)):
                 if pool:
@@ -157,22 +166,22 @@ class Suggester:
                     best = int(losses[:, rows].mean(axis=1).argmin())
                     words.append(pool.pop(best))
                     scores[:, label] = means[best]
-        table = [(word.text, word.label) for word in chain(*chosen)]
-        return calibrated.replace(words=table), scores.argmax(axis=1) == self._truth
+        return calibrated.replace(words=[(word.text, word.label) for word in chain(*chosen)]), scores
 
-    def _pool(self, label: str, ranked: list[Suggestion]) -> list[Word]:
-        """A word that the demonstrations show stays first, because the states were read with it."""
-        texts = {word for _, word in self._measurement.prompt.shown}
-        shown = {word.ids: word for word in self._measurement.words if word.text in texts}
-        pool = [word for word in shown.values() if word.label == label]
-        pool += [Word(one.word, label, (one.id,), ()) for one in ranked if (one.id,) not in shown]
+    def _first_words(self, label: str, pool: list[Word]) -> list[Word]:
+        """Those that the label keeps, or else the best of its pool."""
+        if kept := [word for word in self._kept_words if word.label == label]:
+            return kept
         if not pool:
             raise PromptlabError(f"No word in the tuning set speaks for {quoted(label)}. It needs more such rows.")
-        return pool
+        return [pool.pop(0)]
 
 
-def is_fit_to_offer(word: str) -> bool:
-    return word.isalpha() and not _OBSCENE.search(word)
+def folds_of(truth: Ints, text_hashes: Sequence[bytes]) -> Ints:
+    """Each row's fold. The labels are spread evenly over the folds, and copies of a text stay together."""
+    folds = np.argsort(np.argsort(truth, kind="stable")) % _FOLDS
+    fold_of_text = dict(zip(text_hashes, folds.tolist(), strict=True))
+    return np.array([fold_of_text[text] for text in text_hashes])
 
 
 def _standard(columns: Floats) -> Floats:
