@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from promptlab.cli.data_options import add_data_options, add_reading_options
-from promptlab.cli.option_types import counts, names, pairs, positive, whole
+from promptlab.cli.option_types import counts, pairs, positive, whole
 from promptlab.errors import PromptlabError
 from promptlab.host.version import __version__
 from promptlab.prompt import Prompt
@@ -55,7 +55,7 @@ def build_parser() -> ArgumentParser:
     _add_prompt_options(predict)
 
     find = _command(commands, "build", "build:build", "find a good prompt, from the labels' names or labelled rows")
-    find.add_argument("--labels", type=names, default=[], metavar="NAMES", help='such as "billing,late delivery"')
+    find.add_argument("--labels", default="", metavar="NAMES", help='such as "billing,late delivery"')
     find.add_argument("--minutes", type=positive, metavar="N", help="the time limit (default: 2 to 15, by the data)")
     find.add_argument("--out", type=Path, required=True, metavar="OUT.json", help="the prompt, with its priors")
     find.add_argument("--json", action="store_true", help="print JSON")

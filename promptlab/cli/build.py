@@ -6,22 +6,25 @@ from argparse import Namespace
 from promptlab.cli.classify import check_outputs
 from promptlab.cli.data import chosen_data, chosen_task
 from promptlab.cli.progress import say
+from promptlab.cli.rivals import beside_rivals, run_rivals
 from promptlab.cli.running import tell
+from promptlab.datasets.starting import split_list
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt, describe
 from promptlab.prompt.settings import SETTINGS
-from promptlab.workbench.builder import Builder, Finding
+from promptlab.workbench.builder import Builder, Built
+from promptlab.workbench.rivals import Rivals
 
 
 def build(options: Namespace) -> None:
     check_outputs(options, "out")
     engine, told = Engine(), set[str]()
-    start = _start(options)
+    start, names = _start(options), split_list(options.labels) if options.labels else []
     data = chosen_data(engine, options, "tuning" if chosen_task(options) else "test")
     if not (options.labels or start or data.labels):
         raise PromptlabError(f'No row of {data.name} has a label. Name the labels, as in --labels "billing,delivery".')
-    builder = Builder(engine, data, options.labels, start=start, model=options.model, minutes=options.minutes)
+    builder = Builder(engine, data, names, start=start, model=options.model, minutes=options.minutes)
     tell(data.notes, told)
     say(f"Searching for at most {builder.minutes} min. Ctrl-C saves the best prompt so far.")
     stage = builder.outcome.stage
@@ -36,7 +39,15 @@ def build(options: Namespace) -> None:
             builder.outcome.prompt.save(options.out)
             tell(builder.outcome.notes, told)
             say(f"The prompt is in {options.out}.")
-    print(json.dumps(_fields(builder.outcome)) if options.json else _describe(builder.outcome))
+    built, rivals = builder.outcome, None
+    if built.prompt and built.accuracy is not None:
+        rivals = run_rivals(Rivals(built.prompt, builder.judged_on))
+    if options.json:
+        print(json.dumps(_fields(built) | {"rivals": rivals and rivals.to_dict()}))
+        return
+    print(_describe(built))
+    if rivals and built.accuracy is not None:
+        print("", *beside_rivals({"This prompt": built.accuracy}, rivals), "", rivals.verdict(built.accuracy), sep="\n")
 
 
 def _start(options: Namespace) -> Prompt | None:
@@ -49,15 +60,15 @@ def _start(options: Namespace) -> Prompt | None:
     return None if options.data or options.labels else options.prompt
 
 
-def _fields(finding: Finding) -> dict[str, object]:
-    assert finding.prompt
-    prompt = describe(finding.prompt) | {"words": finding.prompt.words.pairs, "labels": finding.prompt.labels}
-    figure = {"accuracy": finding.accuracy, "n": finding.n}
-    return prompt | figure | {"summary": finding.summary, "warnings": finding.notes}
+def _fields(built: Built) -> dict[str, object]:
+    assert built.prompt
+    prompt = describe(built.prompt) | {"words": built.prompt.words.pairs, "labels": built.prompt.labels}
+    figure = {"accuracy": built.accuracy, "n": built.n}
+    return prompt | figure | {"summary": built.summary, "warnings": built.notes}
 
 
-def _describe(finding: Finding) -> str:
-    assert finding.prompt
-    pairs = finding.prompt.words.pairs
-    words = [f"{label}: {', '.join(word for word, own in pairs if own == label)}" for label in finding.prompt.labels]
-    return "\n".join([finding.summary, "", *words])
+def _describe(built: Built) -> str:
+    assert built.prompt
+    pairs = built.prompt.words.pairs
+    words = [f"{label}: {', '.join(word for word, own in pairs if own == label)}" for label in built.prompt.labels]
+    return "\n".join([built.summary, "", *words])

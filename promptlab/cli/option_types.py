@@ -1,6 +1,5 @@
 """Reading the values of options."""
 
-import re
 from argparse import ArgumentTypeError
 
 from promptlab.errors import quoted
@@ -24,10 +23,6 @@ def pairs(value: str) -> list[list[str]]:
         if len(row) != 2:
             raise ArgumentTypeError(f'{quoted(row[0])} has no label; write "good=positive,bad=negative"')
     return rows
-
-
-def names(value: str) -> list[str]:
-    return re.split("[,，、]", value)
 
 
 def counts(value: str) -> list[int]:

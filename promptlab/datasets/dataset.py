@@ -53,6 +53,7 @@ class Dataset:
     empty_rows: tuple[int, ...] = ()  # its rows without a text
     table_is_file: bool = False  # then its index skips a number for each blank row of the file
     notes: tuple[str, ...] = ()  # what the user should know about how it was read
+    picked: frozenset[bytes] = frozenset()  # texts that the user labelled because a prompt was in doubt
 
     @classmethod
     def from_rows(cls, name: str, texts: Sequence[Text], truth: Ints, labels: tuple[str, ...]) -> "Dataset":
@@ -86,10 +87,13 @@ class Dataset:
         return self.take(test_rows, name=f"{self.name}, test share", tuning=tuning if len(tuning) else None, whole=self)
 
     def counted_truth(self, chosen: Chosen | None) -> Ints:
-        """For a test figure, a row whose label chose the prompt counts as having none."""
-        return (
-            np.where(chosen.among(self.hashes), NO_LABEL, self.truth) if chosen and not self.is_tuning else self.truth
-        )
+        """For a test figure, a row whose label chose the prompt, or that was picked, counts as having none."""
+        if self.is_tuning:
+            return self.truth
+        truth = np.where(chosen.among(self.hashes), NO_LABEL, self.truth) if chosen else self.truth.copy()
+        for text in self.picked:
+            truth[self.rows_by_hash.get(text, [])] = NO_LABEL
+        return truth
 
     def shown_by(self, prompt: Prompt) -> NDArray[np.bool_]:
         """For each row, whether it is one of the prompt's demonstrations. No figure counts those."""
@@ -101,6 +105,10 @@ class Dataset:
     @property
     def is_tuning(self) -> bool:
         return self.split == "tuning"
+
+    @cached_property
+    def unlabelled_texts(self) -> int:
+        return len({self.hashes[row] for row in np.flatnonzero(self.truth == NO_LABEL).tolist()})
 
     @cached_property
     def rows_by_hash(self) -> dict[bytes, list[int]]:

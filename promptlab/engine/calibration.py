@@ -119,7 +119,7 @@ def own_sample(prompt: Prompt, data: Dataset) -> Dataset:
     """Of a user's data: its tuning rows if they will do, and else all of it. No answer depends on their labels."""
     whole = data.whole or data
     tuning = data.tuning or (data if data.is_tuning else whole)
-    if not _fault(prompt, tuning):
+    if len(tuning) < len(whole) and not _fault(prompt, tuning):
         return tuning
     if fault := _fault(prompt, whole):
         raise PromptlabError(f"Sample calibration needs {fault}. Give it more texts, {_INSTEAD}.", "data")

@@ -79,6 +79,7 @@ class Training(Work):
     """It refuses what it can before any work. Nothing is written until the last step, which sets `outcome`."""
 
     outcome: Trained | None
+    is_long = True
 
     def __init__(self, engine: Engine, prompt: Prompt, rows: TrainingRows, folder: Path, seed: int = 0) -> None:
         prompt.template.check(pairs=rows.labelled.task.has_pairs)

@@ -54,7 +54,8 @@ def about_result(result: Evaluation) -> Iterator[str]:
         yield f"{cut:,} of {counted(result.rows, 'text')} {'was' if cut == 1 else 'were'} cut to fit the token limit."
     if result.chose_prompt:
         rows = counted(result.chose_prompt, "row")
-        yield f"Left out of the figures because their labels chose this prompt: {rows}. They are still predicted."
+        why = "their labels chose this prompt" + (", or they were picked for doubt" if result.data.picked else "")
+        yield f"Left out of the figures because {why}: {rows}. They are still predicted."
     if len(result.skipped):
         rows = counted(len(result.skipped), "row")
         yield f"Left out of the figures because they are the prompt's demonstrations: {rows}. They are still predicted."

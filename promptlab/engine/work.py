@@ -12,6 +12,7 @@ class Work:
     """A new kind of work defines `steps`, and whichever of the rest it has."""
 
     outcome: Any = None  # what it has found so far. A job keeps this when it ends, so it must hold no model
+    is_long = False  # then it counts against the limits on runs, whatever its `needs`
 
     def steps(self) -> Steps:
         """Yields about once a second. Other jobs have their turns there."""

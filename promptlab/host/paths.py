@@ -15,6 +15,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PROMPTLAB_CACHE") or user_cache_path("promptlab")).expanduser()
 
 
+def trained_folder() -> Path:
+    """It holds the models that were trained in the page."""
+    return cache_folder().resolve() / "trained"
+
+
 def pack_folders(cache: Path | None = None) -> list[Path]:
     """The shipped packs, then the user's own."""
     return [DATA / "packs", (cache or cache_folder()) / "packs"]

@@ -45,6 +45,11 @@ def evaluation_command(prompt: Prompt, data_options: Mapping[str, object]) -> st
     return first + " \\\n  ".join(["promptlab evaluate", *options])
 
 
+def training_command(data_options: Mapping[str, object]) -> str:
+    options = [_option(name, given) for name, given in data_options.items() if given is not None]
+    return " ".join(["promptlab train --prompt prompt.json", *options, "--out trained"])
+
+
 def _options(prompt: Prompt) -> list[str] | None:
     settings = _settings(prompt)
     if settings.keys() & {"task", "demonstrations"} or any(

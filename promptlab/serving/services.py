@@ -96,7 +96,7 @@ class Services:
                 raise PromptlabError("This server trains one model at a time, and one is under way. Try again later.")
         if refusal := self.refusal(work):
             raise PromptlabError(refusal)
-        if _texts_to_read(work):
+        if work.is_long or _texts_to_read(work):
             self._make_room(owner, work)
         return self.jobs.start(owner, work, Priority.RUN, patience=self.limits.unwatched_seconds)
 
@@ -124,7 +124,7 @@ class Services:
     def _make_room(self, owner: Owner, work: Work) -> None:
         """Refuse a run that the server has no room for, and stop the visitor's own that are over their share."""
         own = self.jobs.running(Priority.RUN, owner.visitor)
-        earlier = [job.owner for job in own if job.owner != owner and (other := job.work) and other.needs()]
+        earlier = [job.owner for job in own if job.owner != owner and _is_limited(job.work)]
         ending = {owner, *earlier[: int(max(0, len(earlier) + 1 - self.limits.runs_each))]}
         watched = self.jobs.line(Priority.RUN)
         staying = {job.key for job in self.jobs.running(Priority.RUN) if job.owner not in ending and job.key in watched}
@@ -135,6 +135,10 @@ class Services:
             self.jobs.stop(
                 one, f"Stopped for your newer run: this server allows {each} a visitor. What it read is kept."
             )
+
+
+def _is_limited(work: Work | None) -> bool:
+    return bool(work and (work.is_long or work.needs()))
 
 
 def _texts_to_read(work: Work) -> int:

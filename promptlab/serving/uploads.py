@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -15,11 +15,12 @@ from promptlab.datasets.files import read_file
 from promptlab.datasets.grid import Table
 from promptlab.datasets.headers import column_texts
 from promptlab.datasets.label_cells import labels_in
+from promptlab.datasets.labelling import SKIPPED, Labelling
 from promptlab.datasets.marks import MARK_ADVICE, describe_mark
 from promptlab.datasets.tables import dataset_from
 from promptlab.engine.engine import Engine
 from promptlab.errors import PromptlabError, quoted
-from promptlab.prompt.labels import sort_labels
+from promptlab.prompt.labels import labels_fit, sort_labels
 
 FILE_SECONDS = 10
 PASTED = "pasted.txt"
@@ -158,6 +159,15 @@ class Upload(Reading):
         )
         return whole.set_aside(self.tuning_percent) if self.tuning_percent and not split else whole
 
+    def labelling(self, labels: tuple[str, ...], given: Iterable[tuple[bytes, str]]) -> Labelling:
+        """With the visitor's labels for texts, as far as they are among `labels`, or else among the file's own."""
+        labels = labels if labels_fit(labels, self.data.labels) else self.data.labels
+        answers = {text: label for text, label in given if label in labels or label == SKIPPED}
+        latest = self.data.memo.get(Labelling)
+        if latest is None or (latest.labels, latest.answers) != (labels, answers):
+            latest = self.data.memo[Labelling] = Labelling(self.data, labels, answers)
+        return latest
+
 
 class Uploads:
     """Nobody's table makes way for another's: when there is no room, the newcomer is refused."""
@@ -187,6 +197,7 @@ class Uploads:
         """The engine's tables of states hold their data sets."""
         held = [form for one in list(self._by_visitor.values()) for form in (one, vars(one).get("unmapped", one))]
         in_use: list[Dataset] = [vars(one)["data"] for one in held if "data" in vars(one)]
+        in_use += [data.memo[Labelling].data for data in in_use if Labelling in data.memo]
         self._engine.forget_own_data([part for data in in_use for part in (data, data.tuning or data)])
 
 

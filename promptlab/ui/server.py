@@ -52,12 +52,13 @@ def launch(demo: App, *, port: int | None = None) -> None:
         return secrets.compare_digest(given.encode(), password.encode())
 
     scripts = "".join((_FOLDER / "framework" / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    settings = f"window.promptlab = {{uploadBytes: {limits.upload_bytes}}};"
     shared = _FOLDER / "framework" / "page.css"
     demo.launch(
         server_port=port,
         theme=theme(),
         css_paths=sorted(_FOLDER.glob("*/*.css"), key=lambda path: (path != shared, path)),
-        head=f"<script>window.promptlab = {{uploadBytes: {limits.upload_bytes}}};\n{scripts}</script>{_preload_plotly()}",
+        head=f"<script>{settings}\n{scripts}</script>{_preload_plotly()}",
         favicon_path=_FOLDER / "framework" / "icon.svg",
         footer_links=["api"],
         run_history=False,

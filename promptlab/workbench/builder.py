@@ -22,6 +22,7 @@ from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model import checkpoint
 from promptlab.prompt import Prompt, chosen_on
+from promptlab.prompt.chosen import Chosen
 from promptlab.prompt.text import parts_of
 from promptlab.reporting.formatting import counted, percent
 from promptlab.states.passes import Pass
@@ -38,7 +39,7 @@ _FIRST_ROUND = 0.7  # of the time, after which no new candidate starts
 
 
 @dataclass(frozen=True)
-class Finding:
+class Built:
     """Where a Builder stands. It holds no model."""
 
     stage: str = "Starting"
@@ -52,6 +53,8 @@ class Finding:
 
 
 class Builder(Work):
+    is_long = True
+
     def __init__(
         self,
         engine: Engine,
@@ -79,7 +82,7 @@ class Builder(Work):
         models = [model] if model else [*([start.model] if start else []), *models_for(self._data, allowed)]
         self.models = list(dict.fromkeys(map(checkpoint.short_name, models)))
         self.minutes = minutes or _minutes_for(self._data)
-        self.outcome = Finding(progress=(0, ceil(60 * self.minutes)))
+        self.outcome = Built(progress=(0, ceil(60 * self.minutes)))
         self._spent = 0.0
         self._tried: list[Measurement] = []
         self._reading: Measurement | None = None
@@ -89,6 +92,12 @@ class Builder(Work):
     def downloads(self) -> list[str]:
         """The models that it has to download first. That does not count towards its time."""
         return [name for name in self.models if not checkpoint.on_disk(name)]
+
+    @property
+    def judged_on(self) -> Dataset:
+        """The rows whose labels chose the outcome."""
+        chosen = (self.outcome.prompt and self.outcome.prompt.chosen) or Chosen()
+        return self._data.take(np.flatnonzero(chosen.among(self._data.hashes)))
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -213,8 +222,8 @@ class Builder(Work):
         is_true = np.isin(best.rows, self._labelled)
         used = [hashes[row] for row in best.rows[is_true].tolist()]
         right = self._held_out(field)[is_true]
-        if self._start.chosen:  # rows that chose the start would flatter it
-            right = right[~np.array(self._start.chosen.among(used), bool)]
+        earlier = (self._start.chosen or Chosen()).with_rows(self._data.picked)  # those would flatter it, or wrong it
+        right = right[~np.array(earlier.among(used), bool)]
         n = len(right) if len(right) >= _FEWEST_FOR_FIGURE else 0
         accuracy = float(right.mean()) if n else None
         prompt = self._engine.calibrated(best.prompt, self._data).replace(chosen=self._start.chosen)

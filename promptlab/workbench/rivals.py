@@ -1,7 +1,7 @@
 """Classifiers with no prompt, on the same labels and the same rows: the commonest label, TF-IDF and embeddings."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,6 +91,10 @@ class Rivals(Work):
         self._embedded = 0
 
     @property
+    def key(self) -> Hashable:
+        return tuple(self._names), b"".join(self._hashes), self._truth.tobytes(), self.outcome.labelled
+
+    @property
     def progress(self) -> tuple[int, int]:
         return self._embedded, len(self._texts) + len(self._names)
 
@@ -106,8 +110,9 @@ class Rivals(Work):
         yield
         found = []
         try:
-            for self._embedded, vector in enumerate(embed(self._texts + self._names)):
+            for vector in embed(self._texts + self._names):
                 found.append(vector)
+                self._embedded += 1
                 if len(found) % _TEXTS_A_STEP == 0:
                     yield
         except PromptlabError as error:

@@ -43,7 +43,7 @@ def dump(workspace: Workspace) -> dict[str, str]:
     if workspace.solved:
         entries[SOLVED] = json.dumps({"version": 1, "solved": workspace.solved})
     if workspace.pins:
-        entries[PINS] = json.dumps({"version": 1, "pins": workspace.pins}, default=vars, ensure_ascii=False)
+        entries[PINS] = json.dumps({"version": 2, "pins": workspace.pins}, default=vars, ensure_ascii=False)
     if workspace.files:
         entries[FILES] = json.dumps({"version": 1, "files": workspace.files}, default=vars, ensure_ascii=False)
     return entries | {TRIAL + trial.id: trial.document for trial in workspace.trials}

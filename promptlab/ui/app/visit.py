@@ -10,6 +10,7 @@ from propcache import cached_property
 
 from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.labelling import Labelling
 from promptlab.datasets.public import texts_of
 from promptlab.datasets.task import Task, tasks
 from promptlab.engine.engine import Engine
@@ -24,6 +25,7 @@ from promptlab.prompt.language import language_of
 from promptlab.prompt.slots import SECOND_SLOT, understood
 from promptlab.prompt.template import MAX_TEMPLATE
 from promptlab.prompt.text import Pair, Text
+from promptlab.prompt.verbalizer import Verbalizer
 from promptlab.serving.jobs import Job, Owner
 from promptlab.serving.limits import Limits
 from promptlab.serving.services import Services
@@ -171,6 +173,28 @@ class Visit:
         """Names the task in view, or the file."""
         return self.upload.digest if self.upload else self.draft.task
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The editor's, even while the rest of its prompt is faulty."""
+        with suppress(PromptlabError):
+            return Verbalizer.parse(self.draft.words).labels
+        return ()
+
+    @cached_property
+    def labelling(self) -> Labelling:
+        return self.labelling_with(self.labels)
+
+    def labelling_with(self, labels: tuple[str, ...]) -> Labelling:
+        if self.upload is None:
+            raise PromptlabError("Upload a file, or paste some texts, in Evaluate.", "data")
+        pins = (pin for pin in self.workspace.pins if pin.task == OWN_DATA)
+        return self.upload.labelling(labels, ((pin.hash, pin.label) for pin in pins))
+
+    @property
+    def is_labelling(self) -> bool:
+        choices = self.choices
+        return bool(choices.labelling and (choices.tab, choices.split) == ("evaluate", "test") and self.own_data)
+
     def data(self, split: str) -> Dataset:
         if self.task.is_public:
             try:
@@ -179,12 +203,10 @@ class Visit:
                 if packed := self.engine.without_texts(self.task, split):
                     return packed
                 raise
-        if self.upload is None:
-            raise PromptlabError("Upload a file, or paste some texts, in Evaluate.", "data")
-        data = self.upload.data
+        data = self.labelling.data
         if split == "test":
             return data
-        if data.tuning is None and self.upload.split_column:
+        if data.tuning is None and data.whole:
             raise PromptlabError(f"This needs rows to choose on, and {data.name} marks none as train.", "data")
         if data.tuning is None:
             raise NoTuningShareError(f"This needs tuning rows, and all of {data.name} is for testing.", "data")
@@ -194,7 +216,7 @@ class Visit:
     def own_data(self) -> Dataset | None:
         """The visitor's own data, if it is chosen and ready."""
         with suppress(PromptlabError):
-            return self.upload.data if self.upload else None
+            return self.labelling.data
         return None
 
     @property

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
+from promptlab.datasets.dataset import text_hash
 from promptlab.datasets.task import DEFAULT_TASK, default_task
 from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
 from promptlab.prompt.settings import SETTINGS, Settings
-from promptlab.prompt.text import Text, parts_of
+from promptlab.prompt.text import Pair, Text, parts_of
 from promptlab.serving.uploads import Reading
 from promptlab.workbench.findings import Finding
 from promptlab.workbench.tally import Tally
@@ -102,12 +103,33 @@ class Tried:
 
 @dataclass(frozen=True)
 class Pin:
-    """A text with its right label, which is checked at every edit."""
+    """A text that the visitor has labelled. Of a row of their file, only the hash is kept."""
 
     task: str
     text: str
     second: str
     label: str
+    row: str = ""
+
+    @property
+    def hash(self) -> bytes:
+        return bytes.fromhex(self.row) or text_hash(Pair(self.text, self.second) if self.second else self.text)
+
+
+@dataclass(frozen=True)
+class Made:
+    """What finding a prompt, or training one, has made for a file."""
+
+    tool: Literal["build", "train"]
+    source: str
+    started: float  # tells its job from a later one
+    editor: Draft  # as it was then
+    base_model: str
+    labelled: int  # rows that it could learn from
+    is_running: bool = True
+    draft: Draft | None = None  # the best so far
+    summary: str = ""
+    problem: str = ""  # why it ended early
 
 
 @dataclass(frozen=True)
@@ -122,6 +144,9 @@ class Choices:
     size: Literal["100", "1000", "all"] = "all"
     recompute: bool = False
     data_open: bool = False  # the form for the visitor's file
+    names: dict[str, str] = field(default_factory=dict)  # of its labels, as they were typed, by the file's hash
+    labelling: bool = False
+    predicts_next: bool = False  # a run on that file starts once the model is loaded
     detail: str = "cells"
     source: str = ""  # the task or the file that the filters, the picked entries and the templates belong to
     cell: tuple[str, str] | None = None  # a true and a predicted label, each "" for any; None is the mistakes
@@ -164,6 +189,7 @@ class Workspace:
     solved: tuple[str, ...] = ()
     trials: tuple[Trial, ...] = ()
     findings: tuple[Finding, ...] = ()
+    made: tuple[Made, ...] = ()
     files: dict[str, Reading] = field(default_factory=dict)  # by the hash of their content
 
     @property
@@ -177,7 +203,7 @@ class Workspace:
             return self.choose(source=source)
         typed = choices.other_templates | {choices.source: choices.sweep_templates}
         own, others = typed.pop(source, None), {name: text for name, text in typed.items() if text}
-        afresh = self.choose(source=source, cell=None, search="", page=0, picked=None)
+        afresh = self.choose(source=source, cell=None, search="", page=0, picked=None, labelling=False)
         return afresh.choose(sweep_templates=own, other_templates=others)
 
     def choose(self, **changes: Any) -> "Workspace":

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import compress
 
+from promptlab.datasets.dataset import NO_LABEL
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt, chosen_on
 from promptlab.ui.app.visit import Visit
@@ -24,7 +26,8 @@ def keep_records(visit: Visit) -> Workspace:
     if data.tuning:
         tuning_id = data_id(data.tuning)
         if sum(entry.data_id == tuning_id for entry in visit.workspace.history) > 1:  # prompts were compared on them
-            prompt = chosen_on(prompt, data.tuning.hashes[:_MOST_ROWS_READ])
+            labelled = data.tuning.truth[:_MOST_ROWS_READ] != NO_LABEL
+            prompt = chosen_on(prompt, compress(data.tuning.hashes, labelled))
     return replace(visit.workspace, draft=replace(visit.draft, priors=prompt.priors, chosen=prompt.chosen))
 
 

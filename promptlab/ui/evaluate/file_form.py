@@ -11,7 +11,7 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt.labels import labels_fit
 from promptlab.reporting.formatting import shortened
 from promptlab.serving.uploads import Upload
-from promptlab.ui.framework.markup import button, checkbox, details, row, select, table, when
+from promptlab.ui.framework.markup import button, checkbox, details, row, select, table
 
 _SHARES = (0, 10, 20, 30, 40, 50)
 _MOST_OFFERS, _MENUS_IN_VIEW = 3, 4
@@ -83,8 +83,7 @@ def labels(upload: Upload, ours: tuple[str, ...], *, is_open: bool) -> Markup:
         offers = [button(f"Take the labels from {quoted(name)}", "label-column", name) for name in likely]
         return row(*offers) if offers else Markup()
     fits = labels_fit(ours, [new for old in theirs if (new := upload.label_map.get(old, old))])
-    kind = when(not fits, "main")
-    start = button("Start from this file's labels", "start-from-labels", kind=kind, on=len(theirs) > 1)
+    start = button("Start from this file's labels", "start-from-labels", on=len(theirs) > 1)
     if not upload.label_map and (fits or not ours):
         return row(start) if is_open or not fits else Markup()
     menus = []

@@ -74,8 +74,9 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         lines.append(obstacle(error) if visit.task.is_public or visit.upload else Markup())
     lines = [*(note(problem, "caution") for problem in visit.engine.problems), *lines]
     lines.append(draw_figures(visit, drawing, data, running))
-    run = join([when(can_start, button("Start", "start", kind="main")), when(job, button("Stop", "stop"))])
-    offers = _offers(visit, result, is_next=not can_start) if result else ""
+    leads = visit.task.is_public  # on a visitor's file, the Scoreboard's button does
+    run = join([when(can_start, button("Start", "start", kind=when(leads, "main"))), when(job, button("Stop", "stop"))])
+    offers = _offers(visit, result, is_next=leads and not can_start) if result else ""
     has_data = visit.task.is_public or visit.own_data
     drawing["data-row"] = when(has_data or job, row(*_choices(visit, data), row(run), offers))
     drawing["run-status"] = join(lines)

@@ -18,6 +18,7 @@ from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note, row, select, table, when
 from promptlab.ui.framework.part import Part, choosing
+from promptlab.ui.path.labelling import label_menu
 from promptlab.ui.playground.pins import pin_row
 from promptlab.ui.playground.text import open_row
 from promptlab.workbench.failures import cell_rows
@@ -91,25 +92,34 @@ def _listing(visit: Visit, result: Evaluation, cell: Cell) -> Markup:
     page = min(max(choices.page, 0), pages - 1)
     part = slice(page * _PAGE, (page + 1) * _PAGE)
     entries = [
-        [excerpt(texts_of(result.data)[place], choices.search, 170), *_about_row(result, place, sure, palette)]
+        [excerpt(texts_of(result.data)[place], choices.search, 170), *_about_row(visit, result, place, sure, palette)]
         for place, sure in zip(rows[part].tolist(), confidence[part].tolist(), strict=True)
     ]
     steps = {"Previous": -1, "Next": 1} if pages > 1 else {}  # they wrap round, so neither moves under the focus
     turns = [button(name, "page", (page + step) % pages, kind="repeats") for name, step in steps.items()]
     summary = f"{counted(len(rows), result.data.task.noun)}. Page {page + 1:,} of {pages:,}."
-    head = ["Text", when(result.metrics, "True label"), "Predicted", ""]
+    head = ["Text", when(result.data.labels or _takes_labels(visit), "True label"), "Predicted", ""]
     return table(head, entries, "cards") + note(summary, "info", *turns)
 
 
-def _about_row(result: Evaluation, place: int, sure: float, palette: dict[str, str]) -> list[object]:
+def _takes_labels(visit: Visit) -> bool:
+    return bool(visit.own_data and visit.choices.split == "test")
+
+
+def _about_row(visit: Visit, result: Evaluation, place: int, sure: float, palette: dict[str, str]) -> list[object]:
     truth, predicted = result.truth[place], result.labels[result.predicted[place]]
     true = "" if truth == NO_LABEL else result.labels[truth]
     mark = when(true and true != predicted, Markup('<b class="wrong" role="img" aria-label="wrong">✗</b> '))
-    pin = button("Pin", "pin-row", place, hint="Check it at every edit, in the Playground")
+    label = when(true, label_tag(true, palette.get(true, "")))
+    pin = when(true, button("Pin", "pin-row", place, hint="Check it at every edit, in the Playground"))
+    if _takes_labels(visit) and visit.labelling.is_open(place):
+        label, pin = label_menu(visit, place), ""
+    elif not true and (uncounted := result.data.truth[place]) != NO_LABEL:
+        label = result.data.labels[uncounted]
     return [
-        when(true, label_tag(true, palette.get(true, ""))),
+        label,
         html('{} <span class="caption">{}{}</span>', label_tag(predicted, palette[predicted]), mark, percent(sure)),
-        row(button("Open", "open-row", place, hint="In the Playground"), when(true, pin)),
+        row(button("Open", "open-row", place, hint="In the Playground"), pin),
     ]
 
 

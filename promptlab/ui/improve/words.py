@@ -1,5 +1,7 @@
 """Each label word's part, and suggestions for more."""
 
+from dataclasses import replace
+
 from markupsafe import Markup
 
 from promptlab.engine.measurement import Measurement
@@ -37,7 +39,9 @@ def _build(visit: Visit, _value: str) -> Workspace:
     built = suggester.build(check=check)
     if check:
         visit.outbox.message = note(check, "caution" if check.is_overfitted else "info")
-    chosen = None if visit.task.is_public else built.chosen  # a task's tuning rows are never among its test rows
+    chosen = built.chosen
+    if chosen and visit.task.is_public:  # a task's tuning rows are never among its test rows
+        chosen = replace(chosen, rows="")
     return visit.workspace.edit(words=built.words.pairs, rule=built.rule, calibration=built.calibration, chosen=chosen)
 
 

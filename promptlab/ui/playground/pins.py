@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 from pydantic import TypeAdapter
 
-from promptlab.datasets.dataset import NO_LABEL, Dataset, text_hash
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.engine.measurement import Measurement
 from promptlab.errors import PromptlabError
@@ -29,15 +29,11 @@ _PIN = TypeAdapter(Pin)
 
 
 def _pins(visit: Visit) -> list[Pin]:
-    return [pin for pin in visit.workspace.pins if pin.task == visit.draft.task]
+    return [pin for pin in visit.workspace.pins if pin.task == visit.draft.task and not pin.row]
 
 
 def _text(visit: Visit, pin: Pin) -> Text:
     return Pair(pin.text, pin.second) if pin.second and visit.takes_pairs else pin.text
-
-
-def _id(pin: Pin) -> str:
-    return text_hash(Pair(pin.text, pin.second)).hex()
 
 
 def _with_pin(visit: Visit, text: Text, label: str) -> Workspace:
@@ -47,7 +43,7 @@ def _with_pin(visit: Visit, text: Text, label: str) -> Workspace:
     sample = Sample.of(text)
     new = Pin(visit.draft.task, sample.text or "", sample.second, label)
     others = [pin for pin in visit.workspace.pins if replace(pin, label=label) != new]
-    if sum(pin.task == new.task for pin in others) >= MOST_PINS:
+    if sum(pin.task == new.task and not pin.row for pin in others) >= MOST_PINS:
         raise PromptlabError(f"The limit is {MOST_PINS} pinned examples for a task. Unpin one in the Playground.")
     return replace(visit.workspace, pins=(*others, new))
 
@@ -71,7 +67,7 @@ def _pin_again(visit: Visit, written: str) -> Workspace:
 
 
 def _unpin(visit: Visit, id_: str) -> Workspace:
-    gone = [pin for pin in _pins(visit) if _id(pin) == id_]
+    gone = [pin for pin in _pins(visit) if pin.hash.hex() == id_]
     for pin in gone:
         visit.outbox.message = note("Unpinned.", "info", button("Pin it again", "pin-again", json.dumps(vars(pin))))
     return replace(visit.workspace, pins=tuple(pin for pin in visit.workspace.pins if pin not in gone))
@@ -79,7 +75,7 @@ def _unpin(visit: Visit, id_: str) -> Workspace:
 
 def _open(visit: Visit, id_: str) -> Workspace:
     for pin in _pins(visit):
-        if _id(pin) == id_:
+        if pin.hash.hex() == id_:
             return visit.workspace.show(Sample(text=pin.text, second=pin.second, truth=pin.label))
     return visit.workspace
 
@@ -146,7 +142,9 @@ def _mark(visit: Visit, pin: Pin, answer: str | None) -> tuple[bool | None, Mark
 
 
 def _buttons(pin: Pin) -> Markup:
-    return row(button("Open", "open-pin", _id(pin), kind="quiet"), button("Unpin", "unpin", _id(pin), kind="quiet"))
+    return row(
+        button("Open", "open-pin", pin.hash.hex(), kind="quiet"), button("Unpin", "unpin", pin.hash.hex(), kind="quiet")
+    )
 
 
 PINS = Part(

@@ -21,7 +21,10 @@ def tally_of(entry: Tried) -> Tally:
 
 
 def amount(entry: Tried) -> str:
-    tally = tally_of(entry)
+    return share(tally_of(entry))
+
+
+def share(tally: Tally) -> str:
     return percent(tally.accuracy) if tally.n >= FEWEST_FOR_PERCENT else f"{tally.right.sum()} of {tally.n}"
 
 

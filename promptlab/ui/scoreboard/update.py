@@ -32,7 +32,7 @@ def update(visit: Visit) -> Workspace:
     board, workspace = Board(), visit.workspace
     wanted = [Wanted(one, "Checking the pinned examples") for one in pin_measurements(visit)]
     try:
-        if visit.prompt:
+        if visit.prompt and not visit.is_labelling:  # each label would make another entry of the history
             board, workspace, for_figure = _measured(visit)
             wanted += for_figure
     except NotHereYetError as error:

@@ -6,14 +6,18 @@ from markupsafe import Markup
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
 from promptlab.datasets.task import DEFAULT_TASK
+from promptlab.prompt import Prompt, held_out_accuracy
 from promptlab.prompt.labels import labels_fit, list_labels
-from promptlab.reporting.formatting import counted, percent, shortened
+from promptlab.reporting.formatting import counted, interval, percent, shortened
 from promptlab.ui.app.board import Board
 from promptlab.ui.app.visit import NoTuningShareError, Visit
 from promptlab.ui.app.workspace import Tried
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, caption, html, join, note, term, when
+from promptlab.ui.path.making import training_of
+from promptlab.ui.path.moves import next_move
 from promptlab.ui.scoreboard import figures, ladder
+from promptlab.workbench.tally import Tally
 
 _SPARKLINE_ENTRIES = 12
 _MOST_NAMED = 3  # labels
@@ -48,8 +52,14 @@ def _score(figure: str, *lines: object, kind: str = "", beside: str = "") -> Mar
 def _figure(visit: Visit, board: Board) -> Markup:
     if _lacks_labels(visit):
         return _score("", f"No score yet. The verbalizer needs the labels {list_labels(_labels(visit), _MOST_NAMED)}.")
+    if visit.is_labelling:
+        picked, held_back = len(visit.labelling.picked), len(visit.labelling.held_back)
+        return _score(f"{picked + held_back:,}", "rows labelled", f"{held_back:,} of them held back for the accuracy")
+    if visit.prompt and (figure := _unflattered(visit, visit.prompt, board)):
+        return figure
     if isinstance(board.obstacle, NoTuningShareError):
-        return _score("", "Set some rows aside for choosing, and every edit is scored. They leave the test figures.")
+        offer = button(f"Set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, kind="bare link")
+        return _score("", html("{} for choosing, and every edit is scored. Those rows leave the test figures.", offer))
     if board.obstacle:
         return _score("", f"No score yet. {board.obstacle}")
     if visit.prompt is None:
@@ -67,6 +77,31 @@ def _figure(visit: Visit, board: Board) -> Markup:
         figures.difference(board.change, " since the last prompt") if board.change else guessing,
         beside=when(len(entries) > 1, history),
     )
+
+
+def _unflattered(visit: Visit, prompt: Prompt, board: Board) -> Markup | None:
+    """Where the rows used for choosing can give no accuracy: the prompt has learned them, or they were picked."""
+    if (accuracy := held_out_accuracy(prompt)) is not None:
+        return _score(percent(accuracy), "right in cross-validation,", "on rows that did not choose its words")
+    data, is_trained = visit.own_data, training_of(visit)
+    if data is None or not (is_trained or data.picked):
+        return None
+    on_picked = _on_picked(board.current) if board.current and not is_trained else ""
+    result = visit.evaluation if visit.choices.split == "test" else None
+    if result is None or result.metrics is None:
+        return _score("", "An accuracy needs predictions for labelled rows that were held back.", on_picked)
+    tally = Tally.of(result)
+    about = (
+        f"right, of {counted(tally.n, 'row')} held back"
+        if tally.n >= figures.FEWEST_FOR_PERCENT
+        else "held-back rows right"
+    )
+    return _score(figures.share(tally), about, on_picked or f"95% interval {interval(tally.interval)}")
+
+
+def _on_picked(entry: Tried) -> str:
+    tally = figures.tally_of(entry)
+    return f"On the rows for choosing, which were hard: {tally.right.sum()} of {tally.n}."
 
 
 def _margin(entry: Tried) -> Markup:
@@ -106,13 +141,9 @@ def _distribution(board: Board, distribution: dict[str, int]) -> Markup:
 def _next_move(visit: Visit) -> Markup:
     if visit.task.id == DEFAULT_TASK:
         return ladder.next_step(visit)
-    if not visit.task.is_public and visit.own_data is None:
-        return button("Next: bring your texts", "tab", "evaluate", kind="main")
-    if visit.own_data and _lacks_labels(visit):
-        return button("Next: start from its labels", "start-from-labels", kind="main")
-    if isinstance(visit.activity.board.obstacle, NoTuningShareError):
-        return button(f"Next: set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, kind="main")
-    if visit.choices.tab == "improve" or visit.activity.board.distribution:
+    if not visit.task.is_public:
+        return next_move(visit) if visit.own_data else button("Next: bring your texts", "tab", "evaluate", kind="main")
+    if visit.choices.tab == "improve":
         return button("Next: evaluate it", "tab", "evaluate", kind="main")
     return button("Next: improve it", "tab", "improve", kind="main")
 
