@@ -12,6 +12,8 @@ PARTS = (
     "scale",
     "estimate",
     "search",
+    "builder",
+    "training",
     "rescoring",
     "page",
     "workbench",

@@ -48,6 +48,10 @@ class Trained:
     seconds: float  # less the turns of other jobs
 
 
+def steps_for(rows: int) -> int:
+    return max(FEWEST_STEPS, ceil(FEWEST_EPOCHS * rows / BATCH))
+
+
 def rate_at(step: int, steps: int) -> float:
     """The share of the learning rate: it rises for the warm-up, then falls in a line.
 
@@ -87,7 +91,7 @@ class Training(Work):
         check_destination(folder, self.model)
         self._prompt, self._folder, self._seed = prompt.replace(calibration="sample"), folder.resolve(), seed
         self._labelled, truth = rows.labelled, rows.labelled.truth
-        self.step_count = max(FEWEST_STEPS, ceil(FEWEST_EPOCHS * len(truth) / BATCH))
+        self.step_count = steps_for(len(truth))
         firsts = [np.flatnonzero(truth == label)[:_SAMPLE_A_LABEL] for label in np.unique(truth)]
         self._known = rows.labelled.take(np.concatenate(firsts))
         self._others = list(texts_of(rows.others)[:SAMPLE_SIZE])

@@ -41,7 +41,7 @@ class _Linear(nn.Linear):
         return onednn_linear(x, self.weight, self.bias)
 
 
-def _use_onednn(network: Any) -> None:
+def use_onednn(network: Any) -> None:
     for module in network.modules():
         if type(module) is nn.Linear:
             module.__class__ = _Linear  # its weights keep their names, so the network saves as an ordinary one
@@ -52,7 +52,7 @@ class Unpadded(nn.Module):
 
     def __init__(self, network: Any) -> None:
         super().__init__()
-        _use_onednn(network)
+        use_onednn(network)
         config = network.config
         self._embeddings = network.base_model.embeddings
         self._dropout = nn.Dropout(config.dropout if config.model_type == "distilbert" else config.hidden_dropout_prob)
@@ -79,7 +79,7 @@ class Branching(nn.Module):
 
     def __init__(self, network: Any) -> None:
         super().__init__()
-        _use_onednn(network)
+        use_onednn(network)
         self._base = network.base_model
 
     def forward(self, batch: Sequence[Tokens]) -> list[Tensor]:
