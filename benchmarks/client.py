@@ -23,7 +23,7 @@ class Visitor:
         # Plain HTTP on loopback, so there are no certificates to load.
         self.http = httpx.Client(base_url=url, timeout=180, trust_env=False, verify=False, limits=_CONNECTIONS)
         self.http.headers.update(headers)
-        self._token = token
+        self.http.headers["X-Promptlab-Token"] = token
         config = self.http.get("/config").raise_for_status().json()
         self._ids = {one["props"].get("elem_id"): one["id"] for one in config["components"]}
         self._events = [one for one in config["dependencies"] if [self._ids["connection"], "click"] in one["targets"]]
@@ -44,7 +44,6 @@ class Visitor:
             "page": self._name,
             "actions": actions,
             "stored": None if self._has_sent else {},
-            "token": self._token,
         }
         event, self._has_sent = self._events[listener], True
         data = {"turn": 0, "request": request}

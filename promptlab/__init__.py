@@ -14,13 +14,15 @@ from promptlab.prompt import Prompt
 if TYPE_CHECKING:
     from promptlab.classifier import PromptClassifier
     from promptlab.lab import Lab
+    from promptlab.ui.notebook import launch
 
 # Read once, as torch loads. Its threads otherwise spin while they wait, which is slower on a busy machine.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
-__all__ = ["Lab", "Prompt", "PromptClassifier", "PromptlabError"]
+__all__ = ["Lab", "Prompt", "PromptClassifier", "PromptlabError", "launch"]
 
-_SLOW = {"Lab": "promptlab.lab", "PromptClassifier": "promptlab.classifier"}  # these import torch, which takes seconds
+# These bring in torch or Gradio, which take seconds.
+_SLOW = {"Lab": "promptlab.lab", "PromptClassifier": "promptlab.classifier", "launch": "promptlab.ui.notebook"}
 
 
 def __getattr__(name: str) -> Any:

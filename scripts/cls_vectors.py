@@ -10,7 +10,6 @@ from tqdm import tqdm
 from promptlab.datasets.public import load_split, texts_of
 from promptlab.datasets.task import default_task
 from promptlab.host.machine import processor_name
-from promptlab.lessons.paradigms import CLS_FOLDER, ROWS, SPLITS
 from promptlab.model.fast import FastPath
 from promptlab.model.loading import Model
 from promptlab.model.model_cache import load_model
@@ -18,6 +17,7 @@ from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.scoring import CONTENT_FREE, MaskStates
 from promptlab.states.shard import Shard, write_shard
+from scripts.paradigms import CLS_FOLDER, ROWS, SPLITS
 
 # Only to tokenise and cut a review. The mask is taken out again, which leaves [CLS] review [SEP].
 _CARRIER = Prompt("[X][MASK]", {"yes": 1, "no": 0})

@@ -13,6 +13,7 @@ from promptlab.metrics import Metrics, measure
 from promptlab.prompt import Prompt, held_out_accuracy
 from promptlab.prompt.labels import positive_place
 from promptlab.reporting import export
+from promptlab.reporting.formatting import counted, interval, percent
 from promptlab.scoring import Floats, Ints, softmax
 
 if TYPE_CHECKING:  # Plotly is slow to import, so only the methods that draw import it
@@ -65,6 +66,11 @@ class Score:
 
         bars = [charts.Bar(word.word, word.label, word.probability) for word in self.words]
         return charts.word_bars(bars, self.probabilities, most)
+
+    def _ipython_display_(self) -> None:
+        from promptlab.reporting import notebook
+
+        notebook.show(self.label, f"({percent(self.probability)})", self.warnings, self.chart())
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,3 +196,12 @@ class Evaluation:
         from promptlab.reporting import charts
 
         return charts.outcome(self.metrics, self.distribution)
+
+    def _ipython_display_(self) -> None:
+        from promptlab.reporting import notebook
+
+        answer, detail = "Predictions", f"for {counted(self.n, 'row')} of {self.data.name}"
+        if self.metrics:
+            answer = f"{percent(self.metrics.accuracy)} right"
+            detail = f"on {counted(self.n, 'row')} of {self.data.name} (95% interval {interval(self.metrics.interval)})"
+        notebook.show(answer, detail, self.warnings, self.chart())

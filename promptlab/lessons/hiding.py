@@ -7,8 +7,10 @@ import numpy as np
 
 from promptlab.errors import PromptlabError
 from promptlab.model.loading import Model
+from promptlab.model.tokens import Tokens
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.slots import MASK
+from promptlab.scoring import Floats
 
 MAX_SENTENCE = 400
 GUESSES = 8
@@ -34,35 +36,36 @@ def hideable(sentence: str) -> list[Span]:
 class Guesses:
     top: list[tuple[str, float]]  # tokens and their probabilities
     pieces: tuple[str, ...]  # the hidden word's tokens; none where the sentence had a [MASK] of its own
+    is_unknown: bool  # the vocabulary cannot spell the hidden word
     rank: int | None  # the hidden word's, from 1, if it is one token
     probability: float | None
     vocabulary: int
 
 
-def needs_both_sides(model: Model) -> PromptlabError:
-    return PromptlabError(
-        f"This lesson needs a masked model, and {model.name} reads only from left to right. Choose one such as BERT.",
-        "model",
-    )
+def blank_probabilities(model: Model, tokens: Tokens) -> Floats:
+    """(vocabulary,): each token's probability in the blank."""
+    states = model.encoder.now(tokens)
+    return np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
 
 
 def guess(model: Model, sentence: str, span: Span) -> Guesses:
-    if not model.supports.holes:
-        raise needs_both_sides(model)
     (start, stop), tokenizer = span, model.tokenizer
     typed = sentence[start:stop].upper() == MASK
+    if sentence.upper().count(MASK) > (1 if typed else 0):
+        raise PromptlabError(f"One blank is allowed. To hide another word, take {MASK} out of the sentence.", "text")
     if typed:  # a plain word in its place, which no tokenizer joins to its neighbours
         sentence, stop = f"{sentence[:start]}it{sentence[stop:]}", start + 2
     whole = tokenizer.sentence(sentence, start, stop)
     first, after = whole.blank.start, whole.blank.stop
     hidden = [] if typed else whole.ids[first:after]
     ids = [*whole.ids[:first], tokenizer.mask_id, *whole.ids[after:]]
-    states = model.encoder.now(replace(whole, ids=ids, blank=range(first, first + 1)))
-    p = np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
-    own = float(p[hidden[0]]) if len(hidden) == 1 else None
+    p = blank_probabilities(model, replace(whole, ids=ids, blank=range(first, first + 1)))
+    is_unknown = tokenizer.unknown_id in hidden
+    own = float(p[hidden[0]]) if len(hidden) == 1 and not is_unknown else None
     return Guesses(
         top=[(tokenizer.piece(id_).strip() or "␣", float(p[id_])) for id_ in np.argsort(-p)[:GUESSES].tolist()],
         pieces=tuple(tokenizer.piece(id_).strip() for id_ in hidden),
+        is_unknown=is_unknown,
         rank=None if own is None else int((p > own).sum()) + 1,
         probability=own,
         vocabulary=tokenizer.size,

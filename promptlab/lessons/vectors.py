@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from promptlab.errors import PromptlabError, quoted
-from promptlab.lessons.hiding import MAX_SENTENCE, Span, needs_both_sides
+from promptlab.lessons.hiding import MAX_SENTENCE, Span
 from promptlab.model.loading import Model
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.verbalizer import MAX_CELL
@@ -23,8 +23,6 @@ class Likeness:
 
 
 def compare_contexts(model: Model, word: str, lines: str) -> Likeness:
-    if not model.supports.layers:
-        raise needs_both_sides(model)
     word = check_text(word, "The word", MAX_CELL, "text").strip()
     sentences = [line.strip() for line in lines.split("\n") if line.strip()]
     if not word:

@@ -15,6 +15,7 @@ from promptlab.scoring import Floats, Ints
 MOST_BARS = 30
 _MOST_ANNOTATED = 12
 _INK = "#64748b"  # readable on light and dark; the page's style sheet sharpens it
+_GRID = "rgba(100,116,139,0.2)"
 FONTS = ["-apple-system", "BlinkMacSystemFont", "Segoe UI", "Roboto", "Noto Sans", "Liberation Sans", "sans-serif"]
 
 # Okabe and Ito's palette for colour-blind readers, with a blue that also shows on a dark page.
@@ -127,21 +128,41 @@ def score_histogram(scores: Floats, groups: Ints, names: Sequence[str], title: s
     )
 
 
-def learning_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[float]], prompt: float | None) -> go.Figure:
-    """Accuracy against the number of labels. A prompt uses none, so its line is level."""
-    places = list(range(len(sizes)))
-    lines = [
-        go.Scatter(
-            x=places, y=list(accuracy), name=name, mode="lines+markers", line={"color": colour, "width": 2},
-            marker={"symbol": symbol, "size": 8}, hovertemplate="%{y:.1%}<extra></extra>",
-        )
-        for (name, accuracy), colour, symbol in zip(curves.items(), _PALETTE[2:], _SYMBOLS, strict=False)
-    ]  # fmt: skip
-    if prompt is not None:
-        style = {"color": "#6366f1", "width": 3, "dash": "dash"}
-        level = [prompt] * len(sizes)
-        lines.append(go.Scatter(x=places, y=level, name="Your prompt", mode="lines", line=style, hoverinfo="skip"))
-    return _accuracy_chart(lines, sizes, "Labelled reviews used for training")
+def learning_curves(
+    sizes: Sequence[int], curves: Mapping[str, Sequence[Sequence[float]]], level: tuple[str, float], title: str
+) -> go.Figure:
+    """At each number of labels, the mean of some runs and their range. A prompt uses none, so its line is `level`."""
+    lines = []
+    for (name, points), colour, symbol in zip(curves.items(), _PALETTE[2:], _SYMBOLS, strict=False):
+        runs = np.array(points)
+        means = runs.mean(axis=1)
+        reach = {"array": (runs.max(axis=1) - means).tolist(), "arrayminus": (means - runs.min(axis=1)).tolist()}
+        lines.append(
+            go.Scatter(
+                y=means.tolist(), name=name, mode="lines+markers", line={"color": colour},
+                error_y=reach | {"thickness": 1.5, "visible": runs.shape[1] > 1},
+                marker={"symbol": symbol, "size": 8}, hovertemplate="%{y:.1%}<extra></extra>",
+            )
+        )  # fmt: skip
+    style, ends = {"color": "#6366f1", "width": 3, "dash": "dash"}, [-0.5, len(sizes) - 0.5]
+    lines.append(go.Scatter(x=ends, y=[level[1]] * 2, name=level[0], mode="lines", line=style, hoverinfo="skip"))
+    return _accuracy_chart(lines, sizes, title)
+
+
+def accuracy_dots(series: Mapping[str, Mapping[str, Sequence[float]]]) -> go.Figure:
+    """Two series with the same rows, and in each row a dot for each accuracy."""
+    dots = []
+    for (name, rows), colour, symbol, shift in zip(series.items(), _PALETTE[2:], _SYMBOLS, (-0.16, 0.16), strict=False):
+        places = [place + shift for place, values in enumerate(rows.values()) for _ in values]
+        dots.append(
+            go.Scatter(
+                x=[value for values in rows.values() for value in values], y=places, name=name, mode="markers",
+                marker={"color": colour, "symbol": symbol, "size": 10, "opacity": 0.8},
+                hovertemplate="%{x:.1%}<extra></extra>",
+            )
+        )  # fmt: skip
+    shares = {"tickformat": ".0%", "showgrid": True, "gridcolor": _GRID}
+    return _figure(dots, height=210, showlegend=True, xaxis=shares, yaxis=_categories(list(rows), reverse=True))
 
 
 def few_label_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[tuple[float, float] | None]]) -> go.Figure:
@@ -161,12 +182,7 @@ def few_label_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[tuple[f
 
 def _accuracy_chart(lines: Sequence[go.Scatter], sizes: Sequence[int], title: str) -> go.Figure:
     labels = _categories([f"{size:,}" for size in sizes]) | {"title": {"text": title}}
-    shares = {
-        "tickformat": ".0%",
-        "showgrid": True,
-        "gridcolor": "rgba(100,116,139,0.2)",
-        "title": {"text": "Accuracy"},
-    }
+    shares = {"tickformat": ".0%", "showgrid": True, "gridcolor": _GRID, "title": {"text": "Accuracy"}}
     return _figure(lines, height=290, showlegend=True, xaxis=labels, yaxis=shares)
 
 

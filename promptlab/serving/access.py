@@ -1,7 +1,8 @@
 """Who sent a request, and so which limits it gets.
 
 The owner is whoever reaches a private server directly. Everyone else is a stranger, and gets public mode. A client can
-forge the signs of coming directly, so the owner's right to name any model also needs the token.
+forge the signs of coming directly, so the owner's right to name any model also needs the token. A notebook's
+user may have no direct way in, so there the token alone tells the owner.
 """
 
 import secrets
@@ -14,21 +15,24 @@ from starlette.types import Scope
 from promptlab.serving.limits import Limits, is_loopback
 
 _FORWARDING_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
+_TOKEN_HEADER = "x-promptlab-token"
 
 
 class Access:
-    def __init__(self) -> None:
+    def __init__(self, *, in_notebook: bool = False) -> None:
         self.direct = Limits.from_environment()
         self.strangers = Limits.from_environment(public=True)
         self.token = secrets.token_hex(24)
+        self._in_notebook = in_notebook
 
-    def limits(self, scope: Scope, token: str = "") -> Limits:
+    def limits(self, scope: Scope) -> Limits:
         """`scope` is the request as the web server describes it."""
-        if self.direct.public or not _is_direct(scope):
+        if self.direct.public:
             return self.strangers
-        if secrets.compare_digest(token.encode(), self.token.encode()):
-            return self.direct
-        return replace(self.direct, lacks_token=True)
+        has_token = secrets.compare_digest(Headers(scope=scope).get(_TOKEN_HEADER, "").encode(), self.token.encode())
+        if _is_direct(scope):
+            return self.direct if has_token else replace(self.direct, lacks_token=True)
+        return self.direct if has_token and self._in_notebook else self.strangers
 
 
 def _is_direct(scope: Scope) -> bool:

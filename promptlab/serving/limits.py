@@ -102,9 +102,12 @@ def _is_on(name: str) -> bool:
 
 def _is_public() -> bool:
     asked = _is_on("PROMPTLAB_PUBLIC")
-    tunnelled = os.environ.get("GRADIO_SHARE", "").lower() == "true"
     host = os.environ.get("GRADIO_SERVER_NAME", "localhost")
-    return asked or tunnelled or bool(os.environ.get("SPACE_ID")) or not is_loopback(host)
+    return asked or wants_tunnel() or bool(os.environ.get("SPACE_ID")) or not is_loopback(host)
+
+
+def wants_tunnel() -> bool:
+    return os.environ.get("GRADIO_SHARE", "").lower() == "true"
 
 
 def is_loopback(host: str) -> bool:

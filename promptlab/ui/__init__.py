@@ -10,14 +10,14 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", "1000000")
 
 
-def build() -> Any:
+def build(*, in_notebook: bool = False) -> Any:
     """The Gradio app. The libraries load here, in an order that keeps both cores busy."""
     gc.disable()  # their objects last to the end, and searching them for garbage takes a quarter of the start
     try:
         from promptlab.serving.access import Access
         from promptlab.serving.services import Services
 
-        access = Access()
+        access = Access(in_notebook=in_notebook)
         services = {limits.public: Services(limits) for limits in {access.direct, access.strangers}}
         gc.freeze()
         services[access.direct.public].get_ready()  # the model loads while Gradio does
@@ -31,4 +31,6 @@ def build() -> Any:
 def launch(demo: Any, *, port: int | None = None) -> None:
     from promptlab.ui import server
 
-    server.launch(demo, port=port)
+    server.start(demo, port)
+    server.announce(demo)
+    demo.block_thread()

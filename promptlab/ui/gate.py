@@ -1,4 +1,6 @@
-"""The limits of public mode that must hold before Gradio takes a request."""
+"""What comes before Gradio takes a request: the limits of public mode, and the path of a proxy."""
+
+from urllib.parse import quote
 
 from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -19,6 +21,8 @@ class Gate:
         self._for_uploads = RequestBodyLimitMiddleware(app, access.strangers.upload_bytes + _FORM_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (prefix := Headers(scope=scope).get("x-forwarded-prefix", "").strip("/")):
+            scope["root_path"] = "/" + quote(prefix, safe="/%@")  # Gradio tells the page to send its requests there
         await self._app_for(scope)(scope, receive, send)
 
     def _app_for(self, scope: Scope) -> ASGIApp:

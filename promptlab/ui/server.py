@@ -14,6 +14,7 @@ from promptlab.host.machine import on_zero_gpu
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import Prompt
 from promptlab.serving.access import Access
+from promptlab.serving.limits import wants_tunnel
 from promptlab.serving.services import Services
 from promptlab.serving.zero_gpu import borrow_gpu
 from promptlab.ui.app.site import PromptSite
@@ -44,7 +45,7 @@ def build(access: Access, services: dict[bool, Services]) -> App:
     return demo.queue(max_size=int(waiting) if waiting < inf else None)
 
 
-def launch(demo: App, *, port: int | None = None) -> None:
+def start(demo: App, port: int | None) -> None:
     """Listen on loopback, unless GRADIO_SERVER_NAME says otherwise."""
     limits, password = demo.access.direct, os.environ.get("PROMPTLAB_PASSWORD", "")
 
@@ -56,6 +57,8 @@ def launch(demo: App, *, port: int | None = None) -> None:
     shared = _FOLDER / "framework" / "page.css"
     demo.launch(
         server_port=port,
+        share=wants_tunnel(),  # on Colab and Kaggle, Gradio would open a public one unasked
+        inline=False,
         theme=theme(),
         css_paths=sorted(_FOLDER.glob("*/*.css"), key=lambda path: (path != shared, path)),
         head=f"<script>{settings}\n{scripts}</script>{_preload_plotly()}",
@@ -71,13 +74,19 @@ def launch(demo: App, *, port: int | None = None) -> None:
         quiet=True,  # Gradio would print the address without the token
         prevent_thread_lock=True,
     )
-    if limits.public:
-        print(f"* Running on local URL:  {demo.local_url}")
+
+
+def query(demo: App) -> str:
+    """What the owner adds to the address. A public server has no owner."""
+    return "" if demo.access.direct.public else f"?token={demo.access.token}"
+
+
+def announce(demo: App) -> None:
+    print(f"* Running on local URL:  {demo.local_url}{query(demo)}")
+    if demo.access.direct.public:
         print("promptlab is in public mode: listed models only, and limits on runs and uploads.", flush=True)
     else:
-        print(f"* Running on local URL:  {demo.local_url}?token={demo.access.token}")
         print("Keep the token to yourself: it lets a page load any model or folder.", flush=True)
-    demo.block_thread()
 
 
 def _preload_plotly() -> str:

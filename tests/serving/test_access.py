@@ -7,8 +7,9 @@ from promptlab.serving.access import Access
 from promptlab.serving.limits import PUBLIC, Limits
 
 
-def request(version="1.1", **headers):
-    named = {"host": "127.0.0.1:7860"} | {name.replace("_", "-"): value for name, value in headers.items()}
+def request(token="", version="1.1", **headers):
+    named = {"host": "127.0.0.1:7860", "x-promptlab-token": token}
+    named |= {name.replace("_", "-"): value for name, value in headers.items()}
     pairs = [(name.encode(), value.encode()) for name, value in named.items()]
     return {"type": "http", "http_version": version, "scheme": "http", "server": ("127.0.0.1", 7860), "headers": pairs}
 
@@ -16,9 +17,9 @@ def request(version="1.1", **headers):
 @pytest.mark.parametrize("host", ["127.0.0.1:7860", "localhost:7860", "[::1]:7860"])
 def test_the_local_address_is_not_limited(host):
     access = Access()
-    for direct in (request(host=host), request(host=host, origin=f"http://{host}")):
-        assert access.limits(direct, access.token) == Limits()
-        assert access.limits(direct) == Limits(lacks_token=True)
+    for direct in ({"host": host}, {"host": host, "origin": f"http://{host}"}):
+        assert access.limits(request(access.token, **direct)) == Limits()
+        assert access.limits(request(**direct)) == Limits(lacks_token=True)
 
 
 @pytest.mark.parametrize(
@@ -31,20 +32,23 @@ def test_the_local_address_is_not_limited(host):
         *({name: "127.0.0.1"} for name in ("x_forwarded_for", "x_forwarded_host", "x_real_ip", "forwarded", "via")),
     ],
 )
-def test_any_sign_of_a_proxy_brings_public_mode_even_with_the_token(sign):
-    access = Access()
-    assert access.limits(request(**sign), access.token) == PUBLIC
+def test_any_sign_of_a_proxy_brings_public_mode_except_with_a_notebooks_token(sign):
+    server, notebook = Access(), Access(in_notebook=True)
+    assert server.limits(request(server.token, **sign)) == PUBLIC
+    assert notebook.limits(request(notebook.token, **sign)) == Limits()
+    for token in ("", server.token):
+        assert notebook.limits(request(token, **sign)) == PUBLIC
 
 
 def test_a_public_server_has_no_owner(monkeypatch):
     monkeypatch.setenv("PROMPTLAB_PUBLIC", "1")
-    access = Access()
-    assert access.limits(request(), access.token) == PUBLIC
+    for access in (Access(), Access(in_notebook=True)):
+        assert access.limits(request(access.token)) == PUBLIC
 
 
 @pytest.mark.parametrize("token", ["", "an earlier one", "sésame"])
 def test_an_unlisted_model_needs_the_token(token):
-    limits = Access().limits(request(), token)
+    limits = Access().limits(request(token))
     limits.check_model("FacebookAI/roberta-base")
     with pytest.raises(PromptlabError, match=r"open the address with “\?token=”"):
         limits.check_model("my/own")

@@ -42,7 +42,7 @@ class NoTuningShareError(PromptlabError):
 
 
 class NotHereYetError(PromptlabError):
-    """The tuning rows are being downloaded or read."""
+    """The tuning rows, or a lesson's model, are being downloaded or read."""
 
 
 @dataclass

@@ -170,8 +170,12 @@ class Choices:
     hidden: tuple[str, int] | None = None  # the word that was clicked, and where it started
     vector_word: str | None = None
     vector_sentences: str | None = None
-    step_text: str | None = None
+    step_text: str | None = None  # version 2's own text for the lesson on one prediction
     bias_text: str = ""
+    few_shots: int = 16
+    chat_message: str | None = None
+    chat_reply: tuple[str, tuple[int, ...]] = ("", ())  # a message, and the tokens that were chosen as its reply
+    typed_in: dict[str, str] = field(default_factory=dict)  # for each of the lessons' fields, the prompt's language then
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ promptlab.connection = (() => {
     const stored = serverHasStored ? null : { ...storage.entries };
     serverHasStored = true;
     const visitor = storage.entries["promptlab-visitor"];
-    deliver({ turn: ++turn, request: { visitor, page, actions: [...queue], stored, token: promptlab.token() } });
+    deliver({ turn: ++turn, request: { visitor, page, actions: [...queue], stored } });
     setTimeout(whileSlow, SLOW_MS, turn);
   }
 

@@ -36,7 +36,6 @@ class Request:
     page: str  # one for each loading of the page
     actions: tuple[Action, ...] = ()
     stored: dict[str, str] | None = None  # the browser's entries, when the server may not have them
-    token: str = ""  # from the address that the start prints
 
 
 @dataclass

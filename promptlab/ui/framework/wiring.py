@@ -44,7 +44,7 @@ def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder
             request = _REQUEST.validate_python(event.request)
         except ValidationError:
             raise gr.Error("This request is not one that the page sends.", print_exception=False) from None
-        limits = access.limits(http.request.scope, request.token)
+        limits = access.limits(http.request.scope)
         reply = responders[limits.public].respond(request, limits)
         updates: dict[Any, Any] = {}
         for name, figure in reply.plots.items():

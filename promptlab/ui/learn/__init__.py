@@ -1,10 +1,12 @@
-"""The Learn tab: one file a lesson. All of them use the editor's model."""
+"""The Learn tab: one file a lesson."""
 
 from promptlab.ui.framework.part import tabbed
 from promptlab.ui.learn.bias import BIAS
+from promptlab.ui.learn.chat import CHAT
 from promptlab.ui.learn.exercises import EXERCISES_PART
 from promptlab.ui.learn.few_labels import FEW_LABELS
 from promptlab.ui.learn.glossary import GLOSSARY
+from promptlab.ui.learn.in_context import IN_CONTEXT
 from promptlab.ui.learn.paradigms import PARADIGMS
 from promptlab.ui.learn.pretraining import PRETRAINING
 from promptlab.ui.learn.steps import STEPS
@@ -17,6 +19,8 @@ _LESSONS = {
     "steps": STEPS,
     "bias": BIAS,
     "few-labels": FEW_LABELS,
+    "in-context": IN_CONTEXT,
+    "chat": CHAT,
     "exercises": EXERCISES_PART,
     "glossary": GLOSSARY,
 }

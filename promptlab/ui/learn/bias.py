@@ -4,21 +4,22 @@ from contextlib import suppress
 
 from markupsafe import Markup
 
+from promptlab.datasets.task import DEFAULT_TASK
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text
-from promptlab.reporting.charts import colours
-from promptlab.reporting.formatting import excerpt, percent
-from promptlab.ui.app.remarks import label_tag
+from promptlab.reporting.charts import MOST_BARS, colours
+from promptlab.reporting.formatting import counted, excerpt, percent
+from promptlab.states.estimate import MOST_ROWS
+from promptlab.ui.app.remarks import NO_PROMPT, label_tag
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import html, join, note, row, toggle
+from promptlab.ui.framework.markup import caption, html, join, row, table, toggle, when
 from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.learn.lesson import drawn_in, prose, word_bars, written_for
+from promptlab.ui.learn.lesson import bars, drawn_in, prose
 
 _EMPTY = "No text"
-_FEWEST_ROWS = 100
 
 
 def _layout() -> None:
@@ -26,38 +27,46 @@ def _layout() -> None:
     panel("bias")
 
 
-def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
+def _result(visit: Visit, _drawing: Drawing) -> Markup:
+    if visit.prompt is None:
+        return NO_PROMPT
     empty = Pair("", "") if isinstance(visit.text, Pair) else ""
     texts: dict[str, Text] = {_EMPTY: empty, **visit.examples}
     chosen = visit.choices.bias_text if visit.choices.bias_text in texts else _EMPTY
     chips = [toggle(name, "bias_text", name, pressed=name == chosen) for name in texts]
-    sides = [
-        _side(visit, title, prompt.replace(calibration=calibration), texts[chosen])
-        for title, calibration in (("As the model gives them", "none"), ("Calibrated", "content-free"))
-    ]
+    prompts = {
+        "Not calibrated": visit.prompt.replace(calibration="none"),
+        "Calibrated": visit.prompt.replace(calibration="content-free"),
+    }
+    sides = join(_side(visit, title, prompt, texts[chosen]) for title, prompt in prompts.items())
     read = "The model reads only the template." if chosen == _EMPTY else quoted(excerpt(texts[chosen]), 240)
-    return written_for(visit, "baseline") + html(
-        '{}{}<div class="sides">{}</div>', row(*chips), note(read), join(sides)
-    )
+    return html('{}{}<div class="sides">{}</div>{}', row(*chips), caption(read), sides, _on_data(visit, prompts))
 
 
 def _side(visit: Visit, title: str, prompt: Prompt, text: Text) -> Markup:
-    score = visit.engine.score(prompt, text)
-    verdict = html("{} {}", label_tag(score.label, colours(prompt.labels)[score.label]), percent(score.probability))
-    return html("<section><h2>{}: {}</h2>{}{}</section>", title, verdict, word_bars(score), _on_data(visit, prompt))
+    score, palette = visit.engine.score(prompt, text), colours(prompt.labels)
+    verdict = html("{} {}", label_tag(score.label, palette[score.label]), percent(score.probability))
+    words = bars((word.word, word.probability, palette[word.label]) for word in score.words[:MOST_BARS])
+    return html("<section><h2>{}: {}</h2>{}</section>", title, verdict, words)
 
 
-def _on_data(visit: Visit, prompt: Prompt) -> Markup:
-    """How often the last label is given, where the task's test rows have states."""
+def _on_data(visit: Visit, prompts: dict[str, Prompt]) -> Markup:
+    """On the Scoreboard's rows, once it has read them. Its step changes the rule too, so that has a row of its own."""
+    calibrated, rows = prompts["Calibrated"], []
+    if calibrated.rule != "mean" and len(calibrated.words.pairs) > len(calibrated.labels):
+        prompts = prompts | {"Calibrated, with the mean rule": calibrated.replace(rule="mean")}
     with suppress(PromptlabError):
-        result = visit.measure(prompt, "test").result()
-        if result and result.metrics and result.n >= _FEWEST_ROWS:
-            task, label, counts = result.data.task, result.labels[-1], result.metrics.confusion
-            true, said = counts[-1].sum() / result.n, counts[:, -1].sum() / result.n
-            return note(
-                f"Of {result.n:,} {task.name} test {task.noun}s, {percent(true)} are {label}. "
-                f"This calls {percent(said)} {label}, and gets {percent(result.metrics.accuracy)} right."
-            )
+        for title, prompt in prompts.items():
+            measurement = visit.engine.measure(prompt, visit.tuning_rows(), MOST_ROWS)
+            if not (measurement.is_complete and (result := measurement.result()) and result.metrics):
+                return Markup()
+            counts, label = result.metrics.confusion, result.labels[-1]
+            rows.append([title, percent(counts[:, -1].sum() / counts.sum()), percent(result.metrics.accuracy)])
+        scope = f"Of the Scoreboard's {counted(counts.sum(), visit.task.noun)}, "
+        scope += f"{percent(counts[-1].sum() / counts.sum())} are {label}."
+        is_the_step = len(rows) > 2 and visit.task.id == DEFAULT_TASK and measurement.model.supports.content_free
+        step = when(is_the_step, " Its step “calibrate” makes both changes, and so gives the last row.")
+        return table(["", f"Called {label}", "Accuracy"], rows) + caption(scope + step)
     return Markup()
 
 

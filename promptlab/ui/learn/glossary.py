@@ -2,10 +2,10 @@
 
 from markupsafe import Markup
 
+from promptlab.lessons.shipped import LESSONS
 from promptlab.ui.framework.components import fixed
 from promptlab.ui.framework.markup import html, join
 from promptlab.ui.framework.part import Part
-from promptlab.ui.learn.lesson import LESSONS
 
 
 def _meaning(entry: dict[str, str]) -> Markup:

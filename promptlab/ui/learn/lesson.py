@@ -1,27 +1,24 @@
 """What the lessons share."""
 
-import json
 import re
 from collections.abc import Callable, Iterable
 
+import gradio as gr
 from markupsafe import Markup
 
-from promptlab.datasets.task import DEFAULT_TASK
-from promptlab.engine.results import Score
 from promptlab.errors import PromptlabError
-from promptlab.host.paths import DATA
+from promptlab.lessons.shipped import LESSONS
 from promptlab.model.loading import Model
-from promptlab.prompt import Prompt
-from promptlab.prompt.presets import preset
-from promptlab.reporting.charts import MOST_BARS, colours
+from promptlab.prompt import DEFAULT_MODEL
+from promptlab.prompt.language import CHINESE_MODEL, language_of
 from promptlab.reporting.formatting import percent
-from promptlab.ui.app.remarks import NO_PROMPT
-from promptlab.ui.app.visit import Visit
-from promptlab.ui.framework.components import fixed, read_asset
+from promptlab.ui.app.visit import NotHereYetError, Visit
+from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.framework.components import fixed, panel, read_asset, text_field
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, join, note, term
+from promptlab.ui.framework.markup import button, html, join, note, term, when
+from promptlab.ui.framework.part import Handler
 
-LESSONS = json.loads((DATA / "lessons.json").read_bytes())
 _TERM = re.compile(r"\[\[(.+?)\|(.+?)]]")  # in the prose: [[the glossary's id|the words]]
 
 
@@ -31,61 +28,76 @@ def prose(name: str) -> None:
 
 
 def lesson_text(visit: Visit, name: str) -> str:
-    """What the visitor typed into a lesson's field, or else our text in the prompt's language."""
+    """What the visitor typed into a lesson's field while the prompt had this language, or else our example in it."""
     typed: str | None = getattr(visit.choices, name)
-    return LESSONS["texts"][visit.language][name] if typed is None else typed
+    if typed is not None and visit.choices.typed_in.get(name, language_of([typed])) == visit.language:
+        return typed
+    return LESSONS["texts"][visit.language][name]
 
 
-def drawn_in(
-    view: str, result: Callable[[Visit, Drawing, Prompt], Markup], *fields: str
-) -> Callable[[Visit, Drawing], None]:
+def with_texts(visit: Visit, **texts: str | None) -> Workspace:
+    """None puts our example back."""
+    return visit.workspace.choose(**texts, typed_in=visit.choices.typed_in | dict.fromkeys(texts, visit.language))
+
+
+def example_field(name: str, label: str) -> None:
+    """A field that starts with our example. Once it is edited, a button above it leads back."""
+    with gr.Column(elem_classes="headed", min_width=0):
+        text_field(name, f"lesson-{name}", label)
+        panel(f"{name}-tools")
+
+
+def typing_in(name: str) -> dict[str, Handler]:
+    """The handlers of an example field."""
+    return {
+        name: lambda visit, typed: with_texts(visit, **{name: typed}),
+        f"reset-{name}": lambda visit, _: with_texts(visit, **{name: None}),
+    }
+
+
+def drawn_in(view: str, result: Callable[[Visit, Drawing], Markup], *fields: str) -> Callable[[Visit, Drawing], None]:
     """A lesson's drawing: its text fields, and in the panel `view` its result or why there is none."""
 
     def draw(visit: Visit, drawing: Drawing) -> None:
-        drawing.fields.update({name: lesson_text(visit, name) for name in fields})
+        for name in fields:
+            drawing.fields[name] = lesson_text(visit, name)
+            is_edited = drawing.fields[name] != LESSONS["texts"][visit.language][name]
+            drawing[f"{name}-tools"] = when(is_edited, button("Back to the example", f"reset-{name}", kind="quiet"))
         try:
-            drawing[view] = result(visit, drawing, visit.prompt) if visit.prompt else NO_PROMPT
+            drawing[view] = result(visit, drawing)
+        except NotHereYetError as error:
+            drawing[view], drawing.waiting = note(error, "busy"), True
         except PromptlabError as error:
             drawing[view] = note(error, "error")
 
     return draw
 
 
-def drawn_for_model(
-    view: str, result: Callable[[Visit, Model], Markup], *fields: str
-) -> Callable[[Visit, Drawing], None]:
-    """The same for a lesson that needs only the editor's model, whatever state the prompt is in."""
-
-    def draw(visit: Visit, drawing: Drawing) -> None:
-        drawing.fields.update({name: lesson_text(visit, name) for name in fields})
-        try:
-            visit.limits.check_model(visit.draft.model)
-            if loading := visit.services.loading(visit.draft.model):
-                drawing[view], drawing.waiting = note(loading, "busy"), True
-            else:
-                drawing[view] = result(visit, visit.engine.models.load(visit.draft.model))
-        except PromptlabError as error:
-            drawing[view] = note(error, "error")
-
-    return draw
+def loaded(visit: Visit, name: str) -> Model:
+    """A model that may not be the editor's. Asking for it starts its loading."""
+    visit.limits.check_model(name)
+    if name != visit.draft.model and visit.limits.models_in_memory < 2:
+        raise PromptlabError(f"This lesson needs {name}, and this server holds one model. Choose that in the editor.")
+    if loading := visit.services.loading(name):
+        raise NotHereYetError(loading)
+    return visit.engine.models.load(name)
 
 
-def written_for(visit: Visit, name: str) -> Markup:
-    """Offers the preset that a lesson's text is about, if the editor has another task, model or template."""
-    draft, prompt = visit.draft, preset(name).prompt
-    if (draft.task, draft.model, draft.template) == (DEFAULT_TASK, prompt.model, str(prompt.template)):
-        return Markup()
-    message = f"The text above is about the {name} preset. The numbers below are your own prompt's."
-    return note(message, "caution", button(f"Use {name}", "lesson-preset", name))
+def masked_model(visit: Visit) -> Model:
+    """The editor's model if it reads both sides of a word, and else BERT."""
+    model = loaded(visit, visit.draft.model)
+    if model.supports.holes and model.supports.layers:
+        return model
+    return loaded(visit, CHINESE_MODEL if visit.language == "chinese" else DEFAULT_MODEL)
 
 
-def bars(rows: Iterable[tuple[str, float, str]]) -> Markup:
+def finding(pattern: str, *values: object) -> Markup:
+    """What a lesson's figures say. It is written from them, so the two cannot disagree."""
+    return html('<p class="finding">{}</p>', html(pattern, *values))
+
+
+def bars(rows: Iterable[tuple[object, float, str]]) -> Markup:
     """Rows of a name, a probability and a colour, on a scale from 0 to 1."""
     pattern = '<li><span>{}</span><span><i style="width:{:.1%};background:{}"></i></span><span>{}</span></li>'
     items = join(html(pattern, name, share, colour, percent(share)) for name, share, colour in rows)
     return html('<ol class="bars">{}</ol>', items)
-
-
-def word_bars(score: Score) -> Markup:
-    palette = colours(list(score.probabilities))
-    return bars((word.word, word.probability, palette[word.label]) for word in score.words[:MOST_BARS])

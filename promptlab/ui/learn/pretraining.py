@@ -4,45 +4,41 @@ from markupsafe import Markup
 
 from promptlab.errors import quoted
 from promptlab.lessons.hiding import Guesses, Span, guess, hideable
-from promptlab.model.loading import Model
 from promptlab.prompt.template import MASK
 from promptlab.reporting.formatting import percent
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace
-from promptlab.ui.framework.components import panel, text_field
+from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note, row
 from promptlab.ui.framework.part import Part
-from promptlab.ui.learn.lesson import bars, drawn_for_model, lesson_text, prose
+from promptlab.ui.learn.lesson import bars, drawn_in, example_field, lesson_text, masked_model, prose, typing_in
 
 
 def _layout() -> None:
     prose("pretraining")
-    text_field("sentence", "lesson-sentence", "Sentence")
-    panel("hiding", "hiding-line")
-
-
-def _type(visit: Visit, sentence: str) -> Workspace:
-    """A newly typed [MASK] takes over from the word that was clicked."""
-    typed_blank = sentence.upper().count(MASK) > lesson_text(visit, "sentence").upper().count(MASK)
-    return visit.workspace.choose(sentence=sentence, hidden=None if typed_blank else visit.choices.hidden)
+    example_field("sentence", "Sentence")
+    panel("hiding-line", "hiding")
 
 
 def _hide(visit: Visit, place: str) -> Workspace:
     sentence = lesson_text(visit, "sentence")
-    words = ((sentence[start:stop], start) for start, stop in hideable(sentence) if str(start) == place)
-    return visit.workspace.choose(hidden=next(words, None))
+    words = {str(start): (sentence[start:stop], start) for start, stop in hideable(sentence)}
+    if MASK in sentence.upper() and words.get(place, ("",))[0].upper() != MASK:
+        visit.outbox.message = note(f"One blank is allowed. To hide a word, take {MASK} out of the sentence.", "caution")
+    return visit.workspace.choose(hidden=words.get(place))
 
 
 def _chosen(visit: Visit, sentence: str, spans: list[Span]) -> Span:
-    """The word that was clicked, wherever edits have moved it; else a typed [MASK]; else the last word."""
+    """A typed [MASK]; else the word that was clicked, wherever edits have moved it; else the last word."""
     word, start = visit.choices.hidden or (None, 0)
-    same = [span for span in spans if sentence[slice(*span)] == word]
     typed = [span for span in spans if sentence[slice(*span)].upper() == MASK]
-    return min(same, key=lambda span: abs(span[0] - start)) if same else (typed or spans)[-1]
+    same = [span for span in spans if sentence[slice(*span)] == word]
+    return min(typed or same or spans[-1:], key=lambda span: abs(span[0] - start))
 
 
-def _result(visit: Visit, model: Model) -> Markup:
-    sentence = lesson_text(visit, "sentence")
+def _result(visit: Visit, _drawing: Drawing) -> Markup:
+    model, sentence = masked_model(visit), lesson_text(visit, "sentence")
     spans = hideable(sentence)
     hidden = _chosen(visit, sentence, spans)
     found, word = guess(model, sentence, hidden), sentence[slice(*hidden)]
@@ -58,6 +54,8 @@ def _result(visit: Visit, model: Model) -> Markup:
 
 
 def _outcome(word: str, found: Guesses) -> Markup:
+    if found.is_unknown:
+        return note(f"{quoted(word)} is unknown to this model: its vocabulary cannot spell it, so it is never guessed.")
     if found.rank and found.probability is not None:
         place = f"guess number {found.rank:,} of {found.vocabulary:,}, at {percent(found.probability)}"
         return note(f"The hidden word, {quoted(word)}, was {place}. Pre-training would push that towards 100%.")
@@ -70,6 +68,6 @@ def _outcome(word: str, found: Guesses) -> Markup:
 PRETRAINING = Part(
     "1 Pre-training",
     _layout,
-    drawn_for_model("hiding", _result, "sentence"),
-    {"hiding-line": {"sentence": _type, "hide": _hide}},
+    drawn_in("hiding", _result, "sentence"),
+    {"hiding-line": {"hide": _hide, **typing_in("sentence")}},
 )

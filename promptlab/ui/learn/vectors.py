@@ -4,41 +4,46 @@ import gradio as gr
 from markupsafe import Markup
 
 from promptlab.errors import quoted
+from promptlab.lessons.shipped import LESSONS
 from promptlab.lessons.vectors import Likeness, compare_contexts
 from promptlab.model.loading import Model
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, read_asset, text_field
-from promptlab.ui.framework.markup import html, join, note, when
-from promptlab.ui.framework.part import Part, choosing
-from promptlab.ui.learn.lesson import LESSONS, drawn_for_model, lesson_text, prose
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import html, join, note, row, toggle, when
+from promptlab.ui.framework.part import Part
+from promptlab.ui.learn.lesson import drawn_in, lesson_text, masked_model, prose, with_texts
 
 _FIELDS = ("vector_word", "vector_sentences")
 
 
 def _layout() -> None:
     prose("vectors")
+    panel("vector-examples")
     with gr.Row(equal_height=False, elem_id="vector-fields"):
         text_field("vector_word", "vector-word", "Word", rows=0)
         text_field("vector_sentences", "vector-sentences", "Sentences with that word, one a line", rows=4)
     panel("vectors", script=read_asset(__file__, "layers.js"))
 
 
-def _type_word(visit: Visit, word: str) -> Workspace:
-    """While the sentences are still ours, they follow a word that we have sentences for."""
+def _examples(visit: Visit) -> dict[str, str]:
     first = LESSONS["texts"][visit.language]
-    ours = {first["vector_word"]: first["vector_sentences"], **LESSONS["other_vector_words"][visit.language]}
-    workspace, sentences = visit.workspace.choose(vector_word=word), ours.get(word.strip().lower())
-    if sentences and lesson_text(visit, "vector_sentences") in ours.values():
-        return workspace.choose(vector_sentences=sentences)
-    return workspace
+    return {first["vector_word"]: first["vector_sentences"], **LESSONS["other_vector_words"][visit.language]}
 
 
-def _result(visit: Visit, model: Model) -> Markup:
+def _use_example(visit: Visit, word: str) -> Workspace:
+    return with_texts(visit, vector_word=word, vector_sentences=_examples(visit).get(word))
+
+
+def _result(visit: Visit, drawing: Drawing) -> Markup:
     word, lines = (lesson_text(visit, name) for name in _FIELDS)
+    drawing.fields.update(vector_word=word, vector_sentences=lines)
+    chips = [toggle(one[0], "vector-example", one[0], pressed=one == (word, lines)) for one in _examples(visit).items()]
+    drawing["vector-examples"] = row("Examples:", *chips)
     if word.strip().lower() not in lines.lower():
         return note(f"Now write two or more sentences with {quoted(word.strip())}, in different meanings if you can.")
-    return _layers(model, word, lines)
+    return _layers(masked_model(visit), word, lines)
 
 
 def _layers(model: Model, word: str, lines: str) -> Markup:
@@ -76,6 +81,12 @@ def _heatmap(found: Likeness, layer: int) -> Markup:
 VECTORS = Part(
     "2 Vectors",
     _layout,
-    drawn_for_model("vectors", _result, *_FIELDS),
-    {"page-line": {"vector_word": _type_word, **choosing("vector_sentences")}},
+    drawn_in("vectors", _result),
+    {
+        "page-line": {
+            "vector_word": lambda visit, typed: with_texts(visit, vector_word=typed),
+            "vector_sentences": lambda visit, typed: with_texts(visit, vector_sentences=typed),
+            "vector-example": _use_example,
+        }
+    },
 )

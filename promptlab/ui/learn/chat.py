@@ -1,0 +1,69 @@
+"""Lesson 8: the tokens that a chat model reads, and its reply as one blank after another."""
+
+from markupsafe import Markup
+
+from promptlab.lessons.chat import CHAT_MODEL, converse
+from promptlab.ui.app.visit import Visit
+from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.framework.components import panel
+from promptlab.ui.framework.drawing import Drawing
+from promptlab.ui.framework.markup import button, caption, html, join, note, when
+from promptlab.ui.framework.part import Part
+from promptlab.ui.learn.lesson import bars, drawn_in, example_field, lesson_text, loaded, prose, typing_in
+
+
+def _layout() -> None:
+    prose("chat")
+    example_field("chat_message", "Your message")
+    panel("chat")
+
+
+def _reply(visit: Visit) -> tuple[int, ...]:
+    """Another message starts another reply."""
+    message, ids = visit.choices.chat_reply
+    return ids if message == lesson_text(visit, "chat_message") else ()
+
+
+def _with_reply(visit: Visit, *ids: int) -> Workspace:
+    return visit.workspace.choose(chat_reply=(lesson_text(visit, "chat_message"), ids))
+
+
+def _result(visit: Visit, _drawing: Drawing) -> Markup:
+    reply = _reply(visit)
+    found = converse(loaded(visit, CHAT_MODEL), lesson_text(visit, "chat_message"), reply)
+    tokens = join(_token(*one) for one in found.read) + when(found.top, html('<span class="blank">{}</span>', "?"))
+    count = sum(size for *_, size in found.read)
+    own = sum(size for _, kind, size in found.read if kind == "message")
+    split = when(any(size > 1 for *_, size in found.read), " A raised number counts the tokens of one character.")
+    scope = caption(f"{CHAT_MODEL} reads {count} tokens, of which you typed {own}.{split}")
+    again = when(reply, button("Take back a token", "shorten-reply", kind="quiet repeats"))
+    guesses = bars(
+        (button(_shown(piece), "extend-reply", id_, kind="repeats"), p, "var(--primary-500)")
+        for id_, piece, p in found.top
+    )
+    title = html('<div class="heading"><h2>Its guesses for the blank</h2>{}</div>', again)
+    ended = note("The reply ends here.")
+    return html('<div class="tokens">{}</div>{}{}{}', tokens, scope, title, guesses if found.top else ended)
+
+
+def _token(string: str, kind: str, size: int) -> Markup:
+    count, ends_line = when(size > 1, html("<sup>{}</sup>", size)), when(string.endswith("\n"), Markup("<br>"))
+    return html('<span class="{}">{}{}</span>{}', kind, _shown(string), count, ends_line)
+
+
+def _shown(string: str) -> str:
+    return string.replace("\n", "↵").strip() or "␣"
+
+
+CHAT = Part(
+    "8 The chat format",
+    _layout,
+    drawn_in("chat", _result, "chat_message"),
+    {
+        "page-line": {
+            **typing_in("chat_message"),
+            "extend-reply": lambda visit, id_: _with_reply(visit, *_reply(visit), int(id_)),
+            "shorten-reply": lambda visit, _: _with_reply(visit, *_reply(visit)[:-1]),
+        }
+    },
+)

@@ -1,0 +1,49 @@
+"""promptlab.launch: the page inside a notebook, or from a script."""
+
+import sys
+from functools import cache
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from promptlab import ui
+from promptlab.errors import PromptlabError
+
+_FRAME = Path(__file__).parent / "notebook.html"
+
+
+def launch(*, port: int | None = None, height: int = 680) -> None:
+    """Show the page. A process has one server, which the first call starts.
+
+    In a notebook the page appears under the cell, `height` pixels tall, and the other cells stay free to run. Elsewhere
+    its address is printed, and a script waits here until Ctrl+C.
+    """
+    demo = _app()
+    from promptlab.ui import server
+
+    if not demo.is_running:
+        server.start(demo, port)
+    elif port not in (None, demo.server_port):
+        raise PromptlabError(f"The page is already served on port {demo.server_port}. Restart Python to move it.")
+    if _is_notebook():
+        from IPython.display import display
+
+        query = server.query(demo)
+        frame = Template(_FRAME.read_text(encoding="utf-8"))
+        markup = frame.substitute(port=demo.server_port, query=query, height=int(height))
+        display({"text/html": markup, "text/plain": demo.local_url + query}, raw=True)
+        return
+    server.announce(demo)
+    if not hasattr(sys, "ps1"):  # Python's and IPython's prompts set it
+        demo.block_thread()
+        demo.close(verbose=False)
+
+
+@cache
+def _app() -> Any:
+    return ui.build(in_notebook=_is_notebook())
+
+
+def _is_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
