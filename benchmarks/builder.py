@@ -30,7 +30,7 @@ def run(title: str, command: str, out: Path, *options: object) -> Prompt:
 
 
 def report(title: str, prompt: Prompt, test: Path, known: Path | None) -> float:
-    rivals = Rivals(prompt, known and own_dataset(known), own_dataset(test))
+    rivals = Rivals(prompt, own_dataset(known) if known else None, own_dataset(test))
     rivals.finish()
     accuracy = Lab().evaluate(prompt, test).accuracy or 0
     others = ", ".join(f"{name} {figure:.1%}" for name, figure in rivals.outcome.accuracy.items())

@@ -16,7 +16,7 @@ from sklearn.metrics import accuracy_score
 from promptlab.datasets.arrays import labels_of, texts_in
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.engine.calibration import carried_priors
-from promptlab.engine.correction import Standardiser, fit_correction
+from promptlab.engine.correction import correction_for
 from promptlab.engine.engine import Engine
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.trained import TemporaryModel
@@ -123,10 +123,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
             Training(_engine(cache_folder()), prompt, labelled, trained.folder).finish()
             prompt = trained.prompt
         if self.adapt and len(rows):
-            scores, h = _scores_and_vectors(_measure(prompt, texts))
-            standardised = Standardiser.of(h)
-            weights = fit_correction(scores[rows], standardised(h[rows]), truth[rows]) / standardised.spread[:, None]
-            correction = weights, -standardised.centre @ weights  # plain arrays, for pickles
+            correction = correction_for(*_scores_and_vectors(_measure(prompt, texts)), truth)
         self.priors_, self.seen_labels_, self.correction_ = prompt.priors, seen, correction
         self.trained_ = trained
         return self

@@ -65,7 +65,9 @@ def with_new_head(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int) 
         optimiser.zero_grad()
 
     network.eval()
-    test = test.take(np.argsort([len(pair.first + pair.second) for pair in texts_of(test)]))  # so that little is padding
+    test = test.take(
+        np.argsort([len(pair.first + pair.second) for pair in texts_of(test)])
+    )  # so that little is padding
     with torch.no_grad():
         parts = [logits(texts_of(test)[row : row + _READ_AT_ONCE]) for row in range(0, len(test), _READ_AT_ONCE)]
     return float((torch.cat(parts).argmax(dim=1).numpy() == test.truth).mean())

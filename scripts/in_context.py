@@ -1,4 +1,4 @@
-"""python -m scripts.in_context: the figures of the lesson on in-context learning. The cache lets it go on after a stop."""
+"""python -m scripts.in_context: the figures of the lesson on in-context learning."""
 
 import json
 
@@ -15,7 +15,9 @@ from promptlab.states.estimate import MOST_ROWS
 def accuracies(engine: Engine, prompt: Prompt) -> dict[str, float | None]:
     """On the Scoreboard's rows, by calibration. Both come from one pass."""
     data = engine.dataset(find_task(str(prompt.task)), "tuning")
-    measurements = {name: engine.measure(prompt.replace(calibration=name), data, MOST_ROWS) for name in ("none", "sample")}
+    measurements = {
+        name: engine.measure(prompt.replace(calibration=name), data, MOST_ROWS) for name in ("none", "sample")
+    }
     return {name: engine.complete(one).accuracy for name, one in measurements.items()}
 
 

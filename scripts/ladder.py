@@ -1,12 +1,31 @@
-"""python -m scripts.ladder: the accuracies of the opening page's steps, from the shipped packs."""
+"""python -m scripts.ladder: the last step's words, and the accuracies of all the steps, from the shipped packs."""
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
+from promptlab.datasets.task import default_task
 from promptlab.engine.engine import Engine
-from promptlab.lessons.ladder import FILE, measure_ladder
+from promptlab.host.paths import DATA
+from promptlab.lessons.ladder import FILE, STEPS, measure_ladder
+from promptlab.prompt import Prompt, to_document
+from promptlab.prompt.file import write_document
+from promptlab.workbench.suggest import Suggester
+
+_DESCRIPTION = "The roberta-large prompt, with words that the labels of 1,000 tuning reviews chose."
+
+
+def with_built_words(engine: Engine) -> Prompt:
+    """It keeps its cross-validated accuracy. Its rows need no record, because none of them is a test row."""
+    suggester = Suggester(engine.measure(Prompt.preset(STEPS[-2]), engine.dataset(default_task(), "tuning")))
+    built = suggester.build(check=suggester.check())
+    return built.replace(chosen=built.chosen and replace(built.chosen, rows=""))
+
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as empty_cache:
-        FILE.write_text(json.dumps(measure_ladder(Engine(Path(empty_cache))), indent=2) + "\n", encoding="utf-8")
+        engine = Engine(Path(empty_cache))
+        document = to_document(with_built_words(engine)) | {"description": _DESCRIPTION}
+        write_document(document, DATA / "presets" / f"{STEPS[-1]}.json")
+        FILE.write_text(json.dumps(measure_ladder(engine), indent=2) + "\n", encoding="utf-8")

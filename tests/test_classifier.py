@@ -109,7 +109,7 @@ def test_what_scikit_learn_expects_of_any_estimator(sentiment):
 
 
 def test_it_takes_every_setting_of_a_prompt():
-    assert PromptClassifier().get_params().keys() == {"template", "words", "adapt", *SETTINGS} - {"task"}
+    assert PromptClassifier().get_params().keys() == {"template", "words", "adapt", "train", *SETTINGS} - {"task"}
 
 
 @pytest.mark.parametrize("missing", [None, np.nan, "", []])

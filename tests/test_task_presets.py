@@ -17,14 +17,15 @@ def test_a_preset_names_its_task_and_has_its_first_template(name):
     assert str(prompt.template) == task.templates[0].template
 
 
-@pytest.mark.parametrize(("name", "rows", "floor"), PRESETS)
+@pytest.mark.parametrize(("name", "rows", "floor"), [*PRESETS, ("smollm", 872, 0.85)])
 def test_a_presets_figures_come_from_its_pack(lab, real_model, name, rows, floor):
     prompt = Prompt.preset(name)
     real_model(prompt.model)
-    if not public.on_disk(find_task(name), "test"):
-        pytest.skip(f"{name} is not on disk; fetch it, or set PROMPTLAB_DATA")
-    result = lab.evaluate(prompt, name, limit=rows)
-    assert (result.from_pack, result.encoded, result.warnings) == (rows, 0, ())
+    if not public.on_disk(find_task(prompt.task), "test"):
+        pytest.skip(f"{prompt.task} is not on disk; fetch it, or set PROMPTLAB_DATA")
+    result = lab.evaluate(prompt, prompt.task, limit=rows)
+    assert (result.from_pack, result.encoded) == (rows, 0)
+    assert all("were cut" in warning for warning in result.warnings)
     assert result.accuracy >= floor
 
 

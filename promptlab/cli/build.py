@@ -27,6 +27,8 @@ def build(options: Namespace) -> None:
     builder = Builder(engine, data, names, start=start, model=options.model, minutes=options.minutes)
     tell(data.notes, told)
     say(f"Searching for at most {builder.minutes} min. Ctrl-C saves the best prompt so far.")
+    if builder.downloads:
+        say(f"It downloads {' and '.join(builder.downloads)}, once.")
     stage = builder.outcome.stage
     try:
         for _ in builder.steps():

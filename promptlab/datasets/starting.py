@@ -30,7 +30,7 @@ _MODELS = {"english": DEFAULT_MODEL, "chinese": CHINESE_MODEL}
 # For each kind of labels. The first of a list is the starting prompt's, and the Builder tries them all.
 TEMPLATES = {
     "topic": {
-        "english": ["[X] This is about [MASK].", "[MASK]: [X]"],
+        "english": ["[X] This is about [MASK]."],
         "chinese": ["[X]这是关于[MASK]的。", "[MASK]：[X]"],
     },
     "verdict": {

@@ -1,9 +1,10 @@
 """Learning from a few labels: a linear correction to a prompt's label scores.
 
-    corrected scores = the prompt's scores + V·z
+    corrected scores = a · the prompt's scores + V·z
 
-z is the mask state, standardised. V minimises the summed cross-entropy plus λ/2·‖V‖², so with no labels V is zero and
-the prompt stands as it is. Shapes: n texts, d hidden units, c labels.
+a brings the scores to one spread, so that a label weighs as much against any prompt. z is the mask state, standardised,
+and a constant. V minimises the summed cross-entropy plus λ/2·‖V‖², so with few labels V is nearly zero and the prompt
+stands as it is. Shapes: n texts, d hidden units, c labels.
 """
 
 from typing import NamedTuple
@@ -11,9 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from promptlab.datasets.dataset import NO_LABEL
 from promptlab.scoring import Floats, Ints, logsumexp, softmax
 
-PENALTY = 100.0  # λ
+PENALTY = 1_000.0  # λ
+_SPREAD = 1.5  # the standard deviation of the scaled scores
+_CONSTANT = 12.0  # larger than a unit of z, so that a lean towards one label is the first thing to be learned
 _PRIOR_ROWS = 10  # a unit's variance is drawn towards the mean variance, as if by so many more texts
 
 
@@ -30,6 +34,21 @@ class Standardiser(NamedTuple):
 
     def __call__(self, h: Floats) -> Floats:
         return (h - self.centre) / self.spread
+
+
+def correction_for(scores: Floats, h: Floats, truth: Ints) -> tuple[Floats, Floats]:
+    """W (d, c) and b (c,), with which the corrected scores are `scores + h @ W + b`, on the prompt's own scale.
+
+    Rows without a label only help to standardise. The scores are not centred: that would take the labels to be equally
+    common, which does great harm where they are not.
+    """
+    standardised, rows = Standardiser.of(h), truth != NO_LABEL
+    leads = scores - scores.mean(axis=1, keepdims=True)
+    scale = _SPREAD / max(float((leads - leads.mean(axis=0)).std()), 1e-3)
+    z = np.column_stack([standardised(h[rows]), np.full(rows.sum(), _CONSTANT)])
+    v = fit_correction(scale * leads[rows], z, truth[rows]) / scale
+    weights = v[:-1] / standardised.spread[:, None]
+    return weights, _CONSTANT * v[-1] - standardised.centre @ weights
 
 
 def fit_correction(scores: Floats, z: Floats, truth: Ints, penalty: float = PENALTY) -> Floats:

@@ -37,7 +37,9 @@ def converse(model: Model, message: str, reply: Sequence[int]) -> Conversation:
     if len(reply) >= LONGEST_REPLY or tokenizer.special_ids.intersection(reply):
         return Conversation(read, [])
     p = blank_probabilities(model, replace(asked, ids=ids, blank=range(len(ids), len(ids))))
-    return Conversation(read, [(id_, tokenizer.piece(id_), float(p[id_])) for id_ in np.argsort(-p)[:_GUESSES].tolist()])
+    return Conversation(
+        read, [(id_, tokenizer.piece(id_), float(p[id_])) for id_ in np.argsort(-p)[:_GUESSES].tolist()]
+    )
 
 
 def _whole_characters(tokenizer: PromptTokenizer, ids: list[int]) -> list[range]:

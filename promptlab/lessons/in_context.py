@@ -1,8 +1,8 @@
-"""The prompts of the lesson on in-context learning: one prompt with several sets of demonstrations, in several orders."""
+"""The prompts of the lesson on in-context learning: several sets of demonstrations, in several orders."""
 
+from promptlab.lessons.shipped import LESSONS
 from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
-from promptlab.lessons.shipped import LESSONS
 
 # Of eight that are positive at 0, 3, 5 and 6: as written, reversed, each label first, and in turns.
 _ORDERS = ("01234567", "76543210", "03561247", "12470356", "01325467", "10234576")

@@ -1,4 +1,4 @@
-"""Four presets, each better than the last. Their figures come from a file, so that showing them loads no model."""
+"""Five presets, each better than the last. Their figures come from a file, so that showing them loads no model."""
 
 import json
 from functools import cache
@@ -9,7 +9,7 @@ from promptlab.engine.engine import Engine
 from promptlab.host.paths import DATA
 from promptlab.prompt.presets import preset
 
-STEPS = ("baseline", "calibrated", "roberta", "roberta-large")
+STEPS = ("baseline", "calibrated", "roberta", "roberta-large", "built-words")
 FILE = DATA / "ladder.json"
 
 

@@ -14,19 +14,20 @@ import numpy as np
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of, with_texts
-from promptlab.datasets.starting import starting_prompt, with_names
+from promptlab.datasets.starting import as_words, starting_prompt, with_names
 from promptlab.engine.calibration import SAMPLE_SIZE, own_sample
 from promptlab.engine.engine import Engine
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError, quoted
-from promptlab.model import checkpoint
+from promptlab.model import checkpoint, embeddings
 from promptlab.prompt import Prompt, chosen_on
 from promptlab.prompt.chosen import Chosen
 from promptlab.prompt.text import parts_of
 from promptlab.reporting.formatting import counted, percent
+from promptlab.scoring import Floats
 from promptlab.states.passes import Pass
-from promptlab.workbench.candidates import models_for, prompts_for
+from promptlab.workbench.candidates import has_english_topics, models_for, prompts_for
 from promptlab.workbench.guessing import guess_labels
 from promptlab.workbench.judging import Judged, judge, right_when_held_out
 from promptlab.workbench.suggest import MOST_ROWS
@@ -90,8 +91,11 @@ class Builder(Work):
 
     @property
     def downloads(self) -> list[str]:
-        """The models that it has to download first. That does not count towards its time."""
-        return [name for name in self.models if not checkpoint.on_disk(name)]
+        """The listed models that it has to download, each with its size."""
+        lacking = [checkpoint.LISTED.get(name) for name in self.models if not checkpoint.on_disk(name)]
+        if self._guesses and has_english_topics(self._data) and not embeddings.on_disk():
+            lacking.append(embeddings.EMBEDDINGS)
+        return [f"{one.repo.split('/')[1]} ({one.megabytes} MB)" for one in lacking if one]
 
     @property
     def judged_on(self) -> Dataset:
@@ -120,7 +124,8 @@ class Builder(Work):
         self._tell(stage="Done", progress=(limit, limit), is_final=True)
 
     def _download(self) -> Steps:
-        for name in self.downloads:
+        """This does not count towards its time."""
+        for name in [name for name in self.models if not checkpoint.on_disk(name)]:
             self._tell(stage=checkpoint.download_notice(name).removesuffix("."))
             yield
             try:
@@ -189,10 +194,22 @@ class Builder(Work):
     def _judge_by_guesses(self, field: list[Judged]) -> Steps:
         self._tell(stage="Guessing the rows' labels, and finding words for them")
         yield
-        truth = np.where(self._data.truth == NO_LABEL, guess_labels(self._tried), self._data.truth)
+        scores = [result.label_scores for one in self._tried if (result := one.result())]
+        truth = self._data.truth.copy()
+        truth[: len(scores[0])] = guess_labels(scores, truth[: len(scores[0])], self._embeddings(len(scores[0])))
         for measurement in self._tried:
             yield from self._judge(replace(measurement, data=replace(self._data, truth=truth)), field)
             self._offer(field)
+
+    def _embeddings(self, rows: int) -> Floats | None:
+        """They know English topics. The prompt does not need them, so it does without if they cannot be had."""
+        if not has_english_topics(self._data):
+            return None
+        try:
+            return np.stack(list(embeddings.embed([*texts_of(self._data)[:rows], *map(as_words, self._data.labels)])))
+        except PromptlabError as error:
+            self._note(f"Sentence embeddings did not help to guess the labels. {error}")
+            return None
 
     def _has_sample(self) -> bool:
         try:

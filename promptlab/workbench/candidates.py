@@ -22,7 +22,7 @@ _DECODER_TOPICS = ["Message: [X]\nTopic: [MASK]", '"[X]" This message is about [
 def models_for(data: Dataset, allowed: Sequence[str]) -> list[str]:
     """Those that suit the data. Where none of them is allowed, the first that is."""
     suited = [_MASKED[language_of_texts(data)]]
-    if _has_english_topics(data):
+    if has_english_topics(data):
         suited.insert(0, _DECODER)
     small = [name for name in allowed if name not in LISTED or LISTED[name].megabytes <= LARGEST_DOWNLOAD]
     if not small:
@@ -33,7 +33,7 @@ def models_for(data: Dataset, allowed: Sequence[str]) -> list[str]:
 def prompts_for(model: Model, data: Dataset, start: Prompt, *, from_names: bool) -> list[Prompt]:
     """The start's words in each template. With `from_names`, they are names, and are made fit for the model."""
     templates = [] if from_names else [str(start.template)]
-    if not model.supports.text_after_blank and _has_english_topics(data):
+    if not model.supports.text_after_blank and has_english_topics(data):
         templates += _DECODER_TOPICS
     else:
         templates += TEMPLATES[kind_of(data)][language_of_texts(data)]
@@ -49,5 +49,5 @@ def prompts_for(model: Model, data: Dataset, start: Prompt, *, from_names: bool)
     return list(dict.fromkeys(prompts))
 
 
-def _has_english_topics(data: Dataset) -> bool:
+def has_english_topics(data: Dataset) -> bool:
     return (kind_of(data), language_of_texts(data)) == ("topic", "english")

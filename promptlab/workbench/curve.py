@@ -8,7 +8,7 @@ import numpy as np
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
-from promptlab.engine.correction import Standardiser, fit_correction
+from promptlab.engine.correction import correction_for
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError, quoted
@@ -47,12 +47,12 @@ class Point:
 
 class _Rows(NamedTuple):
     scores: Floats
-    z: Floats
+    h: Floats
     words: Any  # a sparse matrix of TF-IDF weights
     truth: Ints
 
     def take(self, rows: Ints) -> "_Rows":
-        return _Rows(self.scores[rows], self.z[rows], self.words[rows], self.truth[rows])
+        return _Rows(self.scores[rows], self.h[rows], self.words[rows], self.truth[rows])
 
 
 @dataclass(frozen=True)
@@ -110,17 +110,16 @@ class Curve(Work):
     def steps(self) -> Steps:
         for measurement in self.measurements:
             yield from measurement.steps()
-        standardised = Standardiser.of(self._tuning.vectors())
         vectoriser = tfidf(_joined(self._tuning))
 
         def rows_of(measurement: Measurement) -> _Rows:
             result, words = measurement.result(), vectoriser.transform(_joined(measurement))
             assert result
-            return _Rows(result.label_scores, standardised(measurement.vectors()), words, result.truth)
+            return _Rows(result.label_scores, measurement.vectors(), words, result.truth)
 
         known, scored = rows_of(self._tuning), rows_of(self._scoring).take(self._scored)
         for shots in self.shots:
-            draws = [_accuracies(known.take(rows), scored) for rows in self.draws(shots)]
+            draws = [_accuracies(known, rows, scored) for rows in self.draws(shots)]
             accuracy = {name: Spread.of([draw[name] for draw in draws]) for name in draws[0]}
             self.points.append(Point(shots, len(self._scored), accuracy))
             yield
@@ -142,12 +141,16 @@ class Curve(Work):
         return sorted(set(asked)) if asked else [shots for shots in SHOTS if shots <= fewest]
 
 
-def _accuracies(drawn: _Rows, scored: _Rows) -> dict[str, float]:
-    if not len(drawn.truth):
+def _accuracies(known: _Rows, drawn: Ints, scored: _Rows) -> dict[str, float]:
+    if not len(drawn):
         return {"corrected": float(np.mean(scored.scores.argmax(axis=1) == scored.truth))}
-    corrected = scored.scores + scored.z @ fit_correction(drawn.scores, drawn.z, drawn.truth)
-    plain = scored.z @ fit_correction(np.zeros_like(drawn.scores), drawn.z, drawn.truth)
-    answers = corrected.argmax(axis=1), plain.argmax(axis=1), regression(drawn.words, drawn.truth, scored.words)
+    truth = np.full(len(known.truth), NO_LABEL)
+    truth[drawn] = known.truth[drawn]
+    answers = []
+    for share in (1, 0):  # of the prompt's scores
+        weights, bias = correction_for(share * known.scores, known.h, truth)
+        answers.append((share * scored.scores + scored.h @ weights + bias).argmax(axis=1))
+    answers.append(regression(known.words[drawn], truth[drawn], scored.words))
     return {name: float(np.mean(own == scored.truth)) for name, own in zip(METHODS, answers, strict=True)}
 
 

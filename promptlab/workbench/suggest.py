@@ -1,26 +1,33 @@
 """Label words from the whole vocabulary, ranked on a tuning set's mask states."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS as STOP_WORDS
 
+from promptlab.datasets.public import texts_of
 from promptlab.engine.measurement import Measurement
 from promptlab.errors import PromptlabError, quoted
+from promptlab.model.checkpoint import LISTED, short_name
 from promptlab.model.words import Word, whole_word
 from promptlab.prompt import Prompt, chosen_on
+from promptlab.prompt.language import CHINESE
+from promptlab.prompt.text import parts_of
 from promptlab.reporting.formatting import percent
 from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
 from promptlab.workbench.failures import lead
-from promptlab.workbench.obscenities import is_fit_to_offer
 from promptlab.workbench.standings import is_overfitted
+from promptlab.workbench.word_lists import is_fit_to_offer, is_fragment
 
 MOST_ROWS = 1_000
 FEWEST_ROWS = 4
 POOL = 50
 _FOLDS = 5
+_WORD = re.compile(rf"{CHINESE.pattern}|[^\W\d_]{{2,}}")
 # Rare tokens can separate the classes by accident, and make a verbalizer that nobody can read.
 _LIKELY_TOKENS = 3_000
 
@@ -51,7 +58,7 @@ class Check:
 
 
 class Suggester:
-    """`measurement` is complete, and on a tuning set's first MOST_ROWS. With `keeps`, words are added to its own."""
+    """`measurement` is complete, and on a tuning set's first MOST_ROWS. With `keeps`, its texts' words join its own."""
 
     def __init__(self, measurement: Measurement, *, use_labels: bool = True, keeps: bool = False) -> None:
         rows, result = measurement.rows, measurement.result()
@@ -86,16 +93,26 @@ class Suggester:
             self._truth = scores.argmax(axis=1)
             targets = [lead(scores, np.full(rows, label)) for label in places]
         self._targets = np.stack(targets, axis=1).astype(np.float32)  # (n, c)
-        self._words = self._likely_words()
+        self._words = self._likely_words(self._ids_in_texts() if keeps else None)
         self.ranking = self._rank(np.arange(len(kept)))
 
-    def _likely_words(self) -> dict[int, str]:
+    def _ids_in_texts(self) -> set[int]:
+        """Their content words of one token. On a few rows, any other word would win by luck alone."""
+        measurement, prompt = self._measurement, self._measurement.prompt
+        texts = texts_of(measurement.data)[: measurement.rows]
+        words = {word for text in texts for part in parts_of(text) for word in _WORD.findall(part)}
+        spelled = (measurement.model.tokenizer.word_ids(prompt, one) for one in words if one.lower() not in STOP_WORDS)
+        return {ids[0] for ids in spelled if len(ids) == 1}
+
+    def _likely_words(self, among: set[int] | None) -> dict[int, str]:
         """By token id. Labels play no part in it."""
         tokenizer, prompt = self._measurement.model.tokenizer, self._measurement.prompt
         likely = np.argsort(-self._head.logits(self._states.h[:, 0].mean(axis=0)), kind="stable")
+        is_listed = short_name(prompt.model) in LISTED  # another model's language is not known
         words: dict[str, tuple[int, str]] = {}
         for id_ in likely.tolist():
-            if (word := whole_word(tokenizer, prompt, id_)) and is_fit_to_offer(word):
+            word = whole_word(tokenizer, prompt, id_) if among is None or id_ in among else None
+            if word and is_fit_to_offer(word) and not (is_listed and is_fragment(word)):
                 words.setdefault(word.casefold(), (id_, word))
             if len(words) == _LIKELY_TOKENS:
                 break
@@ -103,7 +120,7 @@ class Suggester:
 
     def _rank(self, rows: Ints) -> dict[str, list[Suggestion]]:
         """By the correlation, over these rows, of a word's log-probability with each label's target."""
-        words, prompt, ids = self._words, self._measurement.prompt, np.array(list(self._words))
+        words, prompt, ids = self._words, self._measurement.prompt, np.array(list(self._words), int)
         log_probabilities = word_log_probabilities(self._states[rows], self._head, ids[:, None])
         correlation = _standard(log_probabilities).T @ _standard(self._targets[rows]) / len(rows)  # (words, c)
         ranking = {}

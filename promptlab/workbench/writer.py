@@ -20,8 +20,8 @@ from promptlab.prompt.text import Text, parts_of, text_of
 from promptlab.scoring import MaskStates
 from promptlab.workbench import rewriting
 from promptlab.workbench.explain import sentences
-from promptlab.workbench.obscenities import is_fit_to_offer
 from promptlab.workbench.rewriting import Hole
+from promptlab.workbench.word_lists import is_fit_to_offer
 
 _EXAMPLES = 4
 _EXAMPLE_CHARACTERS = 60

@@ -36,7 +36,7 @@ def test_the_baseline_matches_the_reference_logits(bert, lab, reference_logits):
 def test_a_word_of_several_pieces_is_scored_whole(bert, lab):
     score = lab.score(replace(bert, words={"good": 1, "unwatchable": 0}), REVIEW)
     assert score.words[1].pieces == ("un", "##watch", "##able")
-    assert "“unwatchable” has 3 tokens, so it scores far too low until calibrated." in score.warnings
+    assert (score.label, score.warnings) == ("0", ())
     assert not lab.score(
         replace(bert, words={"good": 1, "unwatchable": 0}, calibration="content-free"), REVIEW
     ).warnings

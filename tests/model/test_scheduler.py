@@ -141,9 +141,9 @@ def test_the_encoder_charges_by_length_and_yields_within_a_pass(server, prompt, 
     model, scheduler, pause = load_model(prompt.model), server.scheduler, server.scheduler.let_lighter_pass
     monkeypatch.setattr(encoder, "SCHEDULER", scheduler)
     monkeypatch.setattr(scheduler, "let_lighter_pass", lambda: (server.log.append("."), server.gate.wait(), pause()))
-    states = model.encoder._states
+    states = model.encoder.states
     monkeypatch.setattr(
-        model.encoder, "_states", lambda texts, h: server.log.append(f"{texts[0].text_tokens}") or states(texts, h)
+        model.encoder, "states", lambda texts, h: server.log.append(f"{texts[0].text_tokens}") or states(texts, h)
     )
 
     def serve(page, words):

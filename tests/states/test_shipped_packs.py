@@ -42,7 +42,8 @@ def test_the_baseline_comes_near_the_published_result_with_no_copy_of_imdb(lab, 
 def test_the_pack_gives_the_reference_rows_the_exact_label(lab, real_imdb, reference_logits):
     result = lab.evaluate(BASELINE)
     predicted = dict(zip(real_imdb.texts, result.predicted, strict=True))
-    exact = result.word_labels[reference_logits[list(result.words)].to_numpy().argmax(axis=1)]
+    word_labels = np.array([result.labels.index(label) for _, label in BASELINE.words.pairs])
+    exact = word_labels[reference_logits[list(result.words)].to_numpy().argmax(axis=1)]
     assert np.mean(exact == [predicted[text] for text in reference_logits.text]) >= 0.99
 
 
@@ -65,6 +66,6 @@ def test_the_ladders_figures_are_those_of_the_packs(engine, real_model, encoded)
     for name in STEPS:  # another processor may tip a review that sits on the threshold
         rows = measured[name]["n"]
         assert recorded[name] == {"n": rows, "accuracy": pytest.approx(measured[name]["accuracy"], abs=5 / rows)}
-    assert [recorded[name]["n"] for name in STEPS] == [25_000, 25_000, 25_000, 5_000]
-    assert recorded["roberta-large"]["accuracy"] >= 0.945
+    assert [recorded[name]["n"] for name in STEPS] == [25_000, 25_000, 25_000, 5_000, 5_000]
+    assert recorded["built-words"]["accuracy"] > recorded["roberta-large"]["accuracy"] >= 0.945
     assert not encoded

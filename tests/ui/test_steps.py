@@ -40,7 +40,8 @@ def test_a_model_on_disk_needs_no_question_and_calibrate_leads_back_to_bert(wind
     monkeypatch.setattr(checkpoint, "on_disk", lambda name: tmp_path)
     window.act("step", "roberta-large")
     assert (window.workspace.draft.model, window["offer"]) == ("roberta-large", "")
-    assert "Next: evaluate it" in window["scoreboard"]
+    window.press("scoreboard", "Next: built words")
+    assert (len(window.workspace.draft.words), "Next: evaluate it" in window["scoreboard"]) == (20, True)
     window.act("step", "calibrated")
     assert window.workspace.draft.model == "bert-base-uncased"
 
@@ -54,4 +55,4 @@ def test_a_server_without_the_large_model_says_so(open_window, prompt):
 
 def test_a_step_on_part_of_the_test_set_says_how_many_rows(window):
     assert f"% of {recorded_steps()['roberta-large']['n']:,}" in window["ladder"]
-    assert window["ladder"].count("% of ") == 1
+    assert window["ladder"].count("% of ") == 2

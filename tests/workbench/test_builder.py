@@ -76,9 +76,12 @@ def test_the_figure_for_random_labels_is_chance(engine, lab, tiny_model):
 
 def test_the_choice_among_lucky_prompts_is_cross_validated(engine, prompt):
     measurement, generator = engine.measure(prompt, own_dataset(tiny.reviews(100))), np.random.default_rng(0)
-    coins = generator.random((500, 100)) < 0.5
-    field = [Judged(measurement, prompt, np.arange(100), 1.0 - right, right) for right in coins]
-    assert right_when_held_out(field).mean() < 0.58 < coins.mean(axis=1).max()
+    held_out, best = [], []
+    for coins in generator.random((20, 200, 100)) < 0.5:
+        field = [Judged(measurement, prompt, np.arange(100), 1.0 - right, right) for right in coins]
+        held_out.append(right_when_held_out(field).mean())
+        best.append(coins.mean(axis=1).max())
+    assert np.mean(held_out) < 0.55 < 0.6 < np.mean(best)
 
 
 def test_copies_of_a_text_share_a_fold():

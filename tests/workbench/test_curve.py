@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from promptlab import PromptlabError
+from promptlab import Prompt, PromptlabError
 from promptlab.cli import main
 from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.task import default_task
-from promptlab.engine.correction import fit_correction
+from promptlab.engine.correction import correction_for, fit_correction
 from promptlab.workbench.curve import Curve
 from promptlab.workbench.suggest import Check, Suggester
 from tests import tiny
@@ -24,6 +24,21 @@ def test_with_no_prompt_scores_the_correction_is_scikit_learns_logistic_regressi
     z, truth = rng.normal(size=(30, 8)), np.arange(30) % 3
     reference = LogisticRegression(C=1 / 5, fit_intercept=False, tol=1e-8).fit(z, truth)
     assert fit_correction(np.zeros((30, 3)), z, truth, penalty=5) == pytest.approx(reference.coef_.T, abs=1e-3)
+
+
+@pytest.mark.parametrize("shots", [1, 2, 4, 16])
+def test_the_correction_does_no_harm_where_one_label_is_rare(engine, real_model, real_imdb, shots):
+    real_model("roberta-base")
+    measurement = engine.measure(Prompt.preset("roberta"), engine.dataset(default_task(), "tuning"))
+    result, h, places = measurement.result(), measurement.vectors(), np.arange(1_000)
+    scores, truth = result.label_scores, result.truth
+    scored = places[:500][(truth[:500] == 0) | (places[:500] % 4 == 0)]
+    drawn = np.concatenate(
+        [places[500:][truth[500:] == label][:count] for label, count in [(0, 4 * shots), (1, shots)]]
+    )
+    weights, bias = correction_for(scores[drawn], h[drawn], truth[drawn])
+    before, after = ((one.argmax(axis=1) == truth)[scored].mean() for one in (scores, scores + h @ weights + bias))
+    assert after >= before - 0.01
 
 
 def test_drawn_rows_are_never_scored_and_each_label_gets_its_share(engine, prompt):

@@ -1,4 +1,4 @@
-"""A few labels: what they add to the prompt. A lesson shows the same curve."""
+"""A few labels: what they add to the prompt."""
 
 from markupsafe import Markup
 
@@ -19,15 +19,11 @@ from promptlab.workbench.findings import Finding
 _FEWEST_TEST_ROWS = 1_000  # it scores more if they have states already
 
 
-def layout(name: str) -> None:
-    panel(f"{name}-status")
-    plot(name)
-    panel(f"{name}-figures")
-
-
 def _layout() -> None:
     fixed("<h2>How much would a few labelled rows add to this prompt?</h2>")
-    layout("curve")
+    panel("curve-status")
+    plot("curve")
+    panel("curve-figures")
 
 
 def _asked(visit: Visit) -> Curve:
@@ -44,20 +40,20 @@ def _start(visit: Visit, _value: str) -> Workspace:
     return keeping.start(visit, "curve", curve, curve.outcome.data.name)
 
 
-def draw(visit: Visit, drawing: Drawing, name: str) -> None:
+def _draw(visit: Visit, drawing: Drawing) -> None:
     finding = keeping.in_view(visit, "curve")
-    drawing[f"{name}-status"] = _status(visit, drawing, finding)
-    drawing.plots[name], drawing[f"{name}-figures"] = None, ""
+    drawing["curve-status"] = _status(visit, drawing, finding)
+    drawing.plots["curve"], drawing["curve-figures"] = None, ""
     if finding and (points := finding.points):
         curves = {title: [point.accuracy.get(method) for point in points] for method, title in METHODS.items()}
-        drawing.plots[name] = charts.few_label_curves([point.shots for point in points], curves)
+        drawing.plots["curve"] = charts.few_label_curves([point.shots for point in points], curves)
         rows = [
             [point.shots, *(plus_minus(*point.accuracy[one]) if one in point.accuracy else "–" for one in METHODS)]
             for point in points
         ]
         scope = f"On {counted(points[0].n, 'row')} of {finding.data_name}, none of them drawn"
         figures = table(["Labels a class", *METHODS.values()], rows) + note(labels_behind(finding.prompt))
-        drawing[f"{name}-figures"] = caption(f"{scope}: mean ± SD of {DRAWS} draws.") + details("The figures", figures)
+        drawing["curve-figures"] = caption(f"{scope}: mean ± SD of {DRAWS} draws.") + details("The figures", figures)
 
 
 def _status(visit: Visit, drawing: Drawing, finding: Finding | None) -> Markup:
@@ -84,4 +80,4 @@ def _status(visit: Visit, drawing: Drawing, finding: Finding | None) -> Markup:
 
 
 _ACTIONS = {**choosing("curve_split"), "start-curve": _start, "stop-curve": stopping("curve")}
-CURVE = Part("A few labels", _layout, lambda visit, drawing: draw(visit, drawing, "curve"), {"page-line": _ACTIONS})
+CURVE = Part("A few labels", _layout, _draw, {"page-line": _ACTIONS})

@@ -50,4 +50,6 @@ def _result(visit: Visit, drawing: Drawing) -> Markup:
     return caption(scope) + chips + said + table(head, rows)
 
 
-FEW_LABELS = Part("6 A few labels", _layout, drawn_in("few-labels-figures", _result), {"page-line": choosing("few_shots")})
+FEW_LABELS = Part(
+    "6 A few labels", _layout, drawn_in("few-labels-figures", _result), {"page-line": choosing("few_shots")}
+)

@@ -71,7 +71,10 @@ def _result(visit: Visit, drawing: Drawing) -> Markup:
     name, order = current or ("", 0)
     chips = [toggle(one, "arrangement", one, pressed=one == name) for one in sets]
     if name and len(sets[name]) > 1:
-        chips += [button("Another order", "arrangement", name, kind="repeats"), caption(f"{order + 1} of {len(sets[name])}")]
+        chips += [
+            button("Another order", "arrangement", name, kind="repeats"),
+            caption(f"{order + 1} of {len(sets[name])}"),
+        ]
     lines = row(html("<b>{}</b>", "Put in the editor:"), *chips)
     if (model := sets["None"][0].model) != shipped("in-context")["model"]:
         lines += caption(f"No listed decoder knows this language, so these go to {model}. The chart is not about it.")
@@ -84,4 +87,6 @@ def _result(visit: Visit, drawing: Drawing) -> Markup:
     return lines + reading(top_tokens(visit.engine, prompt, visit.text), score, visit.task.noun) + answer
 
 
-IN_CONTEXT = Part("7 In-context learning", _layout, drawn_in("in-context", _result), {"page-line": {"arrangement": _use}})
+IN_CONTEXT = Part(
+    "7 In-context learning", _layout, drawn_in("in-context", _result), {"page-line": {"arrangement": _use}}
+)

@@ -41,7 +41,9 @@ def _result(visit: Visit, drawing: Drawing) -> Markup:
     own = _own_accuracy(visit, rows)
     name, accuracy = ("The calibrated preset", figures["calibrated"]) if own is None else ("Your prompt", own)
     runs = {paradigm: [[one] for one in curve] for paradigm, curve in curves.items()}
-    drawing.plots["curves"] = charts.learning_curves(sizes, runs, (name, accuracy), "Labelled reviews used for training")
+    drawing.plots["curves"] = charts.learning_curves(
+        sizes, runs, (name, accuracy), "Labelled reviews used for training"
+    )
     passed = [size for place, size in enumerate(sizes) if any(one[place] > accuracy for one in curves.values())]
     rival = f"The first classifier passes it at {passed[0]:,} labels." if passed else "No classifier here passes it."
     said = finding("{} gets <b>{}</b> of {:,} test reviews with no training. {}", name, percent(accuracy), rows, rival)

@@ -25,7 +25,9 @@ def _hide(visit: Visit, place: str) -> Workspace:
     sentence = lesson_text(visit, "sentence")
     words = {str(start): (sentence[start:stop], start) for start, stop in hideable(sentence)}
     if MASK in sentence.upper() and words.get(place, ("",))[0].upper() != MASK:
-        visit.outbox.message = note(f"One blank is allowed. To hide a word, take {MASK} out of the sentence.", "caution")
+        visit.outbox.message = note(
+            f"One blank is allowed. To hide a word, take {MASK} out of the sentence.", "caution"
+        )
     return visit.workspace.choose(hidden=words.get(place))
 
 

@@ -7,7 +7,6 @@ from markupsafe import Markup
 
 from promptlab.engine.training import Training
 from promptlab.errors import PromptlabError
-from promptlab.model import checkpoint
 from promptlab.prompt.labels import labels_fit
 from promptlab.reporting.formatting import counted, duration
 from promptlab.serving.jobs import Job
@@ -104,8 +103,7 @@ def _step(action: str, *, is_free: bool) -> Markup:
 def _cost(visit: Visit) -> Markup:
     with suppress(PromptlabError):  # the button says what is wrong
         builder = making.builder(visit)
-        listed = [(name, checkpoint.LISTED[name].megabytes) for name in builder.downloads if name in checkpoint.LISTED]
-        first = when(listed, f" It first downloads {' and '.join(f'{name} ({size} MB)' for name, size in listed)}.")
+        first = when(builder.downloads, f" It downloads {' and '.join(builder.downloads)}, once.")
         time = counted(int(builder.minutes), "minute")
         return caption(f"Finding a prompt tries models, templates and words for up to {time}.{first}")
     return Markup()

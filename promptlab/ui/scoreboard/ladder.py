@@ -21,12 +21,12 @@ _TEXTS = {
     "calibrated": ("Calibrate", "Each word loses its score for an empty review, and a label's words are averaged."),
     "roberta": ("A better model", "RoBERTa has read ten times more, and meets the blank after the review."),
     "roberta-large": ("A larger model", "The same prompt, on a RoBERTa three times the size."),
+    "built-words": ("Built words", "The labels of the 1,000 tuning reviews chose ten words a label."),
 }
 
 
 def take_step(visit: Visit, name: str) -> Workspace:
-    own_way = {"calibrated": _calibrate, "roberta-large": _enlarge}.get(name)
-    workspace = own_way(visit) if own_way else load_preset(visit, name)
+    workspace = _calibrate(visit) if name == "calibrated" else _load(visit, name)
     return with_changes_named(visit, workspace, _TEXTS[name][1])
 
 
@@ -40,9 +40,11 @@ def _calibrate(visit: Visit) -> Workspace:
     return visit.workspace.edit(rule=target.rule, calibration=calibration, preset=origin)
 
 
-def _enlarge(visit: Visit) -> Workspace:
-    """Its model is a large download, so that waits for the visitor's answer."""
-    target = Draft.of_preset("roberta-large", DEFAULT_TASK)
+def _load(visit: Visit, name: str) -> Workspace:
+    """The last steps' model is a large download, so that waits for the visitor's answer."""
+    target = Draft.of_preset(name, DEFAULT_TASK)
+    if name not in STEPS[3:]:
+        return load_preset(visit, name)
     visit.limits.check_model(target.model)
     return put(visit, target) if checkpoint.on_disk(target.model) else ask_about(visit, Step(target))
 
@@ -51,7 +53,7 @@ def _reached(draft: Draft) -> int:
     """The place of the last step that the draft has taken."""
     model = draft.model.split("/")[-1]
     if model == "roberta-large":
-        return 3
+        return 4 if draft.chosen else 3
     if model.startswith("roberta"):
         return 2
     return 0 if draft.calibration == "none" else 1

@@ -31,11 +31,11 @@ def draw(visit: Visit, drawing: Drawing) -> None:
     board = visit.activity.board
     rows = figures.tally_of(board.current).n if board.current else sum((board.distribution or {}).values())
     scope = caption(html("{} {}", counted(rows, visit.task.noun), term("used for choosing", "tuning-rows")))
-    drawing.follow_in = board.again
+    drawing.follow_in, unflattered = board.again, _unflattered(visit, board)
     drawing["scoreboard"] = html(
         _SECTION,
-        when(rows, scope),
-        _figure(visit, board),
+        when(rows and not unflattered, scope),
+        unflattered or _figure(visit, board),
         _next_move(visit),
         _status(visit, board),
         _remark(visit, board),
@@ -55,8 +55,6 @@ def _figure(visit: Visit, board: Board) -> Markup:
     if visit.is_labelling:
         picked, held_back = len(visit.labelling.picked), len(visit.labelling.held_back)
         return _score(f"{picked + held_back:,}", "rows labelled", f"{held_back:,} of them held back for the accuracy")
-    if visit.prompt and (figure := _unflattered(visit, visit.prompt, board)):
-        return figure
     if isinstance(board.obstacle, NoTuningShareError):
         offer = button(f"Set {DEFAULT_TUNING_PERCENT}% aside", "share", DEFAULT_TUNING_PERCENT, kind="bare link")
         return _score("", html("{} for choosing, and every edit is scored. Those rows leave the test figures.", offer))
@@ -79,10 +77,12 @@ def _figure(visit: Visit, board: Board) -> Markup:
     )
 
 
-def _unflattered(visit: Visit, prompt: Prompt, board: Board) -> Markup | None:
+def _unflattered(visit: Visit, board: Board) -> Markup | None:
     """Where the rows used for choosing can give no accuracy: the prompt has learned them, or they were picked."""
-    if (accuracy := held_out_accuracy(prompt)) is not None:
-        return _score(percent(accuracy), "right in cross-validation,", "on rows that did not choose its words")
+    if visit.prompt is None or visit.is_labelling or _lacks_labels(visit):
+        return None
+    if (accuracy := held_out_accuracy(visit.prompt)) is not None:
+        return _score(percent(accuracy), "right in cross-validation,", "on rows that did not choose it")
     data, is_trained = visit.own_data, training_of(visit)
     if data is None or not (is_trained or data.picked):
         return None
@@ -91,12 +91,8 @@ def _unflattered(visit: Visit, prompt: Prompt, board: Board) -> Markup | None:
     if result is None or result.metrics is None:
         return _score("", "An accuracy needs predictions for labelled rows that were held back.", on_picked)
     tally = Tally.of(result)
-    about = (
-        f"right, of {counted(tally.n, 'row')} held back"
-        if tally.n >= figures.FEWEST_FOR_PERCENT
-        else "held-back rows right"
-    )
-    return _score(figures.share(tally), about, on_picked or f"95% interval {interval(tally.interval)}")
+    margin = f"95% interval {interval(tally.interval)}"
+    return _score(figures.share(tally), f"right, on {counted(tally.n, 'held-back row')}", on_picked or margin)
 
 
 def _on_picked(entry: Tried) -> str:

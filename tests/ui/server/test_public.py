@@ -27,9 +27,9 @@ def test_only_listed_models_load_and_a_refusal_tells_nothing_of_the_disk(app, ti
         visitor.act("model", folder)
         visitor.act("start")
         visitor.draw()
-        notes += [visitor[line].split("”")[-1] for line in ("model-note", "evaluate-line")]
+        notes += [tuple(visitor[line].split("”")[-1] for line in ("model-note", "evaluate-line"))]
     assert len(set(notes)) == 1
-    assert "Choose one of bert-base-uncased" in notes[0]
+    assert all("Choose one of bert-base-uncased" in note for note in notes[0])
 
 
 def test_no_file_of_the_server_is_read_as_an_upload(app, tmp_path):
