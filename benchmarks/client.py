@@ -41,7 +41,7 @@ class Visitor:
         """Send a request and take in the answer. On ZeroGPU, a second listener gets each request."""
         request: dict[str, Any] = {
             "visitor": self._name,
-            "page": self._name,
+            "page": f"{self._name}-page",
             "actions": actions,
             "stored": None if self._has_sent else {},
         }

@@ -9,8 +9,9 @@ from promptlab import Prompt, PromptClassifier
 from promptlab.cli import main
 from promptlab.datasets.task import default_task
 from promptlab.engine.demonstrations import with_drawn
-from promptlab.workbench.compare import compare, differences
+from promptlab.workbench.compare import Comparison, differences
 from promptlab.workbench.race import Race
+from promptlab.workbench.tally import Tally
 from promptlab.workbench.trials import Trial, load_trials
 from tests import tiny
 
@@ -83,7 +84,7 @@ def test_stored_trials_are_compared_on_the_rows_that_both_count(engine, prompt, 
     shown = {tuning.texts[row] for row in (0, 3, 7)}
     both = [row for row in range(40) if tuning.texts[row] not in shown]
     before, after = (result.predicted[:40] == tuning.truth[:40] for result in results)
-    found = compare(first, second)
+    found = Comparison.of(*(Tally(one.n, one.outcomes, one.skipped) for one in (first, second)))
     assert (found.n, found.accuracies) == (len(both), (before[both].mean(), after[both].mean()))
     assert found.gained.tolist() == [row for row in both if after[row] > before[row]] != []
 

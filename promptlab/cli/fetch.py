@@ -8,7 +8,7 @@ from promptlab.cli.progress import announce_download
 from promptlab.datasets.public import load_split
 from promptlab.datasets.task import tasks
 from promptlab.errors import PromptlabError
-from promptlab.model import checkpoint
+from promptlab.model import checkpoint, embeddings
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
 
@@ -17,6 +17,7 @@ def fetch(_options: Namespace) -> None:
     """One failure does not keep the rest from being fetched."""
     models = {preset(name).prompt.model for name in preset_names()}
     downloads: dict[str, Callable[[], object]] = {name: partial(checkpoint.locate, name) for name in sorted(models)}
+    downloads[embeddings.EMBEDDINGS.repo] = embeddings.locate
     for task in tasks().values():
         downloads[task.name] = partial(load_split, task, "tuning")  # which needs the test set as well
     failures = []

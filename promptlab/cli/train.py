@@ -14,9 +14,11 @@ from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.engine.engine import Engine
 from promptlab.engine.training import Trained, Training
 from promptlab.engine.training_rows import TrainingRows, with_labels_of
+from promptlab.model.checkpoint import LISTED
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import IN_FOLDER
 from promptlab.reporting.formatting import counted, duration, interval
+from promptlab.workbench.candidates import to_train
 from promptlab.workbench.rivals import FOLDS, Rivals
 
 
@@ -26,7 +28,10 @@ def train(options: Namespace) -> None:
     data = chosen_data(engine, options, "test")
     tuning = engine.dataset(data.task, "tuning") if data.task.is_public else data.tuning
     rows = TrainingRows.of(options.prompt, tuning or data, options.shots, options.seed)
-    work = Training(engine, options.prompt, rows, options.out, options.seed)
+    start = to_train(engine, options.prompt, rows.labelled, [] if options.model else list(LISTED))
+    if start.description:
+        say(f"{start.description} To train that one, add --model {options.prompt.model}.")
+    work = Training(engine, start.prompt, rows, options.out, options.seed)
     tell([*data.notes, *engine.problems], told)
     trained = _train(work, rows)
     if not options.json:

@@ -3,8 +3,11 @@
 import os
 import platform
 import re
+import socket
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -23,6 +26,12 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 def on_zero_gpu() -> bool:
     """On such a Space torch reports a GPU, which exists only inside a `spaces.GPU` function."""
     return os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+
+def network_addresses() -> list[str]:
+    """By which other computers may reach this one: its interfaces' IPv4 addresses, or else its name."""
+    own = [one for interface in psutil.net_if_addrs().values() for one in interface if one.family == socket.AF_INET]
+    return [one.address for one in own if not one.address.startswith(("127.", "169.254."))] or [socket.gethostname()]
 
 
 def processor_name() -> str:

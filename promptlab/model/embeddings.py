@@ -21,12 +21,17 @@ def on_disk() -> Path | None:
     return EMBEDDINGS.on_disk()
 
 
-def embed(texts: Sequence[str]) -> Iterator[Floats]:
-    """Each text's (d,) vector, in order. It downloads the model if need be."""
+def locate() -> Path:
+    """The model's folder, downloaded if need be."""
     try:
-        folder = on_disk() or hub.download(EMBEDDINGS.repo, EMBEDDINGS.files, EMBEDDINGS.revision)
+        return on_disk() or hub.download(EMBEDDINGS.repo, EMBEDDINGS.files, EMBEDDINGS.revision)
     except hub.HubError as error:
         raise PromptlabError(f"{EMBEDDINGS.repo} could not be downloaded: {error}.", "model") from error
+
+
+def embed(texts: Sequence[str]) -> Iterator[Floats]:
+    """Each text's (d,) vector, in order."""
+    folder = locate()
     with BUILDING, reading_checkpoint(EMBEDDINGS.repo, folder) as options:
         network = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32, **options)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)

@@ -10,7 +10,7 @@ import gradio as gr
 from starlette.middleware import Middleware
 
 from promptlab.errors import PromptlabError
-from promptlab.host.machine import on_zero_gpu
+from promptlab.host.machine import network_addresses, on_zero_gpu
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import Prompt
 from promptlab.serving.access import Access
@@ -83,6 +83,9 @@ def query(demo: App) -> str:
 
 def announce(demo: App) -> None:
     print(f"* Running on local URL:  {demo.local_url}{query(demo)}")
+    if os.environ.get("GRADIO_SERVER_NAME") in ("0.0.0.0", "[::]"):
+        addresses = [f"http://{host}:{demo.server_port}" for host in network_addresses()]
+        print(f"* Others on your network open:  {' or '.join(addresses)}")
     if demo.access.direct.public:
         print("promptlab is in public mode: listed models only, and limits on runs and uploads.", flush=True)
     else:

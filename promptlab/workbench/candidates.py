@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.starting import TEMPLATES, kind_of, language_of_texts
+from promptlab.datasets.starting import TEMPLATES, kind_of, language_of_texts, starting_prompt
+from promptlab.engine.engine import Engine
 from promptlab.engine.starting import runnable, split_names
-from promptlab.errors import PromptlabError
+from promptlab.engine.training_rows import with_labels_of
+from promptlab.errors import PromptlabError, quoted
 from promptlab.model.checkpoint import LISTED
 from promptlab.model.loading import Model
 from promptlab.prompt import Prompt
 from promptlab.prompt.language import CHINESE_MODEL
+from promptlab.prompt.presets import Preset
 from promptlab.prompt.template import Template
 from promptlab.prompt.turning import turned_round
 
@@ -47,6 +50,21 @@ def prompts_for(model: Model, data: Dataset, start: Prompt, *, from_names: bool)
         whole = prompts[:1] if language_of_texts(data) == "chinese" else []  # a lone character often means little
         prompts = [*whole, *(split_names(model.tokenizer, prompt) for prompt in prompts)]
     return list(dict.fromkeys(prompts))
+
+
+def to_train(engine: Engine, prompt: Prompt, data: Dataset, allowed: Sequence[str]) -> Preset:
+    """The prompt to fine-tune in this one's place, and a sentence if that is another.
+
+    The small decoder reads topics' names best, but the masked model learns them as well, in under half the time.
+    """
+    masked = _MASKED["english"]
+    is_as_built = prompt.model == _DECODER and str(prompt.template) in _DECODER_TOPICS and not prompt.demonstrations
+    if not is_as_built or prompt.chat or masked not in allowed:
+        return Preset(prompt, "")
+    data = with_labels_of(prompt, data)
+    start = starting_prompt(data).prompt.replace(model=masked, chosen=prompt.chosen)
+    other = prompts_for(engine.models.load(masked), data, start, from_names=True)[0]
+    return Preset(other, f"It trains {quoted(other.template)} on {masked}, which learns faster than {_DECODER}.")
 
 
 def has_english_topics(data: Dataset) -> bool:

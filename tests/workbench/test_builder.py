@@ -124,7 +124,7 @@ def test_long_texts_are_estimated_first_and_the_winner_is_exact(engine, lab, pro
 def test_only_allowed_and_small_models_are_chosen(engine, monkeypatch):
     monkeypatch.setattr(checkpoint, "on_disk", lambda _: None)
     data = own_dataset(table())
-    assert Builder(engine, data).downloads == ["SmolLM2-135M-Instruct", "roberta-base"]
+    assert Builder(engine, data).downloads == ["SmolLM2-135M-Instruct (270 MB)", "roberta-base (500 MB)"]
     assert Builder(engine, data, allowed=["roberta-large", "gpt2"]).models == ["gpt2"]
     assert Builder(engine, data, model="roberta-large").models == ["roberta-large"]
     assert Builder(engine, own_dataset(["快递太慢了"]), ["售后服务", "物流"]).models == ["bert-base-chinese"]

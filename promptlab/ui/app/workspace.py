@@ -124,7 +124,7 @@ class Made:
     source: str
     started: float  # tells its job from a later one
     editor: Draft  # as it was then
-    base_model: str
+    base_model: str  # that a training started from
     labelled: int  # rows that it could learn from
     is_running: bool = True
     draft: Draft | None = None  # the best so far

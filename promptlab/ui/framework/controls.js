@@ -85,7 +85,10 @@
     }
 
     tabs.forEach((tab, place) => {
-      tab.addEventListener("click", () => act(field, tab.dataset.id));
+      tab.addEventListener("click", () => {
+        show(tab.dataset.id); // the server does not send it back, and may not have drawn this bar yet
+        act(field, tab.dataset.id);
+      });
       tab.addEventListener("keydown", (event) => {
         const next = { ArrowRight: (place + 1) % tabs.length, ArrowLeft: place - 1, Home: 0, End: -1 }[event.key];
         if (next === undefined) return;

@@ -21,6 +21,7 @@ from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import OWN_DATA, Draft, Made, Workspace
 from promptlab.ui.framework.markup import html, note
 from promptlab.workbench.builder import Builder, Built
+from promptlab.workbench.candidates import to_train
 
 _PURPOSE = "make"  # one at a time, because each ends in the editor
 _MOST_KEPT = 12
@@ -61,7 +62,7 @@ def find(visit: Visit, _value: str) -> Workspace:
         visit.outbox.focus = "names-field"
         visit.outbox.message = note("Type the names of the labels first, with commas between them.")
         return visit.workspace.choose(tab="evaluate")
-    return _start(visit, "build", builder(visit), visit.draft)
+    return _start(visit, "build", builder(visit), "")
 
 
 def train(visit: Visit, _value: str) -> Workspace:
@@ -76,7 +77,9 @@ def train(visit: Visit, _value: str) -> Workspace:
     rows = TrainingRows.of(start.prompt(), data.tuning or data)
     trained_folder().mkdir(parents=True, exist_ok=True)
     folder = trained_folder() / f"trained-{secrets.token_hex(6)}"
-    return _start(visit, "train", Training(visit.engine, start.prompt(), rows, folder), start)
+    chosen = to_train(visit.engine, start.prompt(), rows.labelled, visit.limits.listed_models)
+    visit.outbox.message = note(chosen.description) if chosen.description else None
+    return _start(visit, "train", Training(visit.engine, chosen.prompt, rows, folder), chosen.prompt.model)
 
 
 def _instead(visit: Visit) -> Markup:
@@ -90,13 +93,13 @@ def _instead(visit: Visit) -> Markup:
     return advice + html('<pre tabindex="0">{}</pre>', snippets.training_command(options))
 
 
-def _start(visit: Visit, tool: Literal["build", "train"], work: Work, start: Draft) -> Workspace:
+def _start(visit: Visit, tool: Literal["build", "train"], work: Work, base_model: str) -> Workspace:
     workspace = visit.workspace.choose(tab="evaluate", data_open=False, labelling=False)
     if running(visit):
         return workspace
     visit.stop("evaluate")
     job = visit.services.start_run(Owner(visit.visitor, _PURPOSE), work)
-    made = Made(tool, visit.source, job.due, visit.draft, start.model, sum(visit.labelling.counts.values()))
+    made = Made(tool, visit.source, job.due, visit.draft, base_model, sum(visit.labelling.counts.values()))
     return replace(workspace, made=(*workspace.made[1 - _MOST_KEPT :], made))
 
 

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from promptlab.datasets.dataset import DEFAULT_TUNING_PERCENT
 from promptlab.datasets.task import DEFAULT_TASK
-from promptlab.prompt import Prompt, held_out_accuracy
+from promptlab.prompt import held_out_accuracy
 from promptlab.prompt.labels import labels_fit, list_labels
 from promptlab.reporting.formatting import counted, interval, percent, shortened
 from promptlab.ui.app.board import Board

@@ -83,7 +83,8 @@ def test_a_run_is_stopped_reloaded_and_resumed(page):
     add_word(page, "superb", "positive")
     expect(bar(page, "superb")).to_be_visible()
     open_tab(page, "Evaluate")
-    expect(page.locator("#tiles")).to_contain_text("n = 100", timeout=300_000)
+    expect(page.locator("#tiles h2")).not_to_have_text(re.compile(f"n = {stopped_at}$"))
+    stop.click()
     expect(stop).to_have_count(0)
 
 

@@ -29,7 +29,7 @@ RELEASED = json.loads((Path(__file__).parents[2] / "released" / "version_1" / "b
 
 
 def trials(page):
-    return page.locator("#trials tbody tr")
+    return page.locator("#trials [data-action=delete]")
 
 
 def test_the_first_releases_storage_two_windows_and_a_double_click(page):

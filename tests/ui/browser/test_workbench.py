@@ -44,9 +44,9 @@ def test_from_the_baseline_to_two_trials_compared(page, visit, app):
     save_trial(page, 2)
     open_tab(page, "Improve")
     press(page, "Build a verbalizer")
-    expect(page.locator("#words .word input")).to_have_count(20)
+    expect(page.locator("#words td .word input")).to_have_count(20)
     press(page, "Undo")
-    expect(page.locator("#words .word input")).to_have_count(7)
+    expect(page.locator("#words td .word input")).to_have_count(7)
 
     open_tab(page, "Compare")
     expect(page.locator(".finding")).to_contain_text("is really better")
@@ -57,7 +57,7 @@ def test_from_the_baseline_to_two_trials_compared(page, visit, app):
     press(page, "Accuracy")
     expect(page.locator("#trials tbody tr").last).to_contain_text("Prompt 1")
     page.locator("#trials tr", has_text="Trial 1").get_by_role("button", name="Use").click()
-    expect(page.locator("#words .word input")).to_have_count(6)
+    expect(page.locator("#words td .word input")).to_have_count(6)
 
     page.locator("[popovertarget=compare-downloads]").click()
     saved, other = download(page, "All my work"), visit(app.url)

@@ -45,7 +45,7 @@ def test_the_front_matter_fits_the_requirements_and_preloads_the_ladder():
     needs = [Requirement(line) for line in (ROOT / "requirements.txt").read_text().split()]
     assert str(FRONT["sdk_version"]) in next(need for need in needs if need.name == "gradio").specifier
     assert (FRONT["sdk"], FRONT["app_file"], len(FRONT["short_description"]) <= 60) == ("gradio", "app.py", True)
-    models = dict.fromkeys(LISTED[Prompt.preset(name).model] for name in STEPS[:-1])  # the last step asks first
+    models = dict.fromkeys(LISTED[Prompt.preset(name).model] for name in STEPS[:3])  # the later steps ask first
     assert FRONT["preload_from_hub"] == [f"{one.repo} {','.join(one.files)} {one.revision}" for one in models]
 
 
