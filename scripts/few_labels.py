@@ -23,7 +23,7 @@ from promptlab.host.machine import usable_cores
 from promptlab.host.paths import DATA, cache_folder
 from promptlab.model import checkpoint
 from promptlab.model.differentiable import use_onednn
-from promptlab.model.learner import LONGEST_GRADIENT, unfreeze
+from promptlab.model.learner import LABEL_SMOOTHING, LONGEST_GRADIENT, unfreeze
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair
 
@@ -43,7 +43,7 @@ def through_prompt(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int)
 
 
 def with_new_head(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int) -> float:
-    """The usual fine-tuning, with the prompt's batches, optimiser and schedule."""
+    """The usual fine-tuning, with the prompt's batches, loss, optimiser and schedule."""
     torch.manual_seed(seed)
     folder, texts = checkpoint.locate(prompt.model), texts_of(rows.labelled)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -58,7 +58,8 @@ def with_new_head(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int) 
     optimiser = torch.optim.AdamW(weights, fused=True)
     for step, batch in zip(range(steps), training.batches(len(texts), seed), strict=False):
         truth = torch.tensor(rows.labelled.truth[batch])
-        torch.nn.functional.cross_entropy(logits([texts[row] for row in batch]), truth).backward()
+        scores = logits([texts[row] for row in batch])
+        torch.nn.functional.cross_entropy(scores, truth, label_smoothing=LABEL_SMOOTHING).backward()
         torch.nn.utils.clip_grad_norm_(weights, LONGEST_GRADIENT)
         optimiser.param_groups[0]["lr"] = training.RATE * training.rate_at(step, steps)
         optimiser.step()

@@ -28,6 +28,7 @@ from promptlab.prompt.text import Text
 from promptlab.scoring import Floats, Ints
 
 LONGEST_GRADIENT = 1.0
+LABEL_SMOOTHING = 0.15  # without it a few rows are learned by heart in 15 steps, and the gradient vanishes
 _PART_TOKENS = 768  # a batch is read in parts of about so many, which bounds the memory
 _NO_MEMORY = "The GPU has too little free memory to train this model. Free some, or set PROMPTLAB_DEVICE=cpu."
 
@@ -102,7 +103,7 @@ class Learner:
                 s = self._word_scores(texts, normalised=needs_z) - torch.tensor(prior, device=self._device)
             scores = torch.stack([self._rule(s[:, own]) for own in self._by_label], dim=1)  # (n, c)
             wanted = torch.tensor(truth, dtype=torch.long, device=self._device)
-            loss = functional.cross_entropy(scores, wanted, reduction="sum") / batch_size
+            loss = functional.cross_entropy(scores, wanted, label_smoothing=LABEL_SMOOTHING) * len(texts) / batch_size
             loss.backward()
             return loss.item()
 
