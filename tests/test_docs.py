@@ -18,11 +18,15 @@ def test_examples_and_links(page, real_model, real_imdb, tmp_path, monkeypatch, 
     text = page.read_text(encoding="utf-8")
     for model in ("bert-base-uncased", *re.findall(r'model="([\w-]+)"', text)):
         real_model(model)
+    if "promptlab build" in text:
+        real_model("SmolLM2-135M-Instruct")
+        real_model("roberta-base")
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists()
     (tmp_path / "docs").mkdir()
     shutil.copy(ROOT / "docs" / "tickets.csv", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("promptlab.engine.training.steps_for", lambda _rows: 6)
     scope = {}
     for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         capsys.readouterr()

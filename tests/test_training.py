@@ -23,6 +23,7 @@ from promptlab.model.learner import Learner
 from promptlab.serving.jobs import Owner
 from promptlab.serving.limits import Limits
 from promptlab.serving.services import Services
+from promptlab.workbench.candidates import to_train
 from tests import tiny
 
 ROWS, UNSEEN = tiny.reviews(40, sentences=(2, 3)), tiny.reviews(40, seed=5, sentences=(2, 3))
@@ -37,8 +38,8 @@ def briefly(monkeypatch):
 @pytest.fixture
 def thoroughly(monkeypatch):
     """A random model has far more to learn than a pre-trained one."""
-    monkeypatch.setattr(training, "FEWEST_STEPS", 60)
-    monkeypatch.setattr(training, "RATE", 5e-3)
+    monkeypatch.setattr(training, "FEWEST_STEPS", 150)
+    monkeypatch.setattr(training, "RATE", 3e-3)
 
 
 @pytest.fixture
@@ -81,7 +82,7 @@ def test_it_learns_with_words_of_several_tokens_and_leaves_the_first_model_alone
     before = lab.evaluate(start, UNSEEN)
     trained = finished(work(prompt=start))
     assert lab.evaluate(trained.prompt, UNSEEN).accuracy >= 0.9 > before.accuracy
-    assert np.mean(trained.losses[-10:]) < np.mean(trained.losses[:10]) / 2
+    assert np.mean(trained.losses[-10:]) < np.mean(trained.losses[:10]) / 1.5
     assert lab.evaluate(start, UNSEEN, fresh=True).label_scores == pytest.approx(before.label_scores, abs=1e-4)
 
 
@@ -205,6 +206,18 @@ def test_a_trained_estimator_travels_in_its_pickle(prompt, thoroughly):
     gc.collect()
     assert not Path(folder).exists()
     assert pickle.loads(stored).predict_proba(UNSEEN.text) == pytest.approx(expected)
+
+
+def test_the_built_decoder_prompt_gives_way_to_the_masked_one_and_no_other_does(engine, real_model):
+    real_model("roberta-base")
+    data = own_dataset(ROWS.assign(label=ROWS.label.map({0: "lost_card", 1: "late_refund"})))
+    words = {"lost card": "lost_card", "late refund": "late_refund"}
+    built = Prompt("Message: [X]\nTopic: [MASK]", words, model="SmolLM2-135M-Instruct")
+    moved = to_train(engine, built, data, ["roberta-base"])
+    assert (moved.prompt.model, moved.prompt.labels) == ("roberta-base", built.labels)
+    assert "on roberta-base" in moved.description
+    for prompt, allowed in [(built, []), (built.replace(template="[X] So: [MASK]"), ["roberta-base"])]:
+        assert to_train(engine, prompt, data, allowed).prompt == prompt
 
 
 def test_public_mode_trains_only_if_the_host_allows_it(work, monkeypatch):

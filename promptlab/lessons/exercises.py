@@ -1,14 +1,16 @@
 """Exercises that are checked by running the student's prompt. None of them reads a test label."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from promptlab.datasets.task import default_task
+from promptlab.datasets.task import DEFAULT_TASK, default_task, find_task
 from promptlab.engine.engine import Engine
 from promptlab.errors import quoted
 from promptlab.prompt import Prompt, describe
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import counted, percent
+from promptlab.states.estimate import MOST_ROWS
 
 _MOST_TO_PUT_BACK = 2  # settings; beyond that, starting from the preset is easier
 
@@ -24,13 +26,18 @@ class Exercise:
     id: str  # what the browser stores once it is solved
     task: str
     hint: str
-    start: str  # a preset
+    preset: str
     free: str  # the one setting that may change
     judge: Callable[[Engine, Prompt], Outcome]
+    changes: dict[str, Any] = field(default_factory=dict)  # to the preset
+
+    @property
+    def start(self) -> Prompt:
+        return preset(self.preset).prompt.replace(**self.changes)
 
     def check(self, engine: Engine, prompt: Prompt) -> Outcome | None:
-        """The prompt must be the preset in all but the free setting. None if it is far from that."""
-        allowed = preset(self.start).prompt.replace(**{self.free: getattr(prompt, self.free)})
+        """The prompt must be the start in all but the free setting. None if it is far from that."""
+        allowed = self.start.replace(**{self.free: getattr(prompt, self.free)})
         wrong = [
             name for name in describe(prompt) if not allowed.same_as(allowed.replace(**{name: getattr(prompt, name)}))
         ]
@@ -49,14 +56,15 @@ def _empty_is_negative(engine: Engine, prompt: Prompt) -> Outcome:
     return Outcome(empty.label in ("negative", "neg", "0") and plain.label in ("positive", "pos", "1"), finding)
 
 
-def _beats(goal: float, most_words: int | None = None) -> Callable[[Engine, Prompt], Outcome]:
+def _beats(goal: float, most_words: int | None = None, task: str = DEFAULT_TASK) -> Callable[[Engine, Prompt], Outcome]:
     def judge(engine: Engine, prompt: Prompt) -> Outcome:
-        measurement = engine.measure(prompt, engine.dataset(default_task(), "tuning"))
+        measurement = engine.measure(prompt, engine.dataset(find_task(task), "tuning"))
         result = measurement.result()
         if not measurement.is_complete or result is None or result.accuracy is None:
             return Outcome(False, "A word of several tokens needs a pass of its own. Keep to words of one token.")
         words = len(measurement.words)
-        finding = f"{percent(result.accuracy)} of {result.rows:,} tuning reviews, with {counted(words, 'word')}."
+        rows = counted(result.rows, result.data.task.noun)
+        finding = f"{percent(result.accuracy)} of {rows}, with {counted(words, 'word')}."
         return Outcome(result.accuracy > goal and words <= (most_words or words), finding)
 
     return judge
@@ -69,6 +77,19 @@ def _sees_through(engine: Engine, prompt: Prompt) -> Outcome:
     )
     labels = {name: engine.score(prompt, examples[name]).label for name in truth}
     return Outcome(labels == truth, ", ".join(f"{name}: {label}" for name, label in labels.items()) + ".")
+
+
+def _is_misled(engine: Engine, prompt: Prompt) -> Outcome:
+    """It goes by the Scoreboard's rows, which the page reads by itself."""
+    if sorted(prompt.demonstrations) != sorted(preset("smollm").prompt.demonstrations):
+        return Outcome(False, "Keep the same eight demonstrations, with their labels.")
+    measurement = engine.measure(prompt, engine.dataset(find_task("sst2"), "tuning"), MOST_ROWS)
+    if not (measurement.is_complete and (result := measurement.result()) and result.accuracy is not None):
+        return Outcome(False, "The Scoreboard is still reading.")
+    label, count = max(result.distribution.items(), key=lambda item: item[1])
+    return Outcome(
+        result.accuracy < 0.55, f"{percent(result.accuracy)}, and {count} of {result.rows} are called {label}."
+    )
 
 
 EXERCISES = (
@@ -95,5 +116,18 @@ EXERCISES = (
         "Get the plain, the negated and the sarcastic example right at once.",
         "Try the blank after the review, and just before the word “film”.",
         "baseline", "template", _sees_through,
+    ),
+    Exercise(
+        "labels-for-words",
+        "Labels can choose words, too. On SNLI, beat 60% with no training.",
+        "Improve → Words shows which words the labels point to. Lesson 6 has what training gets from 48 labels.",
+        "snli", "words", _beats(0.60, task="snli"),
+        {"words": {"Yes": "entailment", "Maybe": "neutral", "No": "contradiction"}, "calibration": "sample"},
+    ),
+    Exercise(
+        "bad-order",
+        "Bring the decoder under 55% by the order of its eight demonstrations alone.",
+        "It leans towards the labels that it has read last.",
+        "smollm", "demonstrations", _is_misled, {"calibration": "none", "priors": ()},
     ),
 )  # fmt: skip

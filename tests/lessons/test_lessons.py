@@ -4,16 +4,19 @@ import torch
 import transformers as tf
 from sklearn.metrics.pairwise import cosine_similarity
 
-from promptlab import Prompt, PromptlabError
-from promptlab.datasets.task import default_task
-from promptlab.lessons import paradigms
+from promptlab import PromptlabError
+from promptlab.datasets.task import default_task, find_task
+from promptlab.lessons.chat import converse
 from promptlab.lessons.exercises import EXERCISES, Outcome
 from promptlab.lessons.hiding import guess, hideable
+from promptlab.lessons.in_context import arrangements
+from promptlab.lessons.shipped import shipped
 from promptlab.lessons.trace import trace
 from promptlab.lessons.vectors import compare_contexts
 from promptlab.model.model_cache import load_model
 from promptlab.states.shard import read_shard
 from promptlab.workbench.suggest import Suggester
+from scripts import paradigms
 from tests import tiny
 
 
@@ -32,6 +35,29 @@ def test_a_hidden_word_gets_the_probability_of_a_plain_forward_pass(tiny_model, 
     assert np.log(clicked.probability) == pytest.approx(expected, abs=1e-3)
     typed = guess(model, "The film was [MASK].", hideable("The film was [MASK].")[-1])
     assert (typed.top, typed.rank) == (clicked.top, None)
+
+
+def test_an_unknown_word_has_no_rank_and_a_second_blank_is_refused(tiny_model):
+    model = load_model(tiny_model())
+    found = guess(model, "It was ж", (7, 8))
+    assert (found.is_unknown, found.rank) == (True, None)
+    with pytest.raises(PromptlabError, match="One blank is allowed"):
+        guess(model, "It was [MASK]", (0, 2))
+
+
+def test_the_chat_lesson_shows_the_tokens_and_the_guesses_of_transformers_own_format(real_model):
+    folder = real_model("SmolLM2-135M-Instruct")
+    tokenizer, network = (
+        tf.AutoTokenizer.from_pretrained(folder),
+        tf.AutoModelForCausalLM.from_pretrained(folder).float(),
+    )
+    asked = tokenizer.apply_chat_template(
+        [{"role": "user", "content": "Hi."}], add_generation_prompt=True, tokenize=False
+    )
+    reply = tokenizer.encode("Hello")
+    found = converse(load_model("SmolLM2-135M-Instruct"), "Hi.", reply)
+    assert "".join(string for string, _, _ in found.read) == f"{asked}Hello"
+    assert found.top[0][0] == network(torch.tensor([tokenizer.encode(asked) + reply])).logits[0, -1].argmax()
 
 
 def test_a_hidden_word_of_several_tokens_has_no_rank(tiny_model):
@@ -72,7 +98,6 @@ def test_the_vector_lesson_says_what_is_wrong(tiny_model, word, lines, message):
 def test_the_steps_show_the_models_own_logits_and_add_up(engine, prompt):
     network, tokenizer = reference(prompt.model)
     found = trace(engine, prompt.replace(calibration="content-free"), "The film")
-    assert (found.tokens, found.blank) == (["[CLS]", "it", "was", "[MASK]", ".", "the", "film", "[SEP]"], range(3, 4))
     logits = network(torch.tensor([tokenizer.encode("It was [MASK]. The film")])).logits[0, 3].detach()
     assert np.ravel(found.logits) == pytest.approx(
         logits[tokenizer.convert_tokens_to_ids(["good", "bad"])].tolist(), abs=1e-3
@@ -80,15 +105,11 @@ def test_the_steps_show_the_models_own_logits_and_add_up(engine, prompt):
     assert np.ravel(found.normalisers) == pytest.approx(logits.logsumexp(0).item(), abs=1e-3)
     shares = np.exp(np.ravel(found.logits) - np.ravel(found.normalisers) - found.priors)
     assert [word.probability for word in found.score.words] == pytest.approx(shares / shares.sum(), abs=1e-4)
+    assert [found.label_scores[label] for label in ("positive", "negative")] == pytest.approx(np.log(shares), abs=1e-3)
 
 
 def test_the_steps_of_a_word_of_several_tokens_are_those_of_its_own_pass(engine, prompt):
     found = trace(engine, prompt.replace(words={"unwatchable": 0, "xy": 1}), "The film")
-    assert (
-        found.tokens.count("[MASK]")
-        == len(found.blank)
-        == len(max(found.score.words, key=lambda w: w.probability).pieces)
-    )
     by_hand = [sum(logits) - sum(zs) for logits, zs in zip(found.logits, found.normalisers, strict=True)]
     assert by_hand == pytest.approx([word.log_probability for word in found.score.words], abs=1e-3)
 
@@ -104,29 +125,44 @@ def test_the_shipped_cls_vectors_are_berts(engine, real_model, real_imdb, split)
         assert np.abs(fresh.numpy() - shard.states.h[row, 0]).max() < 0.02
 
 
-def test_the_curves_start_at_chance_and_rise_with_labels(engine, real_model, real_imdb):
+def test_the_shipped_curves_are_todays_and_rise_from_chance(engine, real_model, real_imdb):
     real_model()
-    curves, lack = paradigms.fit_curves(engine)
-    assert (lack, [curve.parameters for curve in curves[1:]]) == (None, [769, 769])
-    for curve in curves:
-        assert 0.45 < curve.accuracy[0] < 0.55 < curve.accuracy[3] < curve.accuracy[-1]
+    measured, figures = paradigms.measure_paradigms(engine), shipped("paradigms")
+    assert measured["calibrated"] == pytest.approx(figures["calibrated"], abs=0.003)
+    for name, curve in figures["curves"].items():
+        assert measured["curves"][name] == pytest.approx(curve, abs=0.01)
+        assert 0.45 < curve[0] < 0.55 < curve[3] < curve[-1]
 
 
-def test_without_imdb_one_curve_remains(engine, tmp_path, monkeypatch):
-    monkeypatch.setenv("PROMPTLAB_IMDB", str(tmp_path))
-    curves, lack = paradigms.fit_curves(engine)
-    assert ([curve.paradigm for curve in curves], "Set PROMPTLAB_IMDB" in lack) == (["Linear probe"], True)
+def test_the_shipped_figures_bear_out_what_the_lessons_say():
+    sets = shipped("in-context")["sets"]
+    assert {name: len(orders) for name, orders in arrangements("english").items()} == {
+        n: len(o) for n, o in sets.items()
+    }
+    plain, calibrated = (np.ptp([order[name] for order in sets["Eight"]]) for name in ("none", "sample"))
+    assert calibrated < plain / 2
+    assert min(order["sample"] for order in sets["Eight, flipped"]) > 0.7
+    assert min(order["none"] for order in sets["Eight"]) < 0.55  # so the exercise can be solved
+    assert all(min(point["prompt"]) > max(point["head"]) for point in shipped("few-labels")["points"])
 
 
 def test_each_exercise_starts_unsolved_can_be_solved_and_allows_no_other_change(engine, real_model, real_imdb):
-    real_model()
-    built = (
-        Suggester(engine.measure(Prompt.preset("calibrated"), engine.dataset(default_task(), "tuning"))).build().words
-    )
-    solutions = [{"wonderful": 1, "awful": 0}, {"wonderful": 1, "awful": 0}, built, "[X] What a [MASK] film!"]
-    for exercise, solution in zip(EXERCISES, solutions, strict=True):
-        start = Prompt.preset(exercise.start)
+    def built(start):
+        real_model(start.model)
+        return Suggester(engine.measure(start, engine.dataset(find_task(start.task), "tuning"))).build().words
+
+    two_words = {"wonderful": 1, "awful": 0}
+    solutions = [two_words, two_words, built(EXERCISES[2].start), "[X] What a [MASK] film!", built(EXERCISES[4].start)]
+    for exercise, solution in zip(EXERCISES[:5], solutions, strict=True):
+        start = exercise.start
         solved = start.replace(**{exercise.free: solution})
-        assert [exercise.check(engine, prompt).solved for prompt in (start, solved)] == [False, True]
+        assert [exercise.check(engine, prompt).solved for prompt in (start, solved)] == [False, True], exercise.id
         back = f"Put the rule back to “{start.rule}” to have it checked."
         assert exercise.check(engine, solved.replace(rule="sum")) == Outcome(False, back)
+
+
+def test_only_another_order_solves_the_exercise_on_demonstrations(engine, real_model):
+    exercise = EXERCISES[5]
+    real_model(exercise.start.model)
+    assert exercise.check(engine, exercise.start).finding.startswith("79.0%")
+    assert "Keep the same eight" in exercise.check(engine, arrangements("english")["Eight, flipped"][0]).finding

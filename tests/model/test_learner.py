@@ -4,7 +4,7 @@ import torch
 
 from promptlab import Prompt
 from promptlab.model import checkpoint
-from promptlab.model.learner import Learner, unfreeze
+from promptlab.model.learner import LABEL_SMOOTHING, Learner, unfreeze
 from promptlab.model.loading import read_network
 from promptlab.scoring import label_scores, logsumexp
 
@@ -43,7 +43,8 @@ def test_the_loss_is_the_cross_entropy_of_the_scores_that_give_the_answers(engin
     assert learner.log_probabilities(TEXTS) == pytest.approx(logs, abs=1e-3)
     prior = logs.mean(axis=0).astype(np.float32)
     scores = label_scores(logs - prior, np.array([word.label == "positive" for word in words]), rule, calibrated=True)
-    expected = (logsumexp(scores) - scores[range(3), TRUTH]).mean()
+    targets = (1 - LABEL_SMOOTHING) * np.eye(2)[TRUTH] + LABEL_SMOOTHING / 2
+    expected = (logsumexp(scores) - (scores * targets).sum(axis=1)).mean()
     assert learner.add_gradient(TEXTS, TRUTH, prior, 3) == pytest.approx(expected, abs=1e-3)
 
 
@@ -68,7 +69,7 @@ def test_the_gradients_are_those_of_plain_transformers_however_the_batch_is_part
         return network(torch.tensor([read])).logits[0].log_softmax(dim=-1)[list(places), list(ids)].sum()
 
     scores = torch.stack([torch.stack([log_p(text, word.ids) for word in resolved[::-1]]) for text in TEXTS])
-    torch.nn.functional.cross_entropy(scores, torch.tensor(TRUTH)).backward()
+    torch.nn.functional.cross_entropy(scores, torch.tensor(TRUTH), label_smoothing=LABEL_SMOOTHING).backward()
     theirs = {name: weight.grad for name, weight in network.named_parameters() if weight.grad is not None}
     ours = {name: weight.grad for name, weight in learner._network.named_parameters() if weight.grad is not None}
     assert len(ours) > 10

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import promptlab.ui
-from promptlab.ui.learn.lesson import LESSONS
+from promptlab.lessons.shipped import LESSONS
 from tests import tiny
 from tests.workbench.test_report import figures_of_its_command
 
@@ -19,15 +19,22 @@ def test_the_first_two_lessons_need_only_the_model(window):
     window.act("sentence", "She was [MASK] all.")
     assert 'title="Hidden: [MASK]"' in window.panels["hiding"]
     lesson(window, "vectors")
-    window.act("vector_word", "bank")
+    window.press("vector-examples", "bank")
     assert "<b>bank</b>" in window.panels["vectors"]
     window.act("vector_word", "film")
     assert ("Now write two or more" in window["vectors"], "error" in window.panels["vectors"]) == (True, False)
 
 
-def test_a_lesson_offers_the_prompt_that_its_text_is_about(window):
-    lesson(window, "bias")
-    assert 'data-action="lesson-preset" data-value="baseline"' in window.panels["bias"]
+def test_a_lessons_text_follows_the_language_and_can_be_reset(window):
+    lesson(window, "pretraining")
+    example = window.fields["sentence"]
+    window.act("sentence", "The film was good.")
+    window.act("words", [["好", "positive"], ["差", "negative"]])
+    assert window.fields["sentence"] == LESSONS["texts"]["chinese"]["sentence"]
+    window.act("undo")
+    assert window.fields["sentence"] == "The film was good."
+    window.press("sentence-tools", "Back to the example")
+    assert window.fields["sentence"] == example
 
 
 def test_every_term_has_its_entry():
@@ -45,8 +52,7 @@ def test_the_curve_is_drawn_on_request_and_says_whose_it_is(window):
     assert "On 120 rows of IMDB tuning set, none of them drawn" in window["curve-figures"]
     assert [len(line.x) for line in window.plots["curve"].data] == [7, 6, 6]
     window.act("rule", "mean")
-    lesson(window, "few-labels")
-    assert "which differs in its rule" in window["few-labels-status"]
+    assert "which differs in its rule" in window["curve-status"]
 
 
 def test_the_pages_report_holds_the_trials_and_a_command_for_the_file(window, tmp_path, monkeypatch, capsys):

@@ -96,17 +96,17 @@ def test_rows_that_chose_the_start_give_no_figure(engine, tiny_model):
 
 
 def test_stopping_keeps_the_best_so_far(engine, lab, tiny_model):
-    builder = Builder(engine, own_dataset(table()), model=tiny_model())
+    builder = Builder(engine, own_dataset(tiny.reviews(40)), model=tiny_model())
     next(_ for _ in builder.steps() if builder.outcome.prompt)
     assert (builder.outcome.is_final, builder.outcome.n) == (False, 40)
-    assert lab.score(builder.outcome.prompt, "Good.").label in NAMES
+    assert lab.score(builder.outcome.prompt, "Good.").label in ("0", "1")
 
 
 def test_it_ends_with_a_prompt_when_the_time_is_up(engine, tiny_model, monkeypatch):
     monkeypatch.setattr(
         "promptlab.workbench.builder.time", type("Clock", (), {"monotonic": iter(range(0, 10**6, 100)).__next__})
     )
-    builder = Builder(engine, own_dataset(table()), model=tiny_model())
+    builder = Builder(engine, own_dataset(tiny.reviews(40)), model=tiny_model())
     builder.finish()
     assert (builder.minutes, builder.progress, builder.outcome.is_final) == (2, (120, 120), True)
     assert "best of 1 candidate," in builder.outcome.summary

@@ -166,6 +166,7 @@ class Choices:
     descending: bool = True
     flips: int = 5
     lesson: str = "pretraining"
+    exercise: str = ""  # the one that was started last
     sentence: str | None = None
     hidden: tuple[str, int] | None = None  # the word that was clicked, and where it started
     vector_word: str | None = None

@@ -1,19 +1,21 @@
-"""The exercises, checked at every edit."""
+"""The exercises. Only the one that was started is checked, so none is solved by accident."""
 
 from dataclasses import replace
 
 from markupsafe import Markup
 
 from promptlab.errors import PromptlabError
-from promptlab.lessons.exercises import EXERCISES, Exercise, Outcome
-from promptlab.prompt import Prompt
+from promptlab.lessons.exercises import EXERCISES, Outcome
 from promptlab.ui.app.visit import Visit
-from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.app.workspace import Draft, Workspace
+from promptlab.ui.editor.presets import put
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, html, join, note
+from promptlab.ui.framework.markup import button, caption, html, join, note, when
 from promptlab.ui.framework.part import Part
 from promptlab.ui.learn.lesson import drawn_in, prose
+
+_BY_ID = {exercise.id: exercise for exercise in EXERCISES}
 
 
 def _layout() -> None:
@@ -21,32 +23,42 @@ def _layout() -> None:
     panel("exercises")
 
 
-def _outcome(visit: Visit, exercise: Exercise, prompt: Prompt) -> Outcome | None:
+def _begin(visit: Visit, id_: str) -> Workspace:
+    exercise = _BY_ID[id_]
+    return put(visit, Draft.of(exercise.start, str(exercise.start.task), exercise.preset)).choose(exercise=id_)
+
+
+def _outcome(visit: Visit) -> Outcome | None:
+    exercise = _BY_ID.get(visit.choices.exercise)
+    if not (exercise and visit.prompt and (visit.choices.tab, visit.choices.lesson) == ("learn", "exercises")):
+        return None
     try:
-        return exercise.check(visit.engine, prompt)
+        return exercise.check(visit.engine, visit.prompt) if visit.task.id == exercise.start.task else None
     except PromptlabError as error:
         return Outcome(False, str(error))
 
 
 def _mark_solved(visit: Visit) -> Workspace:
-    solved = visit.workspace.solved
-    if (visit.choices.tab, visit.choices.lesson) == ("learn", "exercises") and visit.prompt:
-        for exercise in EXERCISES:
-            if exercise.id not in solved and (outcome := _outcome(visit, exercise, visit.prompt)) and outcome.solved:
-                solved = (*solved, exercise.id)
-    return replace(visit.workspace, solved=solved)
+    solved, outcome = visit.workspace.solved, _outcome(visit)
+    is_new = outcome and outcome.solved and visit.choices.exercise not in solved
+    return replace(visit.workspace, solved=(*solved, visit.choices.exercise)) if is_new else visit.workspace
 
 
-def _result(visit: Visit, _drawing: Drawing, prompt: Prompt) -> Markup:
-    items = []
+def _result(visit: Visit, drawing: Drawing) -> Markup:
+    items, outcome = [], _outcome(visit)
+    drawing.waiting |= bool(outcome and visit.activity.board.busy)
     for exercise in EXERCISES:
-        outcome = _outcome(visit, exercise, prompt)
-        badge = Markup(' <span class="badge">Solved</span>') if exercise.id in visit.workspace.solved else ""
-        rule = f"Change only the {exercise.free} of the {exercise.start} preset. {exercise.hint}"
-        now = note(f"Now: {outcome.finding}") if outcome else ""
-        begin = note(rule, "info", button("Start from it", "lesson-preset", exercise.start))
-        items.append(html("<li><b>{}</b>{}{}{}</li>", exercise.task, badge, begin, now))
+        badge = when(exercise.id in visit.workspace.solved, Markup(' <span class="badge">Solved</span>'))
+        now = outcome if exercise.id == visit.choices.exercise else None
+        begin = button("Start again" if now else "Start", "exercise", exercise.id)
+        about = (
+            caption(f"Change only the {exercise.free}. {exercise.hint}") + note(f"Now: {now.finding}") if now else ""
+        )
+        pattern = '<li><div class="heading"><span><b>{}</b>{}</span>{}</div>{}</li>'
+        items.append(html(pattern, exercise.task, badge, begin, about))
     return html('<ol class="steps exercises">{}</ol>', join(items))
 
 
-EXERCISES_PART = Part("Exercises", _layout, drawn_in("exercises", _result), settle=[_mark_solved])
+EXERCISES_PART = Part(
+    "Exercises", _layout, drawn_in("exercises", _result), {"page-line": {"exercise": _begin}}, [_mark_solved]
+)

@@ -28,7 +28,7 @@ def test_the_ladder_has_one_next_step_and_calibrate_keeps_the_words(page, real_m
     expect(accuracy(page)).to_have_text(figures["calibrated"])
 
 
-def test_the_lessons_from_first_to_last(page, lab):
+def test_the_lessons_from_first_to_last(page, lab, real_model):
     open_tab(page, "Learn")
     expect(page.locator("#hiding .bars li").first).to_contain_text("tea")
     page.get_by_label("Sentence", exact=True).fill("Paris is the capital of <b>France</b>.")
@@ -52,9 +52,9 @@ def test_the_lessons_from_first_to_last(page, lab):
     expect(page.locator("#paradigms .finding")).to_contain_text(percent(baseline.accuracy))
 
     open_tab(page, "4 One prediction")
-    expect(page.locator(".tokens .blank")).to_have_text("5[MASK]")
-    template(page).fill("So [MASK]. [X]")
-    expect(page.locator("#steps")).to_contain_text("at position 2")
+    expect(page.locator("#steps")).to_contain_text("The top-word rule")
+    press(page, "mean")
+    expect(page.locator("#steps")).to_contain_text("The mean rule")
     unfold(page, "Model and scoring")
     press(page, "Reset")
 
@@ -62,23 +62,34 @@ def test_the_lessons_from_first_to_last(page, lab):
     expect(page.locator("#bias h2").first).to_contain_text(
         percent(lab.score(Prompt.preset("baseline"), "").probability)
     )
-    expect(page.locator("#bias")).to_contain_text("Of 25,000 IMDB test reviews, 50.0% are positive")
+    expect(page.locator("#bias")).to_contain_text("Of the Scoreboard's 200 reviews")
 
     page.locator(".lesson:visible").get_by_role("button", name="Calibration").click()
     expect(page.get_by_role("link", name="Calibrate Before Use")).to_be_visible()
     page.keyboard.press("Escape")
 
     open_tab(page, "6 A few labels")
-    press(page, "Draw the curve")
     expect(page.locator("#few-labels .scatterlayer .trace")).to_have_count(3)
+    expect(page.locator("#few-labels-figures")).to_contain_text("77.2%")
+
+    open_tab(page, "7 In-context learning")
+    expect(page.locator("#orders .point")).to_have_count(30)
+
+    real_model("SmolLM2-135M-Instruct")
+    open_tab(page, "8 The chat format")
+    expect(page.locator("#chat .marker").first).to_have_text("<|im_start|>")
+    page.locator("#chat .bars button").first.click()
+    expect(page.locator("#chat .reply")).to_have_count(1)
 
     open_tab(page, "Exercises")
-    expect(page.locator("#exercises li")).to_have_count(4)
-    expect(page.locator(".badge")).to_have_count(0)
+    exercises = page.locator("#exercises li")
+    exercises.nth(3).get_by_role("button", name="Start").click()
+    expect(exercises.nth(3)).to_contain_text("Now:")
     template(page).fill("[X] What a [MASK] film!")
-    expect(page.locator("#exercises li").last).to_contain_text("Solved")
-    press(page, "Start from it")
+    expect(exercises.nth(3)).to_contain_text("Solved")
+    exercises.nth(1).get_by_role("button", name="Start").click()
     expect(template(page)).to_have_value("Totally, it was [MASK]. [X]")
+    expect(page.locator(".badge")).to_have_count(1)
     change_word(page, "good", "unwatchable")
     expect(page.locator("#exercises")).to_contain_text("Keep to words of one token")
 
