@@ -19,7 +19,7 @@ _CARRIER = Prompt("[X][MASK]", {"yes": 1, "no": 0}, chat=True)  # the message al
 
 @dataclass(frozen=True)
 class Conversation:
-    read: list[tuple[str, str, int]]  # a string, its kind (marker, format, message or reply), and its number of tokens
+    read: list[tuple[str, str, int]]  # a string, its kind (marker, format, typed or reply), and its number of tokens
     top: list[tuple[int, str, float]]  # ids, their strings and their probabilities; none once the reply has ended
 
 
@@ -28,7 +28,7 @@ def converse(model: Model, message: str, reply: Sequence[int]) -> Conversation:
     tokenizer = model.tokenizer
     asked = tokenizer.fill(_CARRIER, check_text(message, "The message", MAX_SENTENCE, "text"))
     ids = [*asked.ids, *reply]
-    kinds = dict.fromkeys(asked.text, "message") | dict.fromkeys(range(len(asked.ids), len(ids)), "reply")
+    kinds = dict.fromkeys(asked.text, "typed") | dict.fromkeys(range(len(asked.ids), len(ids)), "reply")
     kinds |= {place: "marker" for place, id_ in enumerate(ids) if id_ in tokenizer.special_ids}
     read = [
         (tokenizer.decode(ids[run.start : run.stop]), kinds.get(run.start, "format"), len(run))

@@ -37,6 +37,8 @@ def judge(measurement: Measurement, *, varies_calibration: bool) -> Iterator[Jud
     for result in filter(None, results):
         rows, truth = result.labelled, result.truth[result.labelled]
         yield Judged(measurement, result.prompt, rows, *_marks(result.label_scores[rows], truth))
+    if measurement.data.task.has_pairs:  # no word of the texts says how two of them relate
+        return
     if measurement.prompt.calibration == "sample" and 1 in measurement.passes and len(rows) >= FEWEST_ROWS:
         suggester = Suggester(measurement, keeps=True)
         for size in _SIZES:

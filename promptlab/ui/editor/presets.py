@@ -70,6 +70,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     model = (
         PurePath(draft.model).name.removesuffix("-base-uncased").replace("roberta", "RoBERTa").replace("bert", "BERT")
     )
+    model = "trained here" if model.startswith("trained-") else model
     drawing.fields["options_summary"] = f"{model}, {draft.rule.replace('-', ' ')}, {calibration}"
 
 

@@ -33,7 +33,7 @@ def _result(visit: Visit, _drawing: Drawing) -> Markup:
     found = converse(loaded(visit, CHAT_MODEL), lesson_text(visit, "chat_message"), reply)
     tokens = join(_token(*one) for one in found.read) + when(found.top, html('<span class="blank">{}</span>', "?"))
     count = sum(size for *_, size in found.read)
-    own = sum(size for _, kind, size in found.read if kind == "message")
+    own = sum(size for _, kind, size in found.read if kind == "typed")
     split = when(any(size > 1 for *_, size in found.read), " A raised number counts the tokens of one character.")
     scope = caption(f"{CHAT_MODEL} reads {count} tokens, of which you typed {own}.{split}")
     again = when(reply, button("Take back a token", "shorten-reply", kind="quiet repeats"))

@@ -39,9 +39,8 @@ def still_wanted(visit: Visit) -> int:
 
 def begin(visit: Visit, _value: str) -> Workspace:
     visit.outbox.focus = "labelling"
-    return visit.workspace.choose(
-        tab="evaluate", split="test", size="all", data_open=False, labelling=True, predicts_next=not visit.evaluation
-    )
+    table = visit.workspace.choose(tab="evaluate", split="test", size="all", cell=("", ""), least_sure=True, page=0)
+    return table.choose(data_open=False, labelling=True, predicts_next=not visit.evaluation)
 
 
 def _label(visit: Visit, value: str) -> Workspace:
@@ -98,7 +97,7 @@ def _question(visit: Visit, result: Evaluation) -> Markup:
     why = "This one is drawn at random, and held back to measure the accuracy."
     if not labelling.is_reserved(place):
         sureness = percent(softmax(result.label_scores[place]).max())
-        why = f"The prompt is only {sureness} sure of {quoted(result.labels[result.predicted[place]])}."
+        why = f"The prompt is {sureness} sure of {quoted(result.labels[result.predicted[place]])}."
     shown = html('<p class="asked" role="status">{}</p>', excerpt(texts_of(result.data)[place], length=2_000))
     return join([shown, row(*answers, _answer(text, SKIPPED, "-", "Skip")), caption(f"{why} {_how_far(visit)}")])
 

@@ -67,7 +67,7 @@ def next_move(visit: Visit) -> Markup:
 
 def _layout() -> None:
     with gr.Column(elem_id="path", min_width=0):
-        text_field("names", "names", "", rows=0, placeholder="billing, late delivery, refund")
+        text_field("names", "names", "", rows=0, placeholder="For example: billing, late delivery, refund")
         panel("path-steps", "path-line", "making")
 
 
@@ -117,7 +117,7 @@ def _progress(visit: Visit, drawing: Drawing, job: Job, made: Made) -> Markup:
     else:
         doing, left = getattr(job.outcome, "stage", "Saving"), f"at most {total - done} s left"
     line = note(f"{doing}.", "busy", button("Stop", "stop-making"))
-    best = when(made.summary, caption(f"The best so far: {made.summary}"))
+    best = when(made.summary, caption(f"So far: {made.summary}"))
     return join([line, progress_bar(done, total, left + place_in_line(visit, job)), best])
 
 

@@ -42,7 +42,8 @@ def _start(visit: Visit, _value: str = "") -> Workspace:
 
 def _start_unasked(visit: Visit) -> Workspace:
     """A prompt that was made here never stands without them."""
-    return _start(visit) if visit.choices.tab == "evaluate" and making.latest(visit) else visit.workspace
+    is_due = visit.choices.tab == "evaluate" and making.latest(visit) and not making.running(visit)
+    return _start(visit) if is_due else visit.workspace
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:

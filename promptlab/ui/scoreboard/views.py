@@ -97,7 +97,7 @@ def _unflattered(visit: Visit, board: Board) -> Markup | None:
 
 def _on_picked(entry: Tried) -> str:
     tally = figures.tally_of(entry)
-    return f"On the rows for choosing, which were hard: {tally.right.sum()} of {tally.n}."
+    return f"{tally.right.sum()} of the {tally.n} used for choosing"
 
 
 def _margin(entry: Tried) -> Markup:
