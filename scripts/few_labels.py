@@ -76,6 +76,7 @@ def with_new_head(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int) 
 
 def main() -> None:
     torch.set_num_threads(usable_cores())
+    transformers.logging.set_verbosity_error()
     prompt, task, engine = Prompt.preset("snli"), find_task("snli"), Engine()
     alone = engine.complete(engine.measure(prompt, load_split(task, "test"), TEST_ROWS)).accuracy
     test = with_labels_of(prompt, load_split(task, "test")).take(np.arange(TEST_ROWS))

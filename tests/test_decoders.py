@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 import transformers as tf
 
-from promptlab import Lab, Prompt, PromptClassifier, PromptlabError
+from promptlab import Lab, Prompt, PromptClassifier
 from promptlab.cli import main
 from promptlab.datasets.task import default_task
 from promptlab.engine.top_tokens import top_tokens
-from promptlab.lessons.hiding import guess
 from promptlab.lessons.trace import trace
-from promptlab.lessons.vectors import compare_contexts
 from promptlab.model.spare import completed, hidden_elsewhere, load_spare
 from promptlab.scoring import softmax
 from promptlab.workbench.explain import Explanation
@@ -103,12 +101,7 @@ def test_the_race_does_without_the_writer_and_the_curve_runs(prompt, small_imdb,
     assert [point["shots"] for point in json.loads(capsys.readouterr().out)] == [0, 2]
 
 
-def test_sentences_are_explained_and_lessons_on_both_sides_say_what_they_need(engine, prompt):
+def test_sentences_are_explained(engine, prompt):
     explanation = Explanation(engine, prompt, "Dull. The cast was fine.")
     explanation.finish()
     assert explanation.without[0] == engine.score(prompt, "The cast was fine.")
-    model = engine.models.load(prompt.model)
-    with pytest.raises(PromptlabError, match="needs a masked model"):
-        guess(model, "The film", (4, 8))
-    with pytest.raises(PromptlabError, match="needs a masked model"):
-        compare_contexts(model, "film", "The film\nA film")

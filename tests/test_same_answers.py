@@ -11,6 +11,7 @@ import pytest
 
 from promptlab import Lab, Prompt, PromptClassifier, PromptlabError
 from promptlab.cli import main
+from promptlab.model.model_cache import SHARED_MODELS
 from promptlab.prompt.link import from_fragment
 from promptlab.serving.limits import Limits
 from promptlab.serving.services import Services
@@ -60,10 +61,10 @@ class Ways:
 
     def window(self, table, prompt):
         file = Path(self.afresh(table))
+        services = Services(Limits())
+        services.engine.models = SHARED_MODELS  # loading BERT for each window would take most of the time
         window = Window(
-            Responder(PromptSite(Services(Limits())), PAGE),
-            Limits(),
-            storage.dump(Workspace(Draft.of(prompt, OWN_DATA))),
+            Responder(PromptSite(services), PAGE), Limits(), storage.dump(Workspace(Draft.of(prompt, OWN_DATA)))
         )
         window.upload("upload", "rows.csv", file.read_bytes())
         return window

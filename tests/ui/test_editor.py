@@ -101,7 +101,7 @@ def test_the_chinese_preset_opens_on_the_chinese_task(window, loading):
 @pytest.mark.parametrize(
     ("rows", "offered"),
     [
-        ("Fine.\t1\nDull.\t0", {"baseline", "calibrated", "roberta", "roberta-large", "smollm", "sst2"}),
+        ("Fine.\t1\nDull.\t0", {"baseline", "calibrated", "roberta", "roberta-large", "built-words", "smollm", "sst2"}),
         ("很好看\tpositive\n很难看\tnegative", {"chinese", "chnsenticorp"}),
         ("Late.\tpost\nDear.\tprice", set()),
     ],
@@ -117,11 +117,9 @@ def test_a_files_next_move_follows_what_it_lacks(window):
     window.act("task", "own")
     assert "Next: bring your texts" in window["scoreboard"]
     window.upload("upload", "a.csv", b"text,label\nLate.,post\nDear.,price\n")
-    assert "Next: start from its labels" in window["scoreboard"]
-    window.upload("upload", "b.csv", tiny.reviews(50).to_csv(index=False).encode())
-    window.press("scoreboard", "Next: set 20% aside")
-    window.press("scoreboard", "Next: improve it")
-    assert window.workspace.choices.tab == "improve"
+    assert "Find a good prompt" in window["scoreboard"]
+    window.upload("upload", "b.csv", tiny.reviews(50)[["text"]].to_csv(index=False).encode())
+    assert window.press("scoreboard", "Next: name the labels").outbox.focus == "names-field"
 
 
 def test_the_bars_are_grouped_by_label_and_every_leading_label_has_one():

@@ -37,6 +37,13 @@ def test_a_lessons_text_follows_the_language_and_can_be_reset(window):
     assert window.fields["sentence"] == example
 
 
+def test_with_a_decoder_the_first_lesson_takes_a_masked_model(window, tiny_model, monkeypatch):
+    monkeypatch.setattr("promptlab.ui.learn.lesson.DEFAULT_MODEL", tiny_model())
+    window.act("model", tiny_model("llama"))
+    lesson(window, "pretraining")
+    window.until(lambda: f"The guesses of {tiny_model()}" in window["hiding"])
+
+
 def test_every_term_has_its_entry():
     ui = Path(promptlab.ui.__file__).parent
     sources = "".join(path.read_text(encoding="utf-8") for path in [*ui.rglob("*.html"), *ui.rglob("*.py")])

@@ -142,7 +142,7 @@ def test_a_figure_belongs_to_the_whole_prompt(evaluated, lab, prompt):
 def test_a_file_is_offered_a_share_and_a_small_one_gets_counts(window):
     window.act("task", "own")
     window.upload("upload", "mine.csv", tiny.reviews(50).to_csv(index=False).encode())
-    window.press("scoreboard", "Next: set 20% aside")
+    window.press("scoreboard", "Set 20% aside")
     assert re.match(r"10 texts used for choosing\d+ of 10right", scored(window))
     window.upload("upload", "texts.csv", tiny.reviews(50)[["text"]].to_csv(index=False).encode())
     window.act("share", "20")

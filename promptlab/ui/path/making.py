@@ -25,6 +25,7 @@ from promptlab.workbench.candidates import to_train
 
 _PURPOSE = "make"  # one at a time, because each ends in the editor
 _MOST_KEPT = 12
+_INTERRUPTED = "It was interrupted: the server restarted, or you started another."
 
 
 def latest(visit: Visit, tool: str | None = None) -> Made | None:
@@ -122,7 +123,7 @@ def follow(visit: Visit) -> Workspace:
     workspace, job, kept = visit.workspace, visit.job(_PURPOSE), []
     for made in workspace.made:
         if made.is_running and (job is None or job.due != made.started):
-            made = replace(made, is_running=False, problem="It was interrupted, because the server restarted.")
+            made = replace(made, is_running=False, problem=_INTERRUPTED)
         elif made.is_running and job:
             made = _with_outcome(made, job)
             is_unedited = made.source == visit.source and not made.editor.differences(visit.draft)

@@ -44,7 +44,7 @@ def test_the_first_releases_storage_two_windows_and_a_double_click(page):
     press(other, "Save as a trial")
     expect(trials(page)).to_have_count(3)
     page.get_by_role("button", name="Delete").first.dblclick(delay=300)
-    expect(page.locator("#deleted")).to_contain_text("Deleted: trial 1")
+    expect(page.locator("#deleted")).to_contain_text("Deleted: trial 3")
     page.reload()
     expect(trials(page)).to_have_count(2)
     expect(template(page)).to_have_value("Mine: [MASK]. [X]")

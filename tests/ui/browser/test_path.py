@@ -26,7 +26,7 @@ def test_names_give_a_prompt_keys_give_labels_and_the_shell_gives_the_same_predi
     press(page, "Find a good prompt")
     expect(page.locator("#making")).to_contain_text("going by the names alone", timeout=240_000)
     expect(page.locator("#scoreboard .main")).to_have_text("Next: label some rows", timeout=240_000)
-    expect(page.locator(".chip.main:visible")).to_have_count(1)
+    expect(page.locator("button.main:visible")).to_have_count(1)
 
     press(page, "Next: label some rows")
     asked, labelled = page.locator("#labelling .asked"), {}
