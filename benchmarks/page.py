@@ -108,10 +108,11 @@ def edits(page: Any) -> dict[str, list[float]]:
     results["template"] = timed(page, "template", [f"Truly {word}, it was [MASK]. [X]" for word in words], "#bars text")
     act(page, preset="calibrated")
     results["word"] = timed(page, "words", tables, "#bars text")
-    act(page, tab="evaluate")
+    page.get_by_role("tab", name="Evaluate").click()
     page.wait_for_selector("#matrix button")
     results["word, 25,000 reviews"] = timed(page, "words", tables, "#matrix button")
-    act(page, recompute="true", start="", tab="playground")
+    act(page, recompute="true", start="")
+    page.get_by_role("tab", name="Playground").click()
     during = [f"So {word}, it was [MASK]." for word in words]
     return results | {"template, during a run": timed(page, "template", during, "#bars text")}
 

@@ -27,7 +27,7 @@ from promptlab.model.learner import LABEL_SMOOTHING, LONGEST_GRADIENT, unfreeze
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair
 
-SHOTS = (16, 4, 64)
+SHOTS = (4, 16)
 SEEDS = (0, 1, 2)
 TEST_ROWS = 1_000
 _READ_AT_ONCE = 25
@@ -95,7 +95,7 @@ def main() -> None:
         points.append(point)
     about = {"version": 1, "task": task.id, "model": prompt.model, "template": str(prompt.template)}
     figures = {"test_rows": TEST_ROWS, "seeds": SEEDS, "prompt_alone": alone}
-    document = about | figures | {"points": sorted(points, key=lambda point: point["shots"])}
+    document = about | figures | {"points": points}
     (DATA / "few-labels.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
 

@@ -56,7 +56,7 @@ def build_parser() -> ArgumentParser:
 
     find = _command(commands, "build", "build:build", "find a good prompt, from the labels' names or labelled rows")
     find.add_argument("--labels", default="", metavar="NAMES", help='such as "billing,late delivery"')
-    find.add_argument("--minutes", type=positive, metavar="N", help="the time limit (default: 2 to 15, by the data)")
+    find.add_argument("--minutes", type=positive, metavar="N", help="the time limit (default: 2 to 14, by the data)")
     find.add_argument("--out", type=Path, required=True, metavar="OUT.json", help="the prompt, with its priors")
     find.add_argument("--json", action="store_true", help="print JSON")
     add_data_options(find)

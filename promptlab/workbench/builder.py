@@ -35,7 +35,7 @@ from promptlab.workbench.suggest import MOST_ROWS
 _LATER_ROUNDS = ((400, 2), (700, 1), (MOST_ROWS, 1))  # the rows, and how many candidates read them
 _ENOUGH_LABELS = 3  # rows a label, on average. With fewer, the other rows' labels are guessed
 _FEWEST_FOR_FIGURE = 10  # rows
-_CHARACTERS_A_MINUTE, _FEWEST_MINUTES, _MOST_MINUTES = 20_000, 2, 15
+_CHARACTERS_A_MINUTE, _FEWEST_MINUTES, _MOST_MINUTES = 20_000, 2, 14
 _FIRST_ROUND = 0.7  # of the time, after which no new candidate starts
 
 
