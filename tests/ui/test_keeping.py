@@ -108,10 +108,10 @@ def test_a_solved_exercise_stays_solved(window, real_model):
     window.act("preset", "baseline")
     window.act("tab", "learn")
     window.act("lesson", "exercises")
-    window.act("exercise", "two-words")
+    window.act("exercise", "tip-the-bias")
     window.act("words", [["wonderful", "positive"], ["awful", "negative"]])
     window.until(lambda: "Solved" in window["exercises"])
-    assert window.workspace.solved == ("two-words",)  # these words would also tip the bias
+    assert window.workspace.solved == ("tip-the-bias",)
     window.act("preset", "baseline")
     assert "Solved" in window.reopened()["exercises"]
 
