@@ -13,6 +13,7 @@ from promptlab.datasets.task import Task
 from promptlab.errors import PromptlabError
 from promptlab.prompt import Prompt
 from promptlab.prompt.chosen import Chosen
+from promptlab.prompt.labels import match_labels
 from promptlab.prompt.text import Pair, Text, text_bytes
 from promptlab.scoring import Ints
 
@@ -85,6 +86,10 @@ class Dataset:
     def divided(self, tuning_rows: Ints, test_rows: Ints) -> "Dataset":
         tuning = self.take(tuning_rows, name=f"{self.name}, tuning share", split="tuning", empty_rows=(), whole=self)
         return self.take(test_rows, name=f"{self.name}, test share", tuning=tuning if len(tuning) else None, whole=self)
+
+    def truth_as(self, labels: Sequence[str]) -> Ints:
+        """Its truth as indexes into other labels, which must include its own."""
+        return np.array([*match_labels(labels, self.labels, self.name), NO_LABEL])[self.truth]
 
     def counted_truth(self, chosen: Chosen | None) -> Ints:
         """For a test figure, a row whose label chose the prompt, or that was picked, counts as having none."""

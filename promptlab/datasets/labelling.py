@@ -12,7 +12,6 @@ import numpy as np
 from propcache import cached_property
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
-from promptlab.prompt.labels import match_labels
 from promptlab.scoring import Floats, softmax
 
 SKIPPED = ""  # as a label
@@ -61,9 +60,8 @@ class Labelling:
     @cached_property
     def counts(self) -> dict[str, int]:
         """How many rows of each label there are to learn from."""
-        known = self.data.tuning or self.data
-        places = np.array(match_labels(self.labels, known.labels, known.name), int)
-        found = np.bincount(places[known.truth[known.truth != NO_LABEL]], minlength=len(self.labels))
+        truth = (self.data.tuning or self.data).truth_as(self.labels)
+        found = np.bincount(truth[truth != NO_LABEL], minlength=len(self.labels))
         return dict(zip(self.labels, found.tolist(), strict=True))
 
     def is_open(self, row: int) -> bool:
@@ -103,7 +101,7 @@ class Labelling:
     def _with_labels(self, data: Dataset, texts: frozenset[bytes]) -> Dataset:
         if not texts:
             return replace(data, picked=self.picked)
-        truth = np.array([*match_labels(self.labels, data.labels, data.name), NO_LABEL])[data.truth]
+        truth = data.truth_as(self.labels)
         for text in texts:
             truth[data.rows_by_hash.get(text, [])] = self.labels.index(self.given[text])
         return replace(data, labels=self.labels, truth=truth, picked=self.picked)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.dataset import Dataset
 from promptlab.errors import PromptlabError
 from promptlab.prompt import DEFAULT_MODEL, Prompt
 from promptlab.prompt.labels import (
@@ -16,7 +16,6 @@ from promptlab.prompt.labels import (
     clean_label,
     labels_fit,
     list_labels,
-    match_labels,
     merge_synonyms,
     sort_labels,
 )
@@ -103,8 +102,7 @@ def with_names(data: Dataset, names: Sequence[str]) -> Dataset:
     if not labels_fit(labels, data.labels):
         lacking = list_labels([label for label in data.labels if label not in labels])
         raise PromptlabError(f"The names lack {lacking}, which rows of {data.name} have as their label.", "data")
-    places = np.array([*match_labels(labels, data.labels, data.name), NO_LABEL])
-    return replace(data, labels=labels, truth=places[data.truth])
+    return replace(data, labels=labels, truth=data.truth_as(labels))
 
 
 def split_list(names: str) -> list[str]:

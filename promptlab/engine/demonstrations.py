@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.errors import PromptlabError, quoted
 from promptlab.model.tokens import PromptTokenizer
 from promptlab.prompt import Prompt
-from promptlab.prompt.labels import match_labels
 from promptlab.prompt.text import Text, parts_of
 from promptlab.reporting.formatting import counted
 from promptlab.states.passes import opening
@@ -22,7 +21,7 @@ def with_drawn(tokenizer: PromptTokenizer, prompt: Prompt, tuning: Dataset, shot
     takes, and where those are too few, the shortest serve.
     """
     texts, generator = texts_of(tuning), np.random.default_rng(seed)
-    truth = np.array([*match_labels(prompt.labels, tuning.labels, tuning.name), NO_LABEL])[tuning.truth]
+    truth = tuning.truth_as(prompt.labels)
     limit = tokenizer.limit(prompt)
     room = limit // (shots * len(prompt.labels) + 2) - tokenizer.count(str(prompt.template))
 

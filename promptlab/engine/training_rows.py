@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import with_texts
 from promptlab.errors import PromptlabError, quoted
 from promptlab.prompt import Prompt
-from promptlab.prompt.labels import list_labels, match_labels
+from promptlab.prompt.labels import list_labels
 from promptlab.scoring import Ints
 
 
@@ -50,8 +50,7 @@ class TrainingRows:
 def with_labels_of(prompt: Prompt, data: Dataset) -> Dataset:
     """With its truth as indexes into the prompt's labels, and with its texts."""
     data = with_texts(data)
-    places = np.array([*match_labels(prompt.labels, data.labels, data.name), NO_LABEL])
-    return replace(data, labels=prompt.labels, truth=places[data.truth])
+    return replace(data, labels=prompt.labels, truth=data.truth_as(prompt.labels))
 
 
 def without(data: Dataset, other: Dataset) -> Dataset:

@@ -93,7 +93,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     elif job:
         drawing["making"] = note("The work on your earlier file goes on.", "busy", button("Stop", "stop-making"))
     elif not visit.choices.labelling:
-        drawing["making"] = join([_outcome(visit, made) if made else "", when(step == "find", _cost(visit))])
+        drawing["making"] = join([_outcome(visit, made) if made else "", _cost(visit) if step == "find" else ""])
 
 
 def _step(action: str, *, is_free: bool) -> Markup:
@@ -103,7 +103,8 @@ def _step(action: str, *, is_free: bool) -> Markup:
 def _cost(visit: Visit) -> Markup:
     with suppress(PromptlabError):  # the button says what is wrong
         builder = making.builder(visit)
-        first = when(builder.downloads, f" It downloads {' and '.join(builder.downloads)}, once.")
+        downloads = " and ".join(builder.downloads)
+        first = when(downloads, f" It downloads {downloads}, once.")
         time = counted(int(builder.minutes), "minute")
         return caption(f"Finding a prompt tries models, templates and words for up to {time}.{first}")
     return Markup()
