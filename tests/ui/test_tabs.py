@@ -203,6 +203,19 @@ def test_a_kept_entry_is_one_row_and_a_trial_joins_the_list_in_its_turn(evaluate
     assert all(percent(trial.accuracy) in evaluated["trials"] for trial in evaluated.workspace.trials)
 
 
+def test_built_words_are_not_called_better_on_the_rows_that_chose_them(evaluated):
+    window = evaluated
+    window.act("tab", "improve")
+    window.act("read-tuning")
+    window.until(lambda: "Build a verbalizer" in window["suggestions"] and window.workspace.history)
+    rows = list(dict.fromkeys(label for _, label in window.workspace.draft.words))
+    window.act("build-words")
+    assert list(dict.fromkeys(label for _, label in window.workspace.draft.words)) == rows
+    window.act("tab", "compare")
+    assert "Prompt 2 leads, but on the rows that chose it" in window["pair"]
+    assert "prompt 2. These rows chose it, so they flatter it." in window["trials"]
+
+
 def test_trials_alone_can_be_reported(evaluated, tmp_path):
     evaluated.act("save-trial")
     evaluated.act("template", "No blank")

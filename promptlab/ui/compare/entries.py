@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.errors import PromptlabError
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, held_out_accuracy
 from promptlab.scoring import Ints
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import OWN_DATA, Tried
@@ -34,6 +34,11 @@ class Entry:
     @property
     def is_estimate(self) -> bool:
         return bool(self.tried and not self.tried.exact)
+
+    @property
+    def is_in_sample(self) -> bool:
+        """Whether its prompt was fitted to the rows that it was measured on. No test can vouch for a lead there."""
+        return self.is_tuning and held_out_accuracy(self.prompt) is not None
 
 
 def all_entries(visit: Visit) -> list[Entry]:

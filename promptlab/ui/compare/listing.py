@@ -79,7 +79,9 @@ def _best(visit: Visit, entries: list[Entry]) -> Markup:
     if found is None or len(by_tried) < 2:
         return note("None is called best until it has an exact figure.") if len(by_tried) > 1 else Markup()
     leader, lead = by_tried[found[0]], "It is the only one with an exact figure."
-    if second := found[1] and by_tried[found[1]]:
+    if leader.is_in_sample:
+        lead = "These rows chose it, so they flatter it."
+    elif second := found[1] and by_tried[found[1]]:
         is_noise = Comparison.of(second.tally, leader.tally).is_noise
         lead = f"Its lead over {second.name.lower()} {'could be' if is_noise else 'is more than'} luck."
     is_in_editor = visit.prompt and visit.prompt.same_as(leader.prompt)
@@ -104,11 +106,12 @@ def _row(entry: Entry, *, is_ticked: bool) -> list[object]:
     hint = f"95% interval {interval(tally.interval)}" + (f"; F1 {percent(trial.f1)}" if trial else "")
     amount = figures.headline(entry.tried) if entry.tried and not trial else html("<b>{}</b>", percent(tally.accuracy))
     figure = html('<span title="{}">{}</span>', hint, amount)
+    remark = figures.difference(difference) if difference else interval(tally.interval)
     keep = button("Keep", "make-trial", entry.id, hint="As a trial, which stays until you delete it")
     return [
         toggle(entry.name, "pick", entry.id, pressed=is_ticked, hint="Compare this one"),
         two_lines(html("<code>{}</code>", shortened(str(entry.prompt.template), 80)), _about(entry)),
-        two_lines(figure, figures.difference(difference) if difference else interval(tally.interval)),
+        two_lines(figure, "on rows that chose it" if entry.is_in_sample else remark),
         two_lines(counted(tally.n, "row" if entry.is_tuning else "test row"), entry.data),
         row(button("Use", "go-back", entry.id), button("Delete", "delete", entry.id) if trial else keep),
     ]

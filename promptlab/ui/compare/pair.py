@@ -24,7 +24,7 @@ def side_by_side(visit: Visit, first: Entry, second: Entry) -> Markup:
     flipped = note("To read the texts that flipped, choose their task or file.")
     if data and data.texts:
         flipped = _flipped(result, data, names, visit.choices.flips)
-    return _finding(result, *map(str.lower, names)) + rough + differing + flipped
+    return _finding(result, first, second) + rough + differing + flipped
 
 
 def _compared(visit: Visit, first: Entry, second: Entry) -> tuple[Comparison | None, Dataset | None]:
@@ -34,11 +34,15 @@ def _compared(visit: Visit, first: Entry, second: Entry) -> tuple[Comparison | N
     return Comparison.of(first.tally, second.tally) if first.data_id == second.data_id else None, None
 
 
-def _finding(result: Comparison, first: str, second: str) -> Markup:
-    reasons = html("{} That is {}.", result.reasons(first, second), term("McNemar's test", "noise"))
+def _finding(result: Comparison, first: Entry, second: Entry) -> Markup:
+    names, leader = (first.name.lower(), second.name.lower()), second if result.difference > 0 else first
     figures = html("{} → <b>{}</b>, on the {:,} texts that both have read.", *map(percent, result.accuracies), result.n)
     pattern = '<div class="finding"><h2>{}</h2><p>{}</p>{}</div>'
-    return html(pattern, result.verdict(first, second), figures, details("How sure is that?", note(reasons)))
+    if leader.is_in_sample and not result.is_noise:
+        advice = note("That flatters it. For a fair comparison, save both as trials on test rows in Evaluate.")
+        return html(pattern, f"{leader.name} leads, but on the rows that chose it", figures, advice)
+    reasons = html("{} That is {}.", result.reasons(*names), term("McNemar's test", "noise"))
+    return html(pattern, result.verdict(*names), figures, details("How sure is that?", note(reasons)))
 
 
 def _flipped(result: Comparison, data: Dataset, names: tuple[str, str], shown: int) -> Markup:

@@ -42,7 +42,9 @@ def _build(visit: Visit, _value: str) -> Workspace:
     chosen = built.chosen
     if chosen and visit.task.is_public:  # a task's tuning rows are never among its test rows
         chosen = replace(chosen, rows="")
-    return visit.workspace.edit(words=built.words.pairs, rule=built.rule, calibration=built.calibration, chosen=chosen)
+    labels = [label for _, label in visit.read_prompt().words.pairs]  # so that the table's rows stay in their order
+    words = tuple(sorted(built.words.pairs, key=lambda pair: labels.index(pair[1])))
+    return visit.workspace.edit(words=words, rule=built.rule, calibration=built.calibration, chosen=chosen)
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
