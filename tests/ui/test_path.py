@@ -134,6 +134,13 @@ def test_every_label_of_a_partly_labelled_file_is_used_and_the_figure_is_cross_v
     window.until(lambda: "5-fold cross-validation" in window["rivals"])
 
 
+def test_a_model_that_learned_every_labelled_row_has_no_accuracy_and_the_way_to_one_is_named(bring):
+    window = bring(ROWS)
+    move_on(window, "Find a good prompt", "Next: train it")
+    move_on(window, "Next: train it", "Next: download predictions")
+    assert "No labelled row is left to test on.For that, set rows aside" in window["scoreboard"]
+
+
 def test_an_edit_during_the_search_stays_and_the_found_prompt_is_offered(bring):
     window = bring(ROWS)
     with window.services.jobs._changed:  # so that the search is still under way

@@ -71,7 +71,7 @@ def _tiles(figures: Figures) -> Markup:
 
 def _no_accuracy(figures: Figures) -> str:
     if figures.held_out is None:
-        return "With no true labels to test on, there is no accuracy."
+        return "With no labelled rows to test on, there is no accuracy."
     return f"Cross-validated on the rows that chose it, the accuracy is {percent(figures.held_out)}."
 
 

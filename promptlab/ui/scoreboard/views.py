@@ -88,6 +88,8 @@ def _unflattered(visit: Visit, board: Board) -> Markup | None:
         return None
     on_picked = _on_picked(board.current) if board.current and not is_trained else ""
     result = visit.evaluation if visit.choices.split == "test" else None
+    if result and result.metrics is None and not data.picked:
+        return _score("", "No labelled row is left to test on.", "For that, set rows aside before you find a prompt.")
     if result is None or result.metrics is None:
         return _score("", "An accuracy needs predictions for labelled rows that were held back.", on_picked)
     tally = Tally.of(result)
