@@ -44,7 +44,9 @@ def _read(kind: str, string: str) -> object:
         return join(html('<span class="read-special">{}</span>', part) if place % 2 else part for place, part in parts)
     if len(string) <= 3 * _ENDS:
         return string
-    return join([string[:_ENDS], details("…", join([string[_ENDS:-_ENDS]])), string[-_ENDS:]])
+    start, end = string[:_ENDS], string[-_ENDS:]
+    start, end = start.rsplit(" ", 1)[0], end.split(" ", 1)[-1]  # whole words
+    return join([start, details("…", join([string[len(start) : len(string) - len(end)]])), end])
 
 
 def guesses(blank: TopTokens, labels: tuple[str, ...]) -> Markup:
