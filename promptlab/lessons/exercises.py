@@ -10,9 +10,9 @@ from promptlab.errors import quoted
 from promptlab.prompt import Prompt, describe
 from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import counted, percent
-from promptlab.states.estimate import MOST_ROWS
 
 _MOST_TO_PUT_BACK = 2  # settings; beyond that, starting from the preset is easier
+_ROWS_FOR_AN_ORDER = 80  # each order needs a pass of its own, and a student waits for it
 
 
 @dataclass(frozen=True)
@@ -80,16 +80,15 @@ def _sees_through(engine: Engine, prompt: Prompt) -> Outcome:
 
 
 def _is_misled(engine: Engine, prompt: Prompt) -> Outcome:
-    """It goes by the Scoreboard's rows, which the page reads by itself."""
+    """It goes by the first of the Scoreboard's rows, which the page reads by itself."""
     if sorted(prompt.demonstrations) != sorted(preset("smollm").prompt.demonstrations):
         return Outcome(False, "Keep the same eight demonstrations, with their labels.")
-    measurement = engine.measure(prompt, engine.dataset(find_task("sst2"), "tuning"), MOST_ROWS)
+    measurement = engine.measure(prompt, engine.dataset(find_task("sst2"), "tuning"), _ROWS_FOR_AN_ORDER)
     if not (measurement.is_complete and (result := measurement.result()) and result.accuracy is not None):
         return Outcome(False, "The Scoreboard is still reading.")
     label, count = max(result.distribution.items(), key=lambda item: item[1])
-    return Outcome(
-        result.accuracy < 0.55, f"{percent(result.accuracy)}, and {count} of {result.rows} are called {label}."
-    )
+    finding = f"{percent(result.accuracy)} of {result.rows} sentences, and {count} of them are called {label}."
+    return Outcome(result.accuracy < 0.55, finding)
 
 
 EXERCISES = (

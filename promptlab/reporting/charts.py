@@ -104,26 +104,15 @@ def score_histogram(scores: Floats, groups: Ints, names: Sequence[str], title: s
         )
         for index, (name, colour) in enumerate(colours(names).items())
     ]  # fmt: skip
-    figure = _figure(
+    at_zero = {"type": "line", "x0": 0, "x1": 0, "y0": 0, "y1": 1, "yref": "paper"}
+    return _figure(
         bars,
         height=290,
         barmode="overlay",
         bargap=0.04,
-        xaxis={"title": {"text": escape(title, quote=False)}},
+        xaxis=_titled(title),
         yaxis={},
-    )
-    return figure.update_layout(
-        shapes=[
-            {
-                "type": "line",
-                "x0": 0,
-                "x1": 0,
-                "y0": 0,
-                "y1": 1,
-                "yref": "paper",
-                "line": {"color": _INK, "dash": "dash"},
-            }
-        ],
+        shapes=[at_zero | {"line": {"color": _INK, "dash": "dash"}}],
         annotations=[{"text": "threshold", "x": 0, "y": 1, "yref": "paper", "xanchor": "right", "showarrow": False}],
     )
 
@@ -149,20 +138,23 @@ def learning_curves(
     return _accuracy_chart(lines, sizes, title)
 
 
-def accuracy_dots(series: Mapping[str, Mapping[str, Sequence[float]]]) -> go.Figure:
-    """Two series with the same rows, and in each row a dot for each accuracy."""
+def accuracy_dots(series: Mapping[str, Mapping[str, Sequence[float]]], ringed: tuple[str, int] | None) -> go.Figure:
+    """Two series with the same rows, and in each row a dot for each accuracy. `ringed` is a row, and a place in it."""
     dots = []
-    for (name, rows), colour, symbol, shift in zip(series.items(), _PALETTE[2:], _SYMBOLS, (-0.16, 0.16), strict=False):
-        places = [place + shift for place, values in enumerate(rows.values()) for _ in values]
+    for (name, rows), colour, symbol, shift in zip(series.items(), _PALETTE[2:], _SYMBOLS, (-0.18, 0.18), strict=False):
+        points = [(row, place) for row, values in rows.items() for place in range(len(values))]
+        sizes = [19 if point == ringed else 11 for point in points]
+        rings = {"color": "#6366f1", "width": [3 if point == ringed else 0 for point in points]}
         dots.append(
             go.Scatter(
-                x=[value for values in rows.values() for value in values], y=places, name=name, mode="markers",
-                marker={"color": colour, "symbol": symbol, "size": 10, "opacity": 0.8},
-                hovertemplate="%{x:.1%}<extra></extra>",
+                x=[rows[row][place] for row, place in points], y=[list(rows).index(row) + shift for row, _ in points],
+                name=name, mode="markers", hovertemplate="%{x:.1%}<extra></extra>",
+                marker={"color": colour, "symbol": symbol, "size": sizes, "opacity": 0.85, "line": rings},
             )
         )  # fmt: skip
-    shares = {"tickformat": ".0%", "showgrid": True, "gridcolor": _GRID}
-    return _figure(dots, height=210, showlegend=True, xaxis=shares, yaxis=_categories(list(rows), reverse=True))
+    between_rows = {"tickvals": [row + 0.5 for row in range(len(rows))], "showgrid": True, "gridcolor": _GRID}
+    names = _categories(list(rows), reverse=True) | {"minor": between_rows}
+    return _figure(dots, height=210, showlegend=True, xaxis={"tickformat": ".0%"}, yaxis=names)
 
 
 def few_label_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[tuple[float, float] | None]]) -> go.Figure:
@@ -181,9 +173,11 @@ def few_label_curves(sizes: Sequence[int], curves: Mapping[str, Sequence[tuple[f
 
 
 def _accuracy_chart(lines: Sequence[go.Scatter], sizes: Sequence[int], title: str) -> go.Figure:
-    labels = _categories([f"{size:,}" for size in sizes]) | {"title": {"text": title}}
-    shares = {"tickformat": ".0%", "showgrid": True, "gridcolor": _GRID, "title": {"text": "Accuracy"}}
-    return _figure(lines, height=290, showlegend=True, xaxis=labels, yaxis=shares)
+    labels = _categories([f"{size:,}" for size in sizes]) | _titled(title)
+    shares = (
+        {"tickformat": ".0%", "showgrid": True, "gridcolor": _GRID} | _titled("Accuracy") | {"ticklabelstandoff": 6}
+    )
+    return _figure(lines, height=270, showlegend=True, xaxis=labels, yaxis=shares)
 
 
 def _confusion_matrix(counts: Ints, labels: Sequence[str]) -> go.Figure:
@@ -202,14 +196,18 @@ def _confusion_matrix(counts: Ints, labels: Sequence[str]) -> go.Figure:
     return _figure(
         [cells],
         height=min(720, max(290, 90 + 42 * len(labels))),
-        xaxis=_categories(labels) | {"title": {"text": "Predicted", "standoff": 8}, "side": "top"},
-        yaxis=_categories(labels, reverse=True) | {"title": {"text": "True label", "standoff": 8}},
+        xaxis=_categories(labels) | _titled("Predicted") | {"side": "top"},
+        yaxis=_categories(labels, reverse=True) | _titled("True label"),
     )
 
 
 def _plain(text: str) -> str:
     """Plotly reads tags in its labels."""
     return escape(text if len(text) <= 24 else f"{text[:23]}…", quote=False)
+
+
+def _titled(text: str) -> dict[str, Any]:
+    return {"title": {"text": escape(text, quote=False), "standoff": 10, "font": {"size": 15}}}
 
 
 def _categories(names: Sequence[str], *, reverse: bool = False) -> dict[str, Any]:

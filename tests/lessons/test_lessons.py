@@ -164,5 +164,7 @@ def test_each_exercise_starts_unsolved_can_be_solved_and_allows_no_other_change(
 def test_only_another_order_solves_the_exercise_on_demonstrations(engine, real_model):
     exercise = EXERCISES[5]
     real_model(exercise.start.model)
-    assert exercise.check(engine, exercise.start).finding.startswith("79.0%")
+    positive_first = arrangements("english")["Eight"][2]
+    engine.complete(engine.measure(positive_first, engine.dataset(find_task("sst2"), "tuning"), 80))
+    assert [exercise.check(engine, prompt).solved for prompt in (exercise.start, positive_first)] == [False, True]
     assert "Keep the same eight" in exercise.check(engine, arrangements("english")["Eight, flipped"][0]).finding

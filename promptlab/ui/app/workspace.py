@@ -176,9 +176,7 @@ class Choices:
     few_shots: int = 16
     chat_message: str | None = None
     chat_reply: tuple[str, tuple[int, ...]] = ("", ())  # a message, and the tokens that were chosen as its reply
-    typed_in: dict[str, str] = field(
-        default_factory=dict
-    )  # for each of the lessons' fields, the prompt's language then
+    typed_in: dict[str, str] = field(default_factory=dict)  # the prompt's language when each lesson's field was typed
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ _METHODS = {"prompt": "Through the prompt", "head": "A new head"}
 
 def _layout() -> None:
     prose("few-labels")
+    panel("few-shots")
     plot("few-labels")
     panel("few-labels-figures")
 
@@ -45,9 +46,9 @@ def _result(visit: Visit, drawing: Drawing) -> Markup:
         f"{figures['model']} on {figures['test_rows']:,} SNLI test pairs. A point is the mean over "
         f"{len(figures['seeds'])} seeds, each with its own draw of labels; its bar goes from the worst to the best."
     )
-    chips = row("Labels a class:", *(toggle(one, "few_shots", one, pressed=one == shots) for one in points))
+    drawing["few-shots"] = row("Labels a class:", *(toggle(n, "few_shots", n, pressed=n == shots) for n in points))
     head = [f"Published by {published['source']}, {published['shots']} a class", *_METHODS.values()]
-    return caption(scope) + chips + said + table(head, rows)
+    return said + caption(scope) + table(head, rows)
 
 
 FEW_LABELS = Part(

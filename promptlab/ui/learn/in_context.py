@@ -1,6 +1,7 @@
 """Lesson 7: demonstrations, their order and their labels. Its buttons put each of the chart's prompts in the editor."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from markupsafe import Markup
 
@@ -11,7 +12,7 @@ from promptlab.reporting import charts
 from promptlab.reporting.formatting import percent
 from promptlab.ui.app.remarks import NO_PROMPT, label_tag
 from promptlab.ui.app.visit import Visit
-from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.app.workspace import Draft, Workspace
 from promptlab.ui.editor.presets import draft_of, put
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
@@ -25,15 +26,17 @@ _CALIBRATIONS = {"none": "Not calibrated", "sample": "Calibrated"}
 
 def _layout() -> None:
     prose("in-context")
+    panel("arrangements")
     plot("orders")
     panel("orders-figures", "in-context")
 
 
 def _in_editor(visit: Visit) -> tuple[str, int] | None:
-    """The set and the order whose demonstrations the editor has."""
+    """The set and the order that the editor has, under any calibration."""
+    draft = visit.draft
     for name, prompts in arrangements(visit.language).items():
         for order, one in enumerate(prompts):
-            if (one.model, one.demonstrations) == (visit.draft.model, visit.draft.demonstrations):
+            if not Draft.of(one, draft.task).differences(replace(draft, calibration="none")):
                 return name, order
     return None
 
@@ -49,15 +52,33 @@ def _between(accuracies: Sequence[float]) -> str:
     return " to ".join(dict.fromkeys([percent(min(accuracies)), percent(max(accuracies))]))
 
 
-def _draw_figures(drawing: Drawing) -> None:
+def _draw_choices(visit: Visit, drawing: Drawing, current: tuple[str, int] | None) -> None:
+    sets, (name, order) = arrangements(visit.language), current or ("", 0)
+    chips = [toggle(one, "arrangement", one, pressed=one == name) for one in sets]
+    if name and len(sets[name]) > 1:
+        chips += [
+            button("Another order", "arrangement", name, kind="repeats"),
+            caption(f"{order + 1} of {len(sets[name])}"),
+        ]
+    model = sets["None"][0].model
+    other_model = caption(f"No listed decoder knows this language, so these go to {model}. The chart is not about it.")
+    is_charted = model == shipped("in-context")["model"]
+    drawing["arrangements"] = row("Put in the editor:", *chips) + when(not is_charted, other_model)
+
+
+def _draw_figures(drawing: Drawing, ringed: tuple[str, int] | None) -> None:
+    """The editor's order has its figures at once, while the Scoreboard is still measuring it."""
     figures = shipped("in-context")
     series = {
         title: {name: [one[calibration] for one in orders] for name, orders in figures["sets"].items()}
         for calibration, title in _CALIBRATIONS.items()
     }
-    drawing.plots["orders"] = charts.accuracy_dots(series)
+    drawing.plots["orders"] = charts.accuracy_dots(series, ringed)
     plain, calibrated = ({name: _between(values) for name, values in rows.items()} for rows in series.values())
     scope = f"The accuracy of {figures['model']} on {figures['tuning_rows']} SST-2 sentences. Each dot is one order."
+    if ringed:
+        own = figures["sets"][ringed[0]][ringed[1]]
+        scope += f" The ringed one is the editor's: {percent(own['none'])}, and {percent(own['sample'])} calibrated."
     drawing["orders-figures"] = caption(scope) + finding(
         "With none it gets {}. The same eight give <b>{}</b> by their order alone, and {} once calibrated. "
         "With all their labels flipped, the calibrated prompt gets <b>{}</b>.",
@@ -66,25 +87,16 @@ def _draw_figures(drawing: Drawing) -> None:
 
 
 def _result(visit: Visit, drawing: Drawing) -> Markup:
-    _draw_figures(drawing)
-    sets, current = arrangements(visit.language), _in_editor(visit)
-    name, order = current or ("", 0)
-    chips = [toggle(one, "arrangement", one, pressed=one == name) for one in sets]
-    if name and len(sets[name]) > 1:
-        chips += [
-            button("Another order", "arrangement", name, kind="repeats"),
-            caption(f"{order + 1} of {len(sets[name])}"),
-        ]
-    lines = row(html("<b>{}</b>", "Put in the editor:"), *chips)
-    if (model := sets["None"][0].model) != shipped("in-context")["model"]:
-        lines += caption(f"No listed decoder knows this language, so these go to {model}. The chart is not about it.")
+    current = _in_editor(visit)
+    _draw_choices(visit, drawing, current)
+    _draw_figures(drawing, current if visit.draft.model == shipped("in-context")["model"] else None)
     if current is None or visit.prompt is None:
-        return lines + when(current, NO_PROMPT)
+        return NO_PROMPT if current else Markup()
     prompt = visit.prompt.replace(calibration="none")
     score = visit.engine.score(prompt, visit.text)
     tag = label_tag(score.label, charts.colours(prompt.labels)[score.label])
     answer = html("<p>Not calibrated, it answers <b>{}</b> at {}.</p>", tag, percent(score.probability))
-    return lines + reading(top_tokens(visit.engine, prompt, visit.text), score, visit.task.noun) + answer
+    return reading(top_tokens(visit.engine, prompt, visit.text), score, visit.task.noun) + answer
 
 
 IN_CONTEXT = Part(

@@ -9,20 +9,29 @@ from promptlab.errors import PromptlabError
 from promptlab.lessons.shipped import shipped
 from promptlab.model.checkpoint import short_name
 from promptlab.prompt import DEFAULT_MODEL
+from promptlab.prompt.presets import preset
 from promptlab.reporting import charts
 from promptlab.reporting.formatting import percent
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, note
+from promptlab.ui.framework.markup import note, row, toggle
 from promptlab.ui.framework.part import Part
 from promptlab.ui.learn.lesson import drawn_in, finding, prose
+
+_PRESETS = {"baseline": "The first prompt", "calibrated": "The calibrated one"}
 
 
 def _layout() -> None:
     prose("paradigms")
+    panel("paradigm-prompts")
     plot("curves")
     panel("paradigms")
+
+
+def _offer(visit: Visit, name: str) -> Markup:
+    is_in_editor = bool(visit.prompt and visit.prompt.same_as(preset(name).prompt))
+    return toggle(_PRESETS[name], "lesson-preset", name, pressed=is_in_editor)
 
 
 def _own_accuracy(visit: Visit, rows: int) -> float | None:
@@ -38,6 +47,7 @@ def _own_accuracy(visit: Visit, rows: int) -> float | None:
 def _result(visit: Visit, drawing: Drawing) -> Markup:
     figures = shipped("paradigms")
     sizes, curves, rows = figures["sizes"], figures["curves"], figures["test_rows"]
+    drawing["paradigm-prompts"] = row("Put in the editor:", *(_offer(visit, name) for name in _PRESETS))
     own = _own_accuracy(visit, rows)
     name, accuracy = ("The calibrated preset", figures["calibrated"]) if own is None else ("Your prompt", own)
     runs = {paradigm: [[one] for one in curve] for paradigm, curve in curves.items()}
@@ -50,7 +60,7 @@ def _result(visit: Visit, drawing: Drawing) -> Markup:
     if own is not None:
         return said
     lack = "Your prompt takes its place if it is on BERT, and Evaluate has run it on these IMDB reviews."
-    return said + note(lack, "info", button("Use baseline", "lesson-preset", "baseline"))
+    return said + note(lack)
 
 
 PARADIGMS = Part("3 Paradigms", _layout, drawn_in("paradigms", _result))

@@ -47,7 +47,7 @@ def _result(visit: Visit, _drawing: Drawing) -> Markup:
             "<b>The model gives a logit</b> to all {:,} tokens. Less Z, the log of their summed exponentials, that is "
             "a log-probability.{}{}",
             found.vocabulary,
-            when(found.priors, " Less the word's prior, it is the word's score."),
+            " Less the word's prior, it is the word's score." if found.priors else " It is the word's score.",
             _words(found, palette),
         ),
         html(

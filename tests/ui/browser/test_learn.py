@@ -50,6 +50,9 @@ def test_the_lessons_from_first_to_last(page, lab, real_model):
     expect(page.locator("#curves .scatterlayer .trace")).to_have_count(4)
     baseline = lab.evaluate(Prompt.preset("baseline"), limit=1000)
     expect(page.locator("#paradigms .finding")).to_contain_text(percent(baseline.accuracy))
+    press(page, "The calibrated one")
+    expect(page.locator("#paradigms .finding")).to_contain_text("Your prompt gets 71.4%")
+    press(page, "The first prompt")
 
     open_tab(page, "4 One prediction")
     expect(page.locator("#steps")).to_contain_text("The top-word rule")
@@ -101,3 +104,18 @@ def test_the_lessons_speak_chinese_with_the_chinese_model(page, real_model):
     choose(page, "Task", "ChnSentiCorp")
     expect(page.locator(".heat:visible th b")).to_have_text(["苹果"] * 4)
     expect(page.locator(".heat:visible tbody td")).to_have_text(["1.00"] * 16)
+
+
+def test_an_order_has_its_figure_at_once_and_the_scoreboard_stays_in_view_while_it_is_changed(page, real_model):
+    real_model("SmolLM2-135M-Instruct")
+    open_tab(page, "Learn")
+    open_tab(page, "7 In-context learning")
+    press(page, "Eight")
+    expect(page.locator("#orders-figures")).to_contain_text("the editor's: 79.0%, and 90.5% calibrated")
+    expect(page.locator("#scoreboard .score > b")).to_have_text("79.0%")
+    unfold(page, "Demonstrations")
+    page.get_by_text("Save and share").scroll_into_view_if_needed()
+    press(page, "Move demonstration 8 up")
+    expect(page.locator("#orders-figures")).not_to_contain_text("the editor's")
+    assert page.locator("#editor").evaluate("editor => editor.scrollTop") > 0
+    expect(page.locator("#scoreboard .score")).to_be_in_viewport(ratio=1)
