@@ -99,7 +99,7 @@ def tasks() -> dict[str, Task]:
     found: dict[str, Task] = {}
     for path in [*shipped, *sorted((cache_folder() / "tasks").glob("[!.]*.json"))]:
         if path.stem in found:
-            raise PromptlabError(f"The task file {path} has the name of a shipped task. Rename it.", "data")
+            raise PromptlabError(f"The task file {path.name} has the name of a shipped task. Rename it.", "data")
         found[path.stem] = _read_task(path, path.stat().st_mtime_ns)
     return found
 
@@ -134,9 +134,11 @@ def _read_task(path: Path, _modified: int) -> Task:
     except ValidationError as error:
         fault = error.errors()[0]
         cause = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-    except (OSError, ValueError) as error:
+    except OSError as error:
+        cause = str(error.strerror)
+    except ValueError as error:
         cause = str(error)
-    raise PromptlabError(f"The task file {path} cannot be used: {cause}.", "data")
+    raise PromptlabError(f"The task file {path.name} cannot be used: {cause}.", "data")
 
 
 def _completed(task: Task) -> Task:

@@ -71,7 +71,7 @@ def test_a_shipped_task(name, tmp_path, monkeypatch):
     ],
 )
 def test_a_wrong_task_file_is_named(own_cache, change, message):
-    with pytest.raises(PromptlabError, match=f"sixth.json cannot be used.*{message}"):
+    with pytest.raises(PromptlabError, match=f"^The task file sixth.json cannot be used.*{message}"):
         add_task(own_cache, SIXTH | change)
 
 
