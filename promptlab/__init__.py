@@ -1,4 +1,4 @@
-"""Cloze prompting: a template and a few label words turn a masked language model into a classifier.
+"""Cloze prompting: a template and a few label words turn a language model into a classifier.
 
 The names in `__all__` are the public interface. The modules behind them are not.
 """
