@@ -19,7 +19,8 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.file import IN_FOLDER
 from promptlab.reporting.formatting import counted, duration, interval
 from promptlab.workbench.candidates import to_train
-from promptlab.workbench.rivals import FOLDS, Rivals
+from promptlab.workbench.rivals import Rivals
+from promptlab.workbench.suggest import FOLDS
 
 
 def train(options: Namespace) -> None:

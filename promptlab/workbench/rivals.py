@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
+from promptlab.datasets.starting import as_words
 from promptlab.engine.training_rows import with_labels_of, without
 from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError
@@ -20,9 +21,9 @@ from promptlab.prompt.language import CHINESE
 from promptlab.prompt.text import Text, parts_of
 from promptlab.reporting.formatting import percent
 from promptlab.scoring import Ints
+from promptlab.workbench.suggest import folds_of
 
 TITLES = {"majority": "The commonest label", "tfidf": "TF-IDF", "embeddings": "Sentence embeddings"}
-FOLDS = 5
 _WORD = rf"{CHINESE.pattern}|\b\w\w+\b"
 _TEXTS_A_STEP = 25
 
@@ -81,12 +82,13 @@ class Rivals(Work):
         sets = [_labelled(with_labels_of(prompt, data)) for data in (known, scored) if data is not None]
         if len(sets) == 2:
             sets[1] = without(sets[1], sets[0])
-        self._names = [label.replace("_", " ") for label in prompt.labels]
+        self._names = [as_words(label) for label in prompt.labels]
         self._texts = [text for data in sets for text in joined(texts_of(data))]
         self._hashes = [text for data in sets for text in data.hashes]
         self._truth = np.concatenate([data.truth for data in sets])
         self.outcome = RivalFigures(0 if known is None else len(sets[0]), len(sets[-1]), scored is None)
-        if not self.outcome.n or (scored is None and len(set(self._hashes)) < 2):
+        self._folds = folds_of(self._truth, self._hashes)
+        if not self.outcome.n or (scored is None and len(set(self._folds)) < 2):
             raise PromptlabError("The rivals need labelled rows to be scored on.", "data")
         self._embedded = 0
 
@@ -136,16 +138,13 @@ class Rivals(Work):
         return float(np.concatenate(right).mean())
 
     def _splits(self) -> Iterator[tuple[Ints, Ints]]:
-        """The rows to learn from and the rows to score. Folds share out each label evenly, and keep copies together."""
+        """The rows to learn from and the rows to score. The folds are made like the prompt's own."""
         rows = np.arange(len(self._truth))
         if not self.outcome.cross_validated:
             yield rows[: self.outcome.labelled], rows[self.outcome.labelled :]
             return
-        by_label = dict.fromkeys(self._hashes[row] for row in np.argsort(self._truth, kind="stable"))
-        place = {text: index for index, text in enumerate(by_label)}
-        folds = np.array([place[text] % FOLDS for text in self._hashes])
-        for fold in np.unique(folds):
-            yield rows[folds != fold], rows[folds == fold]
+        for fold in np.unique(self._folds):
+            yield rows[self._folds != fold], rows[self._folds == fold]
 
 
 def _labelled(data: Dataset) -> Dataset:

@@ -26,7 +26,7 @@ from promptlab.workbench.word_lists import is_fit_to_offer, is_fragment
 MOST_ROWS = 1_000
 FEWEST_ROWS = 4
 POOL = 50
-_FOLDS = 5
+FOLDS = 5
 _WORD = re.compile(rf"{CHINESE.pattern}|[^\W\d_]{{2,}}")
 # Rare tokens can separate the classes by accident, and make a verbalizer that nobody can read.
 _LIKELY_TOKENS = 3_000
@@ -36,7 +36,6 @@ _LIKELY_TOKENS = 3_000
 class Suggestion:
     word: str
     id: int
-    strength: float  # a correlation, from -1 to 1
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Check:
     def __str__(self) -> str:
         figures = (
             f"Words that are built this way get {percent(self.cross_validated)} on tuning rows that did not choose "
-            f"them ({_FOLDS}-fold cross-validation)."
+            f"them ({FOLDS}-fold cross-validation)."
         )
         flattery = f"The {percent(self.where_chosen)} on the rows that chose them flatters them."
         return f"{figures} {flattery}" if self.is_overfitted else figures
@@ -127,9 +126,7 @@ class Suggester:
         for place, label in enumerate(prompt.labels):
             own = np.flatnonzero((correlation.argmax(axis=1) == place) & (correlation[:, place] > 0))
             best = own[np.argsort(-correlation[own, place], kind="stable")][:POOL]
-            ranking[label] = [
-                Suggestion(words[ids[row]], int(ids[row]), float(correlation[row, place])) for row in best
-            ]
+            ranking[label] = [Suggestion(words[ids[row]], int(ids[row])) for row in best]
         return ranking
 
     def build(self, size: int = 10, check: Check | None = None) -> Prompt:
@@ -196,7 +193,7 @@ class Suggester:
 
 def folds_of(truth: Ints, text_hashes: Sequence[bytes]) -> Ints:
     """Each row's fold. The labels are spread evenly over the folds, and copies of a text stay together."""
-    folds = np.argsort(np.argsort(truth, kind="stable")) % _FOLDS
+    folds = np.argsort(np.argsort(truth, kind="stable")) % FOLDS
     fold_of_text = dict(zip(text_hashes, folds.tolist(), strict=True))
     return np.array([fold_of_text[text] for text in text_hashes])
 

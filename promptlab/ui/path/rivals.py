@@ -14,7 +14,8 @@ from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, caption, details, join, note, table, when
 from promptlab.ui.framework.part import Part
 from promptlab.ui.path import making
-from promptlab.workbench.rivals import FOLDS, TITLES, RivalFigures, Rivals
+from promptlab.workbench.rivals import TITLES, RivalFigures, Rivals
+from promptlab.workbench.suggest import FOLDS
 
 _MOST_ROWS = 1_000
 
