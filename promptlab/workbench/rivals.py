@@ -103,10 +103,9 @@ class Rivals(Work):
     def steps(self) -> Steps:
         truth, figures = self._truth, self.outcome
 
-        def commonest(known: Ints, scored: Ints) -> Ints:
-            return np.full(len(scored), np.bincount(truth[known if len(known) else scored]).argmax())
-
-        figures.accuracy["majority"] = self._accuracy(commonest)
+        # Within folds it would be the label that the scored fold has least of, so it is taken from all that is known.
+        commonest = np.bincount(truth[: figures.labelled or len(truth)]).argmax()
+        figures.accuracy["majority"] = self._accuracy(lambda _, scored: np.full(len(scored), commonest))
         if figures.labelled:
             figures.accuracy["tfidf"] = self._learned_from(tfidf(self._texts).transform(self._texts))
         yield

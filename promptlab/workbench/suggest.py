@@ -193,8 +193,8 @@ class Suggester:
 
 def folds_of(truth: Ints, text_hashes: Sequence[bytes]) -> Ints:
     """Each row's fold. The labels are spread evenly over the folds, and copies of a text stay together."""
-    folds = np.argsort(np.argsort(truth, kind="stable")) % FOLDS
-    fold_of_text = dict(zip(text_hashes, folds.tolist(), strict=True))
+    by_label = dict.fromkeys(text_hashes[row] for row in np.argsort(truth, kind="stable"))
+    fold_of_text = {text: place % FOLDS for place, text in enumerate(by_label)}
     return np.array([fold_of_text[text] for text in text_hashes])
 
 

@@ -41,6 +41,10 @@ def test_cross_validation_never_scores_a_text_that_was_learned(prompt):
     assert (found.cross_validated, found.n, found.accuracy["tfidf"]) == (True, 60, 0.5)
 
 
+def test_in_cross_validation_the_commonest_label_gets_its_share(prompt):
+    assert figures(prompt, tiny.reviews(16)).accuracy["majority"] == 0.5
+
+
 def test_with_no_labels_a_text_gets_the_nearest_name(prompt):
     found = figures(prompt, None, pd.DataFrame({"text": ["negative", "positive"], "label": [0, 1]}))
     assert found.accuracy == {"majority": 0.5, "embeddings": 1}
