@@ -12,7 +12,7 @@ from promptlab.prompt.presets import preset
 from promptlab.reporting.formatting import counted, percent
 
 _MOST_TO_PUT_BACK = 2  # settings; beyond that, starting from the preset is easier
-_ROWS_FOR_AN_ORDER = 80  # each order needs a pass of its own, and a student waits for it
+_ROWS_FOR_AN_ORDER = 50  # each order needs a pass of its own, and a student waits for it
 
 
 @dataclass(frozen=True)

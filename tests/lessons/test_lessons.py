@@ -165,6 +165,6 @@ def test_only_another_order_solves_the_exercise_on_demonstrations(engine, real_m
     exercise = EXERCISES[5]
     real_model(exercise.start.model)
     positive_first = arrangements("english")["Eight"][2]
-    engine.complete(engine.measure(positive_first, engine.dataset(find_task("sst2"), "tuning"), 80))
+    engine.complete(engine.measure(positive_first, engine.dataset(find_task("sst2"), "tuning"), 50))
     assert [exercise.check(engine, prompt).solved for prompt in (exercise.start, positive_first)] == [False, True]
     assert "Keep the same eight" in exercise.check(engine, arrangements("english")["Eight, flipped"][0]).finding
