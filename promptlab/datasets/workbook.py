@@ -21,7 +21,7 @@ def read_workbook(content: bytes, wanted: Collection[str], header: bool | None) 
     try:
         _check_extent(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = (_rows(book.get_sheet_by_name(name)) for name in book.sheet_names)
+        sheets = (_rows(book.get_sheet_by_name(name, load_merged_cells=False)) for name in book.sheet_names)
         rows = max(sheets, key=lambda rows: ((find_header(_opening(rows), wanted) or [0])[0], bool(rows)))
     except PromptlabError:
         raise
