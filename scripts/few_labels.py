@@ -6,6 +6,7 @@ Each run's accuracy is kept in the cache folder, so the script goes on after a s
 import json
 import tempfile
 from collections.abc import Sequence
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,10 @@ from promptlab.model.learner import LABEL_SMOOTHING, LONGEST_GRADIENT, unfreeze
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair
 
-SHOTS = (4, 16)
+SHOTS = (4, 16, 64)
 SEEDS = (0, 1, 2)
 TEST_ROWS = 1_000
+HEAD_EPOCHS = 10  # at least, because a new head starts from nothing
 _READ_AT_ONCE = 25
 
 
@@ -54,7 +56,8 @@ def with_new_head(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int) 
         firsts, seconds = [pair.first for pair in pairs], [pair.second for pair in pairs]
         return network(**tokenizer(firsts, seconds, padding=True, return_tensors="pt")).logits
 
-    weights, steps = unfreeze(network.train()), training.steps_for(len(texts))
+    weights = unfreeze(network.train())
+    steps = max(training.steps_for(len(texts)), ceil(HEAD_EPOCHS * len(texts) / training.BATCH))
     optimiser = torch.optim.AdamW(weights, fused=True)
     for step, batch in zip(range(steps), training.batches(len(texts), seed), strict=False):
         truth = torch.tensor(rows.labelled.truth[batch])
