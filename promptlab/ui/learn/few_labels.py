@@ -45,7 +45,8 @@ def _result(visit: Visit, drawing: Drawing) -> Markup:
     scope = (
         f"{figures['model']} on {figures['test_rows']:,} SNLI test pairs. A point is the mean over "
         f"{len(figures['seeds'])} seeds, each with its own draw of labels; its bar goes from the worst to the best. "
-        "A long bar means that the result hangs on luck. Each run took a few minutes; a new head usually gets longer."
+        "A long bar means that the result hangs on luck. "
+        "The new head got at least as many steps of training as the prompt."
     )
     drawing["few-shots"] = row("Labels a class:", *(toggle(n, "few_shots", n, pressed=n == shots) for n in points))
     head = [f"Published by {published['source']}, {published['shots']} a class", *_METHODS.values()]
