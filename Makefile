@@ -22,8 +22,7 @@ check: .venv/dev-installed
 	$(BIN)/lint-imports --no-logo
 
 messages: .venv/dev-installed
-	mkdir -p build
-	$(BIN)/pybabel extract -F babel.cfg -k Message -k Plural:1,2 -o build/promptlab.pot promptlab
+	$(BIN)/python -m scripts.messages
 
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks $(PARTS)

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from markupsafe import Markup
 
-from promptlab.messages import Message
+from promptlab.messages import Message, translated
 
 Field = Literal["model", "template", "words", "text", "options", "data"]
 
@@ -26,6 +26,9 @@ class PromptlabError(ValueError):
     @property
     def values(self) -> dict[str, Any]:
         return self.message.values
+
+    def translated(self) -> str:
+        return translated(self.message)
 
     def __html__(self) -> Markup:
         return Markup("{}").format(self.message)

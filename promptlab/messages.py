@@ -5,14 +5,46 @@ and an optional code. The page renders it again from those, in the current langu
 Babel finds the templates by the names Message and Plural, so the first arguments must be string literals.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from gettext import NullTranslations
-from typing import Any, Self
+from functools import cache
+from gettext import GNUTranslations, NullTranslations
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from markupsafe import Markup, escape
 
+Language = Literal["en", "zh"]
+
+CHINESE_CATALOGUE = Path(__file__).parent / "locale" / "zh.po"
 TRANSLATIONS: ContextVar[NullTranslations] = ContextVar("translations", default=NullTranslations())  # noqa: B039
+_CHINESE_SEPARATORS = {" ": "", ", ": "、", "; ": "；"}
+
+
+@cache
+def _chinese_translations() -> GNUTranslations:
+    """Compile the catalogue in memory, so that no installation needs a build step."""
+    from babel.messages import mofile, pofile  # the command line is English, and starts sooner without Babel
+
+    compiled = BytesIO()
+    mofile.write_mo(compiled, pofile.read_po(BytesIO(CHINESE_CATALOGUE.read_bytes())), use_fuzzy=False)
+    return GNUTranslations(BytesIO(compiled.getvalue()))
+
+
+@contextmanager
+def speaking(language: Language) -> Iterator[None]:
+    """Render messages in this language inside the block. Other threads keep their own language."""
+    token = TRANSLATIONS.set(_chinese_translations() if language == "zh" else NullTranslations())
+    try:
+        yield
+    finally:
+        TRANSLATIONS.reset(token)
+
+
+def current_language() -> Language:
+    return "zh" if isinstance(TRANSLATIONS.get(), GNUTranslations) else "en"
 
 
 class Message(str):
@@ -41,7 +73,7 @@ class Message(str):
 
     def translated(self) -> str:
         """Return the plain text in the current language."""
-        values = {name: one.translated() if isinstance(one, Message) else one for name, one in self.values.items()}
+        values = {name: one.translated() if hasattr(one, "translated") else one for name, one in self.values.items()}
         return self._template().format(**values)
 
     def __html__(self) -> Markup:
@@ -68,13 +100,35 @@ class Plural(Message):
         return TRANSLATIONS.get().ngettext(self.templates[0], self.templates[1], self.values["n"])
 
 
+class _Joined(Message):
+    """Values in a row. The one template is the separator between them."""
+
+    def _template(self) -> str:
+        separator = self.templates[0]
+        if current_language() == "zh":
+            separator = _CHINESE_SEPARATORS.get(separator, separator)
+        return _fields(self.values, separator)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return joined, (list(self.values.values()), self.templates[0])
+
+
 def translated(text: object) -> str:
-    """Return a message in the current language, and any other text as it is."""
-    return text.translated() if isinstance(text, Message) else str(text)
+    """Return a message or an error in the current language, and any other text as it is."""
+    return text.translated() if hasattr(text, "translated") else str(text)
+
+
+def from_data(text: str) -> Message:
+    """Make a text from a JSON file translatable. scripts/messages.py lists the fields that the catalogue has."""
+    template = text.replace("{", "{{").replace("}", "}}")
+    return Message._from(template, (template,), "", {})
 
 
 def joined(messages: Iterable[str], separator: str = " ") -> Message:
-    """Put whole sentences, or the items of a list, one after another. Each keeps its translation."""
+    """Put whole sentences, or the items of a list, one after another. The separator is translated too."""
     values = {f"part{place}": message for place, message in enumerate(messages)}
-    template = separator.join(f"{{{name}}}" for name in values)
-    return Message._from(template, (template,), "", values)
+    return _Joined._from(_fields(values, separator), (separator,), "", values)
+
+
+def _fields(names: Iterable[str], separator: str) -> str:
+    return separator.join(f"{{{name}}}" for name in names)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, TypeAdapter, ValidationError
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.host.paths import DATA, cache_folder
-from promptlab.messages import Message
+from promptlab.messages import Message, from_data
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import clean_label
 from promptlab.prompt.text import Text
@@ -150,7 +150,7 @@ def _read_task(path: Path, _modified: int) -> Task:
                     version=VERSION,
                 )
             )
-        return _validated(TypeAdapter(Task).validate_python(document | {"id": path.stem}))
+        return _translatable(_validated(TypeAdapter(Task).validate_python(document | {"id": path.stem})))
     except PromptlabError as error:
         cause: str = error.message
     except ValidationError as error:
@@ -162,6 +162,15 @@ def _read_task(path: Path, _modified: int) -> Task:
         cause = f"{error}."
     message = Message("The task file {name} cannot be used. {cause}", code="bad-task-file", name=path.name, cause=cause)
     raise PromptlabError(message, "data")
+
+
+def _translatable(task: Task) -> Task:
+    """Turn a task's descriptions, and the names of its templates and examples, into messages."""
+    templates = (replace(one, name=from_data(one.name), lesson=from_data(one.lesson)) for one in task.templates)
+    examples: dict[str, dict[str, Example]] = {
+        language: {from_data(name): text for name, text in named.items()} for language, named in task.examples.items()
+    }
+    return replace(task, credit=from_data(task.credit), templates=tuple(templates), examples=examples)
 
 
 def _validated(task: Task) -> Task:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from promptlab.host.paths import DATA
+from promptlab.messages import from_data
 
 STEPS = ("baseline", "calibrated", "roberta", "roberta-large", "built-words")  # presets, each better than the last
 
@@ -21,3 +22,5 @@ def recorded_steps() -> dict[str, dict[str, float]]:
 
 
 LESSONS = shipped("lessons")
+for _entry in LESSONS["glossary"].values():
+    _entry.update(name=from_data(_entry["name"]), meaning=from_data(_entry["meaning"]))

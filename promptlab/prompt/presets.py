@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
+from promptlab.messages import from_data
 from promptlab.prompt import Prompt, from_document
 from promptlab.prompt.file import preset_path, read_document
 
@@ -16,4 +17,4 @@ class Preset:
 @cache
 def preset(name: str) -> Preset:
     document = read_document(preset_path(name))
-    return Preset(from_document(document), document["description"])
+    return Preset(from_document(document), from_data(document["description"]))

@@ -11,6 +11,7 @@ from promptlab.ui.editor.tasks import TASK
 from promptlab.ui.evaluate import EVALUATE
 from promptlab.ui.framework.components import fixed, panel, read_asset, tab_bar
 from promptlab.ui.improve import IMPROVE
+from promptlab.ui.language import CHINESE_TASK, language_switch
 from promptlab.ui.learn import LEARN, glossary
 from promptlab.ui.playground import PLAYGROUND
 from promptlab.ui.scoreboard import SCOREBOARD
@@ -24,6 +25,7 @@ def _layout() -> None:
         fixed(read_asset(__file__, "header.html"), "header")
         TASK.layout()
         tab_bar("tab", Message("Main tabs"), {id_: part.title for id_, part in _TABS.items()})
+        language_switch()
     with gr.Column(elem_id="alerts", min_width=0):
         fixed(read_asset(__file__, "alerts.html"))
         panel("page-line")
@@ -33,8 +35,9 @@ def _layout() -> None:
             OFFER.layout()
             EDITOR.layout()
         with gr.Column(scale=1, min_width=0, elem_id="main"):
+            CHINESE_TASK.layout()
             PANES.layout()
     glossary.cards()
 
 
-PAGE = together("promptlab", [TASK, PANES, OFFER, EDITOR, SCOREBOARD], _layout)
+PAGE = together("promptlab", [TASK, CHINESE_TASK, PANES, OFFER, EDITOR, SCOREBOARD], _layout)

@@ -13,7 +13,7 @@ from starlette.middleware import Middleware
 from promptlab.errors import PromptlabError
 from promptlab.host.machine import network_addresses, on_zero_gpu
 from promptlab.host.trained_models import move_out_of_cache
-from promptlab.messages import Message, joined
+from promptlab.messages import Message, joined, speaking
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import Prompt
 from promptlab.serving.access import Access
@@ -23,6 +23,7 @@ from promptlab.serving.private_folder import PrivateFolder
 from promptlab.serving.services import Services
 from promptlab.serving.zero_gpu import borrow_gpu
 from promptlab.ui.app.responder import Responder
+from promptlab.ui.framework.components import add_chinese
 from promptlab.ui.framework.markup import html
 from promptlab.ui.gate import Gate
 from promptlab.ui.page import PAGE
@@ -31,7 +32,7 @@ from promptlab.ui.wiring import connect
 
 _FILE_SECONDS = 600  # how long Gradio keeps a download, or an upload that no handler took
 _FOLDER = Path(__file__).parent
-_SCRIPTS = ("token.js", "storage.js", "connection.js", "controls.js")  # each uses those before it
+_SCRIPTS = ("token.js", "language.js", "storage.js", "connection.js", "controls.js")  # each uses those before it
 
 
 class App(gr.Blocks):
@@ -50,6 +51,7 @@ def build(access: Access, services: dict[bool, Services]) -> App:
         PAGE.layout()
         connect(demo, access, responders, borrow_gpu(services[True].jobs) if on_zero_gpu() else None)
         _add_score_route(demo)
+    add_chinese(demo, PAGE.layout)
     demo.access, demo.files, demo.services = access, files, services
     waiting = access.strangers.queue  # Gradio has one queue for everybody
     return demo.queue(max_size=int(waiting) if waiting < inf else None)
@@ -106,12 +108,14 @@ def _preload_plotly() -> str:
 
 
 def _login_message() -> str:
-    """Return the login form's text. A Space's frame drops the login cookie, so add its direct address."""
+    """Return the login form's text in both languages. A Space's frame drops the login cookie, so add its address."""
     message = Message("promptlab: type any name, and the password that you were given.")
     if host := os.environ.get("SPACE_HOST", "").split(",")[0]:
         address = html('<a href="https://{0}" target="_blank">{0}</a>', host)
         message = joined([message, Message("If this form comes back, log in at {address}.", address=address)])
-    return str(html("{}", message))
+    with speaking("zh"):
+        chinese = html('<span lang="zh-Hans">{}</span>', message)
+    return str(html("{}<br>{}", message, chinese))
 
 
 def _add_score_route(demo: App) -> None:

@@ -14,7 +14,7 @@ from gradio.utils import get_upload_folder
 from pydantic import TypeAdapter, ValidationError
 
 from promptlab.errors import PromptlabError
-from promptlab.messages import Message, translated
+from promptlab.messages import Message, speaking, translated
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.serving.access import Access
 from promptlab.serving.zero_gpu import GpuHelper
@@ -51,11 +51,12 @@ def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder
         updates: dict[Any, Any] = {}
         for name, figure in reply.plots.items():
             updates[plots[name]] = gr.update(value=figure, visible=figure is not None)
-        try:
-            if download := _write_download(reply):
-                updates[file] = download
-        except PromptlabError as error:
-            reply.panels[PAGE_LINE] = str(note(error, "error"))
+        with speaking(request.language):
+            try:
+                if download := _write_download(reply):
+                    updates[file] = download
+            except PromptlabError as error:
+                reply.panels[PAGE_LINE] = str(note(error, "error"))
         payload = {name: getattr(reply, name) for name in ("needs_stored", "store", "fields", "panels", "again")}
         return updates | {link: payload | {"link": reply.outbox.link, "focus": reply.outbox.focus, "turn": event.turn}}
 
@@ -66,7 +67,8 @@ def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder
 
     def advance(event: gr.EventData) -> None:
         if gpu and (refusal := gpu.advance(str(event.request["visitor"]))):
-            gr.Info(translated(refusal))
+            with speaking(event.request.get("language")):
+                gr.Info(translated(refusal))
 
     if gpu:
         link.click(advance, concurrency_limit=12, **_QUIET | {"trigger_mode": "once"})

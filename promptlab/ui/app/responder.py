@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from plotly import graph_objects as go
 
 from promptlab.errors import PromptlabError
-from promptlab.messages import Message, translated
+from promptlab.messages import Language, Message, speaking, translated
 from promptlab.model.scheduler import SCHEDULER, SupersededError
 from promptlab.serving.jobs import Priority
 from promptlab.serving.limits import Limits
@@ -43,6 +43,7 @@ class Request:
     actions: tuple[Action, ...] = ()
     stored: dict[str, str] | None = None  # the browser's entries, when the server may not have them
     changed: dict[str, str | None] = field(default_factory=dict)  # the entries that another window wrote or removed
+    language: Language = "en"  # a page keeps its language until it is loaded again
 
 
 @dataclass
@@ -89,6 +90,10 @@ class Responder:
 
     def respond(self, request: Request, limits: Limits) -> Reply:
         """Run the actions in a browser's request, and return what the page must redraw and store."""
+        with speaking(request.language):
+            return self._respond(request, limits)
+
+    def _respond(self, request: Request, limits: Limits) -> Reply:
         reply, had_runs = Reply(), self._has_runs(request.visitor)
         session = self._session(request, reply)
         if session is None:

@@ -1,7 +1,7 @@
 """The Gradio components that layouts are made of. Their scripts turn what the visitor does into actions."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,9 +10,10 @@ from gradio.utils import get_upload_folder
 from jinja2 import Environment
 
 from promptlab.errors import PromptlabError
-from promptlab.messages import TRANSLATIONS, Message
+from promptlab.messages import TRANSLATIONS, Message, current_language, speaking
 from promptlab.ui.framework.markup import html, join
 
+_IN_THE_PAGES_LANGUAGE = "${value[promptlab.language]}"
 _TEMPLATES = Environment(autoescape=True, extensions=["jinja2.ext.i18n"])
 _TEMPLATES.policies["ext.i18n.trimmed"] = True
 _TEMPLATES.globals["gettext"] = lambda text: TRANSLATIONS.get().gettext(text)
@@ -25,8 +26,30 @@ def read_asset(beside: str, name: str) -> str:
 
 
 def fixed(markup: str, elem_id: str | None = None, script: str | None = None) -> None:
-    """Add markup that drawing never replaces."""
-    gr.HTML(str(markup), elem_id=elem_id, js_on_load=script, apply_default_css=False)
+    """Add markup that drawing never replaces. The browser shows the version in its language."""
+    gr.HTML(
+        {current_language(): str(markup)},
+        elem_id=elem_id,
+        html_template=_IN_THE_PAGES_LANGUAGE,
+        js_on_load=script,
+        apply_default_css=False,
+    )
+
+
+def add_chinese(demo: gr.Blocks, layout: Callable[[], None]) -> None:
+    """Give all fixed markup in `demo` its Chinese version, by running its `layout` again outside any app."""
+    with speaking("zh"), gr.Column() as chinese:
+        layout()
+    for ours, theirs in zip(fixed_in(demo), fixed_in(chinese), strict=True):
+        ours.value |= theirs.value
+
+
+def fixed_in(block: gr.blocks.Block) -> Iterator[gr.HTML]:
+    """Yield the fixed markup inside a block, in the page's order."""
+    if getattr(block, "html_template", "") == _IN_THE_PAGES_LANGUAGE:
+        yield block
+    for child in getattr(block, "children", ()):
+        yield from fixed_in(child)
 
 
 def panel(*ids: str, script: str = "") -> None:

@@ -1,7 +1,7 @@
 // Sends the visitor's actions to the server, one request at a time and in order, and takes in each reply.
 // An action stays in the queue, and in the browser's storage, until its reply has come.
 promptlab.connection = (() => {
-  const { storage } = promptlab;
+  const { storage, language } = promptlab;
   const RETRY_MS = 2000;
   const SLOW_MS = 1500;
   const root = document.documentElement;
@@ -32,7 +32,7 @@ promptlab.connection = (() => {
     serverHasStored = true;
     changedElsewhere.clear();
     const visitor = storage.entries["promptlab-visitor"];
-    deliver({ turn: ++turn, request: { visitor, page, actions: [...queue], stored, changed } });
+    deliver({ turn: ++turn, request: { visitor, page, actions: [...queue], stored, changed, language } });
     setTimeout(whileSlow, SLOW_MS, turn);
   }
 

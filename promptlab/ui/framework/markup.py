@@ -1,10 +1,13 @@
-"""Small pieces of HTML. Everything passes through `html`, which escapes what is not already markup."""
+"""Small pieces of HTML. Everything passes through `html`, which escapes what is not already markup.
+
+`html` also translates a Message. A control's value goes back to the server, so `str` keeps that one in English.
+"""
 
 from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
-from promptlab.messages import Message, translated
+from promptlab.messages import Message, joined, translated
 from promptlab.reporting.formatting import shortened
 
 _OPTION = '<option value="{}"{}>{}</option>'
@@ -29,7 +32,7 @@ def note(message: object, kind: str = "info", *actions: Markup) -> Markup:
 def notes(messages: Iterable[object], kind: str = "info") -> Markup:
     """Draw several messages as one line, or nothing if there are none."""
     spans = [html('<span data-code="{}">{}</span>', getattr(one, "code", ""), one) for one in messages]
-    return note(join(spans, " "), kind) if spans else Markup()
+    return note(joined(spans), kind) if spans else Markup()
 
 
 def caption(text: object) -> Markup:
@@ -41,12 +44,12 @@ def button(text: object, action: str, value: object = "", *, kind: str = "", hin
 
     The kinds are main, which is filled, quiet and bare. Only one that `repeats` takes both halves of a double click.
     """
-    return html(_BUTTON, kind, action, value, hint, "disabled", _aria_flag(not on), text)
+    return html(_BUTTON, kind, action, str(value), hint, "disabled", _aria_flag(not on), text)
 
 
 def toggle(text: object, action: str, value: object, *, pressed: bool, hint: str = "") -> Markup:
     """Draw a button that sends `action` and shows whether it is pressed."""
-    return html(_BUTTON, "", action, value, hint, "pressed", _aria_flag(pressed), text)
+    return html(_BUTTON, "", action, str(value), hint, "pressed", _aria_flag(pressed), text)
 
 
 def term(text: str, id_: str, kind: str = "") -> Markup:
@@ -67,7 +70,7 @@ def menu(title: object, id_: str, *items: object, hint: str = "") -> Markup:
 def select(title: str, action: str, options: Iterable[tuple[object, object]], chosen: object) -> Markup:
     """Draw a menu of (name, value)."""
     names = ((shortened(translated(name), 40), value) for name, value in options)
-    items = join(html(_OPTION, value, when(value == chosen, " selected"), name) for name, value in names)
+    items = join(html(_OPTION, str(value), when(value == chosen, " selected"), name) for name, value in names)
     pattern = '<label class="menu"><span>{0}</span><select data-action="{1}" aria-label="{0}">{2}</select></label>'
     return html(pattern, title, action, items)
 
@@ -75,7 +78,7 @@ def select(title: str, action: str, options: Iterable[tuple[object, object]], ch
 def radios(title: str, action: str, options: Iterable[tuple[object, object]], chosen: object) -> Markup:
     """Draw a radio button for each (name, value)."""
     pattern = '<label><input type="radio" name="{0}" data-action="{0}" value="{1}"{2}>{3}</label>'
-    items = join(html(pattern, action, value, when(value == chosen, " checked"), name) for name, value in options)
+    items = join(html(pattern, action, str(value), when(value == chosen, " checked"), name) for name, value in options)
     return html('<fieldset class="radios"><legend>{}</legend>{}</fieldset>', title, items)
 
 

@@ -8,7 +8,7 @@ import gradio as gr
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.datasets.task import Task
-from promptlab.messages import Message
+from promptlab.messages import Message, from_data, translated
 from promptlab.ui.app.part import Part
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Sample, Workspace
@@ -65,7 +65,7 @@ def _field_labels(task: Task) -> tuple[str, str]:
     first, second = Message("Text"), Message("Second text")
     if not task.is_public:
         return first, second
-    names = [name.capitalize() for name in task.parts or [task.noun]]
+    names = [translated(from_data(name)).capitalize() for name in task.parts or [task.noun]]
     return names[0], names[1] if task.parts else second
 
 
