@@ -13,6 +13,7 @@ from promptlab.model.words import whole_word
 from promptlab.prompt import Prompt
 from promptlab.prompt.slots import MASK
 from promptlab.prompt.text import Text
+from promptlab.scoring import Floats
 
 TOP = 10
 
@@ -27,6 +28,7 @@ class Guess:
 
 @dataclass(frozen=True)
 class TopTokens:
+    probabilities: Floats  # (V,) of every token
     guesses: list[Guess]
     share: float | None  # the total probability of the one-token label words
     reading: list[tuple[str, str]]  # the model's input as (kind, text): shown, template, blank, text, second or cut
@@ -44,7 +46,7 @@ def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
         for id_ in sorted(np.argpartition(p, -TOP)[-TOP:].tolist(), key=lambda id_: -p[id_])
     ]
     tokens = engine.read(first, text).tokens
-    return TopTokens(guesses, float(p[list(in_table)].sum()) if in_table else None, _input_parts(tokenizer, tokens))
+    return TopTokens(p, guesses, float(p[list(in_table)].sum()) if in_table else None, _input_parts(tokenizer, tokens))
 
 
 def _input_parts(tokenizer: PromptTokenizer, tokens: Tokens) -> list[tuple[str, str]]:

@@ -23,10 +23,18 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Exercise:
+class Goal:
+    """What the list of exercises shows of one exercise."""
+
     id: str  # what the browser stores once it is solved
     goal: Message
     hint: Message
+
+
+@dataclass(frozen=True)
+class Exercise(Goal):
+    """An exercise that is solved by editing a prompt."""
+
     preset: str
     editable: str  # the one setting that may change
     judge: Callable[[Engine, Prompt], Outcome]

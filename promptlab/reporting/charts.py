@@ -14,7 +14,10 @@ from promptlab.reporting.formatting import percent
 from promptlab.scoring import Floats, Ints
 
 MAX_BARS = 30
+NO_LABEL = ""  # the label of a bar whose word is no label word
 _MAX_ANNOTATED = 12
+_MAX_NAME_BESIDE_BAR = 9  # bytes, so that a Chinese character counts as three letters; a phone fits no more
+_ACCENT, _REFERENCE = "#6366f1", "#94a3b8"
 _INK = "#64748b"  # readable on light and dark; the page's style sheet sharpens it
 _GRID = "rgba(100,116,139,0.2)"
 FONTS = ["-apple-system", "BlinkMacSystemFont", "Segoe UI", "Roboto", "Noto Sans", "Liberation Sans", "sans-serif"]
@@ -25,7 +28,7 @@ _SYMBOLS = ("circle", "square", "diamond")
 
 
 def colours(labels: Sequence[str]) -> dict[str, str]:
-    return {label: _colour(index) for index, label in enumerate(labels)}
+    return {label: _ACCENT if label == NO_LABEL else _colour(index) for index, label in enumerate(labels)}
 
 
 def _colour(index: int) -> str:
@@ -42,39 +45,64 @@ class Bar(NamedTuple):
     probability: float
 
 
-def word_bars(every_word: Sequence[Bar], labels: Mapping[str, float], most: int) -> go.Figure:
-    """Draw each word's probability, grouped by label, with the likeliest label first."""
-    ranked, palette = sorted(labels, key=lambda label: -labels[label]), colours(list(labels))
-    words = _leading_words(every_word, ranked, most)
-    bars, names = [], []
-    for label in ranked:
-        if rows := [row for row, word in enumerate(words) if word.label == label]:
-            values = [words[row].probability for row in rows]
-            texts = [escape(percent(value)) for value in values]
-            bars.append(
-                go.Bar(
-                    x=values, y=rows, text=texts, name=_label_text(label), marker_color=palette[label], width=0.72,
-                    orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip",
-                )
-            )  # fmt: skip
-            if words[rows[0]].word != label.replace("_", " "):
-                names.append({"text": _label_text(label), "x": values[0], "y": rows[0]})
+def word_bars(
+    every_word: Sequence[Bar], labels: Mapping[str, float], most: int, reference: Mapping[str, float] | None = None
+) -> go.Figure:
+    """Draw each word's probability, grouped by label, with the likeliest label first.
+
+    A word's probability in `reference` is a thin grey bar under its own.
+    """
+    words, palette = leading_words(every_word, labels, most), colours(list(labels))
+    leaders = {word.label: word for word in reversed(words)}
+    named = [word for label, word in leaders.items() if label.replace("_", " ") not in (word.word, NO_LABEL)]
+    has_titles = any(len(word.label.encode()) > _MAX_NAME_BESIDE_BAR for word in named)  # a row for each label's name
+    ticks, row_of = [], {}
+    for word in words:
+        ticks += ["", word.word] if has_titles and word in named else [word.word]
+        row_of[word] = len(ticks) - 1
+    earlier = {row_of[word]: reference[word.word] for word in words if reference and word.word in reference}
+    shift, width = (-0.19, 0.48) if earlier else (0, 0.72)
+    bars = []
+    for label in dict.fromkeys(word.label for word in words):
+        values = {row_of[word] + shift: word.probability for word in words if word.label == label}
+        bars.append(_percent_bars(values, label, palette[label], width, 15))
+    if earlier:
+        values = {row + 0.26: probability for row, probability in earlier.items()}
+        bars.append(_percent_bars(values, Message("Reference"), _REFERENCE, 0.2, 12))
+    if has_titles:
+        names = [{"x": 0, "y": row_of[word] - 0.9} for word in named]
+    else:
+        names = [{"x": word.probability, "xshift": 58, "y": row_of[word] + shift} for word in named]
+    longest = max([*earlier.values(), *(word.probability for word in words)])
     return _figure(
         bars,
-        height=min(30 * len(words), max(220, 22 * len(words))) + 4,
+        height=(33 * len(ticks) if earlier else min(30 * len(ticks), max(220, 22 * len(ticks)))) + 4,
         margin={"l": 8, "r": 0, "t": 2, "b": 2},
         font={"family": ", ".join(FONTS), "size": 15, "color": _INK},
         barmode="overlay",
         barcornerradius=3,
         showlegend=False,
-        annotations=[name | {"xanchor": "left", "xshift": 58, "showarrow": False} for name in names],
-        xaxis={"visible": False, "range": [0, (1.9 if names else 1.4) * max(word.probability for word in words)]},
-        yaxis=_categories([word.word for word in words], reverse=True),
+        annotations=[
+            place | {"text": _label_text(word.label), "xanchor": "left", "showarrow": False}
+            for word, place in zip(named, names, strict=True)
+        ],
+        xaxis={"visible": False, "range": [0, (2.1 if named and not has_titles else 1.5) * longest]},
+        yaxis=_categories(ticks, reverse=True),
     )
 
 
-def _leading_words(every_word: Sequence[Bar], ranked: Sequence[str], most: int) -> list[Bar]:
+def _percent_bars(values: Mapping[float, float], name: str, colour: str, width: float, font_size: int) -> go.Bar:
+    """Draw a horizontal bar for each row and probability, with the percentage at its end."""
+    return go.Bar(
+        x=list(values.values()), y=list(values), text=[escape(percent(value)) for value in values.values()],
+        name=_label_text(name), marker_color=colour, width=width, textfont={"size": font_size}, constraintext="none",
+        orientation="h", textposition="outside", cliponaxis=False, hoverinfo="skip",
+    )  # fmt: skip
+
+
+def leading_words(every_word: Sequence[Bar], labels: Mapping[str, float], most: int) -> list[Bar]:
     """Return the best word of each leading label, then the likeliest other words, in the chart's order."""
+    ranked = sorted(labels, key=lambda label: -labels[label])
     tallest = sorted(every_word, key=lambda word: -word.probability)
     best = {word.label: word for word in reversed(tallest)}
     shown = list(dict.fromkeys([*(best[label] for label in ranked[: most - 2]), *tallest]))[:most]
@@ -136,7 +164,7 @@ def learning_curves(
                 marker={"symbol": symbol, "size": 8}, hovertemplate="%{y:.1%}<extra></extra>",
             )
         )  # fmt: skip
-    style, ends = {"color": "#6366f1", "width": 3, "dash": "dash"}, [-0.5, len(sizes) - 0.5]
+    style, ends = {"color": _ACCENT, "width": 3, "dash": "dash"}, [-0.5, len(sizes) - 0.5]
     lines.append(
         go.Scatter(x=ends, y=[level[1]] * 2, name=translated(level[0]), mode="lines", line=style, hoverinfo="skip")
     )
@@ -149,7 +177,7 @@ def accuracy_dots(series: Mapping[str, Mapping[str, Sequence[float]]], ringed: t
     for (name, rows), colour, symbol, shift in zip(series.items(), _PALETTE[2:], _SYMBOLS, (-0.18, 0.18), strict=False):
         points = [(row, place) for row, values in rows.items() for place in range(len(values))]
         sizes = [19 if point == ringed else 11 for point in points]
-        rings = {"color": "#6366f1", "width": [3 if point == ringed else 0 for point in points]}
+        rings = {"color": _ACCENT, "width": [3 if point == ringed else 0 for point in points]}
         dots.append(
             go.Scatter(
                 x=[rows[row][place] for row, place in points], y=[list(rows).index(row) + shift for row, _ in points],

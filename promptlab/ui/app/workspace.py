@@ -111,6 +111,18 @@ class Pin:
 
 
 @dataclass(frozen=True)
+class Reference:
+    """A result that the Playground keeps for comparison. It holds the numbers, so its model need not stay loaded."""
+
+    draft: Draft
+    texts: tuple[str, ...]  # the text, or the two texts of a pair
+    fingerprint: str  # of the model
+    words: dict[str, float]  # the probabilities of the vocabulary's words, except the rare ones
+    bars: dict[str, float]  # the probabilities among the label words
+    answer: tuple[str, float] | None  # the label and its probability; None for a free fill-in
+
+
+@dataclass(frozen=True)
 class Run:
     """The latest search or training. Its results are trials."""
 
@@ -131,6 +143,7 @@ class Choices:
     pasted: str | None = None  # the box for many words, while it is open
     swapped: bool = False
     all_bars: bool = False
+    fill_in: bool = False  # a text that holds its own blank is filled in, not classified
     split: Literal["test", "tuning"] = "test"
     size: Literal["100", "1000", "all"] = "all"
     recompute: bool = False
@@ -175,6 +188,7 @@ class Workspace:
     offered: Step | None = None  # someone's prompt that waits for an answer about its model
     choices: Choices = Choices()
     pins: tuple[Pin, ...] = ()
+    reference: Reference | None = None
     labels: Records = field(default_factory=dict)  # the labels that the visitor gave to rows of their files
     solved: tuple[str, ...] = ()
     trials: tuple[Trial, ...] = ()

@@ -27,7 +27,7 @@ def heading(title: str, tool: object = "", *, subtitle: str = "") -> Markup:
     return html(pattern, title, subtitle, tool)
 
 
-def reading(blank: TopTokens, score: Score) -> Markup:
+def reading(blank: TopTokens, score: Score | None) -> Markup:
     """Draw the filled template as the model sees it."""
     pattern = '<span class="read-{}"{}>{}</span>'  # the demonstrations scroll, so the keyboard must reach them
     reachable = Markup(' tabindex="0"')
@@ -35,7 +35,7 @@ def reading(blank: TopTokens, score: Score) -> Markup:
         (html(pattern, kind, when(kind == "shown", reachable), _input_part(kind, one)) for kind, one in blank.reading),
         " ",
     )
-    remarks = joined(_input_remarks(score))
+    remarks = joined(_input_remarks(score) if score else ())
     return html('<div class="reading">{}</div>{}', parts, when(remarks, caption(remarks)))
 
 
@@ -106,12 +106,12 @@ def _guess(guess: Guess, labels: tuple[str, ...]) -> Markup:
     )
 
 
-def verdict(score: Score, rule: str, state: str) -> Markup:
-    """Draw the predicted label and its probability, with `state` as the subtitle."""
+def verdict(score: Score, rule: str, state: str, reference: Markup) -> Markup:
+    """Draw the predicted label and its probability, with `state` as the subtitle, above the reference's answer."""
     tag = label_tag(score.label, colours(list(score.probabilities))[score.label])
     title, meaning = _explain_rule(score, rule)
     answer = html('<p class="verdict" aria-live="polite">{} <b>{}</b></p>', tag, percent(score.probability))
-    return heading(title, subtitle=state) + answer + caption(meaning)
+    return heading(title, subtitle=state) + answer + reference + caption(meaning)
 
 
 def _explain_rule(score: Score, rule: str) -> tuple[Message, Message]:

@@ -49,12 +49,30 @@ def test_the_first_screen_is_whole_on_a_laptop_and_has_few_controls(visit, real_
     assert sorted(printed) == sorted(percent(word.probability) for word in score.words)
     assert page.evaluate("document.documentElement.scrollHeight") <= 650
     controls = page.locator("a, button, input, select, summary, textarea").locator("visible=true")
-    assert controls.count() <= 42
+    assert controls.count() <= 44
     covered = """all => all.filter((one) => {
         const { x, y, width, height } = one.getBoundingClientRect();
         return !one.matches(".skip") && !one.contains(document.elementFromPoint(x + width / 2, y + height / 2));
     }).map((one) => one.outerHTML)"""
     assert controls.evaluate_all(covered) == []
+    page.set_viewport_size({"width": 853, "height": 480})  # 1280 × 720 at 150% zoom
+    for part in (template(page), page.locator("#bars"), page.locator(".verdict")):
+        expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_no_control_moves_when_a_long_text_loses_the_focus_and_a_long_label_fits_a_phone(visit, app):
+    page = visit(app.url, 390, 844)
+    review(page).fill("The film was good. " * 40)
+    expect(page.locator(".reading")).to_contain_text("the film was good")
+    explain = page.get_by_role("button", name="Which sentences decide?")
+    focused = explain.bounding_box()
+    review(page).blur()
+    assert explain.bounding_box() == focused
+    page.get_by_text("Verbalizer and settings").click()
+    paste_words(page, word_columns([("good", "worth watching twice"), ("bad", "a waste of an evening")]))
+    for label in ("worth watching twice", "a waste of an evening"):
+        box = page.locator("#bars").get_by_text(label).bounding_box()
+        assert box["x"] + box["width"] <= 390
 
 
 def test_a_burst_of_typing_then_backspace_then_chinese_input(page, lab, tiny_bert):
