@@ -116,8 +116,24 @@ DECODERS = {
 }
 
 
+def for_t5(sentinels=()):
+    core = unigram().backend_tokenizer
+    core.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()])
+    core.post_processor = processors.TemplateProcessing("$A </s>", special_tokens=[("</s>", 2)])
+    names = {"eos_token": "</s>", "unk_token": "<unk>", "pad_token": "<pad>", "extra_special_tokens": list(sentinels)}
+    return tf.PreTrainedTokenizerFast(tokenizer_object=core, **names)
+
+
+_T5 = {"d_model": 32, "d_kv": 8, "d_ff": 48, "num_layers": 2, "num_heads": 2, "pad_token_id": 1, "eos_token_id": 2}
+_T5 |= {"decoder_start_token_id": 1}
+ENCODER_DECODERS = {
+    "t5": (lambda: for_t5(["<extra_id_0>"]), tf.T5Config, _T5),
+    "flan-t5": (for_t5, tf.T5Config, _T5 | {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}),
+}
+
+
 def save_model(folder, family="bert", seed=0, kind=None):
-    tokenizer = (FAMILIES | DECODERS)[family][0]()
+    tokenizer = (FAMILIES | DECODERS | ENCODER_DECODERS)[family][0]()
     _save_network(folder, family, len(tokenizer), seed, kind)
     tokenizer.save_pretrained(folder)
     return str(folder)
@@ -134,10 +150,14 @@ def save_stand_in(hub_cache, real_folder):
 
 
 def _save_network(folder, family, vocabulary_size, seed=0, kind=None):
-    _, config_class, settings = (FAMILIES | DECODERS)[family]
+    _, config_class, settings = (FAMILIES | DECODERS | ENCODER_DECODERS)[family]
+    if family in ENCODER_DECODERS:
+        kind = tf.AutoModelForSeq2SeqLM
     kind = kind or (tf.AutoModelForCausalLM if family in DECODERS else tf.AutoModelForMaskedLM)
     torch.manual_seed(seed)
     model = kind.from_config(config_class(vocab_size=vocabulary_size, **settings))
+    if family == "flan-t5":  # transformers ties every new T5, and unties one only when it loads two tables
+        model.lm_head.weight = torch.nn.Parameter(0.1 * torch.randn_like(model.lm_head.weight))
     with torch.no_grad():
         for parameter in model.parameters():  # biases too, which start at zero and would hide mistakes
             parameter.add_(0.25 * torch.randn_like(parameter))

@@ -39,6 +39,7 @@ class Listed:
 
 _BPE = ("vocab.json", "merges.txt")
 _SMOL = (*_BPE, "special_tokens_map.json")
+_T5 = ("spiece.model", "special_tokens_map.json")
 LISTED = {
     listed.repo.split("/")[1]: listed
     for listed in (
@@ -53,6 +54,7 @@ LISTED = {
         Listed("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 270, _SMOL, False),
         Listed("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 730, _SMOL, False),
         Listed("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 550, _BPE, False),
+        Listed("google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2", 990, _T5, False),
     )
 }
 

@@ -16,6 +16,7 @@ from promptlab.messages import Message
 from promptlab.model.device import is_out_of_memory, using, why_unusable
 from promptlab.model.forward.base import ForwardPath, slices_by_tokens
 from promptlab.model.forward.decoder import DecoderPath
+from promptlab.model.forward.encoder_decoder import EncoderDecoderPath
 from promptlab.model.forward.kv_cache import KVCache, estimate_hidden, keys_and_values, size_of
 from promptlab.model.forward.masked import MaskedPath
 from promptlab.model.forward.onednn import packed_copy
@@ -43,9 +44,9 @@ def slices(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield part
 
 
-def fast_path_class(config: Any) -> type[MaskedPath | DecoderPath] | None:
+def fast_path_class(config: Any) -> type[ForwardPath] | None:
     """Return the fast path that supports this model, if there is one."""
-    return MaskedPath if MaskedPath.supports(config) else DecoderPath if DecoderPath.supports(config) else None
+    return next((path for path in (MaskedPath, DecoderPath, EncoderDecoderPath) if path.supports(config)), None)
 
 
 class Encoder:
@@ -79,8 +80,9 @@ class Encoder:
                 self.path.move_to("cpu")
                 torch.cuda.empty_cache()
                 raise
-            if DecoderPath.supports(self.path.network.config):
-                self._switch_to(lambda: DecoderPath(self.path.network))
+            fast_path = fast_path_class(self.path.network.config)
+            if fast_path and fast_path is not MaskedPath:  # that one is fast only on a CPU
+                self._switch_to(lambda: fast_path(self.path.network))
         self.device = device
 
     def _switch_to(self, build_path: Callable[[], ForwardPath]) -> bool:

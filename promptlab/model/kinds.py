@@ -1,4 +1,7 @@
-"""How a model fills a blank: a masked model with a mask for each token, a decoder by continuing what it has read."""
+"""How each kind of model fills a blank.
+
+A masked model has a mask for each token, a decoder continues what it has read, and an encoder-decoder writes an answer.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +18,7 @@ from promptlab.prompt.text import Pair, Text
 from promptlab.prompt.turning import blank_is_last, turned_round
 
 MAX_WORD_PREFIXES = 400  # each adds a vector to every text's state
+SENTINEL = "<extra_id_0>"  # T5's token for the first blank in a text
 
 
 class MaskedTokenizer(PromptTokenizer):
@@ -37,27 +41,15 @@ class MaskedTokenizer(PromptTokenizer):
         pieces = self._written(prompt, self._parts(prompt, text), text, self._mask * masks)
         return [self._demonstrations(prompt, self._separator), *pieces]
 
-    def _encode(self, _prompt: Prompt, filled: str) -> tuple[list[int], list[tuple[int, int]]]:
-        (encoding,) = self._core.encode_batch([filled])  # unlike encode, it lets other threads run meanwhile
-        return encoding.ids, encoding.offsets
-
     def _blank(self, ids: list[int], masks: int) -> range:
         first = ids.index(self._core.token_to_id(self._mask))
         return range(first, first + masks)
 
 
-class DecoderTokenizer(PromptTokenizer):
-    """A decoder reads up to the blank. A space before the blank belongs to the word; a line break is read."""
+class GeneratingTokenizer(PromptTokenizer):
+    """The base for models that predict a word one token after another, all in one pass."""
 
     reads_after_blank, longest_word = False, 2 * MAX_PIECES
-
-    def __init__(self, tokenizer: Any, positions: int) -> None:
-        self._chat = ChatFormat(tokenizer)
-        # The words' tokens need positions too. They do not count towards the limit, so no word truncates a text.
-        super().__init__(tokenizer, positions - self.longest_word + 1, self._chat.sample)
-        self.has_chat = self._chat.exists
-        self._ends = self._ends[0], ""  # nothing follows the blank
-        self._start_id = tokenizer.bos_token_id or tokenizer.eos_token_id or 0
 
     def blanks(self, words: Sequence[Ids]) -> list[Blank]:
         """Return the same blank for each label word, listing the token prefixes of all the longer words."""
@@ -75,6 +67,34 @@ class DecoderTokenizer(PromptTokenizer):
             )
         return [Blank(word_prefixes=tuple(word_prefixes))] * len(words)
 
+    def _check_blank_is_last(self, prompt: Prompt) -> None:
+        if not blank_is_last(self.bare(prompt.template)):
+            raise PromptlabError(
+                Message(
+                    "This model sees only the text before the blank, so [MASK] must come last. Try this template: "
+                    "{template}",
+                    code="blank-not-last",
+                    template=quoted(turned_round(prompt.template), 200),
+                ),
+                "template",
+            )
+
+    def _up_to_blank(self, prompt: Prompt, text: Text) -> list[Piece]:
+        parts = self._parts(prompt, text)
+        return [self._demonstrations(prompt, "\n\n"), *self._written(prompt, parts, text, "")[: parts.index(MASK)]]
+
+
+class DecoderTokenizer(GeneratingTokenizer):
+    """A decoder reads up to the blank. A space before the blank belongs to the word; a line break is read."""
+
+    def __init__(self, tokenizer: Any, positions: int) -> None:
+        self._chat = ChatFormat(tokenizer)
+        # The words' tokens need positions too. They do not count towards the limit, so no word truncates a text.
+        super().__init__(tokenizer, positions - self.longest_word + 1, self._chat.sample)
+        self.has_chat = self._chat.exists
+        self._ends = self._ends[0], ""  # nothing follows the blank
+        self._start_id = tokenizer.bos_token_id or tokenizer.eos_token_id or 0
+
     def word_ids(self, prompt: Prompt, word: str) -> list[int]:
         before = self.bare(prompt.template).before_blank
         if prompt.chat and self.has_chat:
@@ -90,20 +110,10 @@ class DecoderTokenizer(PromptTokenizer):
         return super().recipe(prompt) + (["lines below the text"] if has_lines_below_text else [])
 
     def _pieces(self, prompt: Prompt, text: Text, masks: int) -> list[Piece]:
-        if not blank_is_last(self.bare(prompt.template)):
-            raise PromptlabError(
-                Message(
-                    "This model sees only the text before the blank, so [MASK] must come last. Try this template: "
-                    "{template}",
-                    code="blank-not-last",
-                    template=quoted(turned_round(prompt.template), 200),
-                ),
-                "template",
-            )
+        self._check_blank_is_last(prompt)
         if prompt.chat:
             return self._conversation(prompt, text)
-        parts = self._parts(prompt, text)
-        return [self._demonstrations(prompt, "\n\n"), *self._written(prompt, parts, text, "")[: parts.index(MASK)]]
+        return self._up_to_blank(prompt, text)
 
     def _conversation(self, prompt: Prompt, text: Text) -> list[Piece]:
         """Write each demonstration as an earlier exchange. Small models learn far less from them within one turn."""
@@ -139,3 +149,34 @@ class DecoderTokenizer(PromptTokenizer):
 
     def _blank(self, ids: list[int], _masks: int) -> range:
         return range(len(ids), len(ids))
+
+
+class EncoderDecoderTokenizer(GeneratingTokenizer):
+    """The encoder reads the template, and the decoder writes the word.
+
+    The original T5 fills blanks. Its encoder reads the whole template with a sentinel in the blank, and its decoder
+    writes that sentinel and then the word. A T5 that was tuned on instructions no longer knows the sentinel. Its
+    encoder reads up to the blank, and the word begins its answer.
+    """
+
+    def __init__(self, tokenizer: Any, positions: int, start_id: int, *, fills_blanks: bool) -> None:
+        super().__init__(tokenizer, positions)
+        self.reads_after_blank = fills_blanks
+        self.decoder_start = (start_id, self._core.token_to_id(SENTINEL)) if fills_blanks else (start_id,)
+
+    def word_ids(self, prompt: Prompt, word: str) -> list[int]:
+        before = self.bare(prompt.template).before_blank if self.reads_after_blank else ""
+        return self._ordinary(spell(self._core, before, word))
+
+    def _pieces(self, prompt: Prompt, text: Text, masks: int) -> list[Piece]:
+        if not self.reads_after_blank:
+            self._check_blank_is_last(prompt)
+            return self._up_to_blank(prompt, text)
+        pieces = self._written(prompt, self._parts(prompt, text), text, self._alias[SENTINEL])
+        return [self._demonstrations(prompt, "\n\n"), *pieces]
+
+    def _blank(self, ids: list[int], _masks: int) -> range:
+        if not self.reads_after_blank:
+            return range(len(ids), len(ids))
+        place = ids.index(self._core.token_to_id(self._alias[SENTINEL]))
+        return range(place, place + 1)

@@ -1,4 +1,4 @@
-"""Loading a masked language model or a decoder, and refusing anything else."""
+"""Loading a masked language model, a decoder or a T5, and refusing anything else."""
 
 import gc
 import hashlib
@@ -21,8 +21,8 @@ from promptlab.model import integrity
 from promptlab.model.device import best_device
 from promptlab.model.encoder import Encoder, fast_path_class
 from promptlab.model.forward.plain import NoLinearHeadError
-from promptlab.model.kinds import DecoderTokenizer, MaskedTokenizer
-from promptlab.model.pretrained import is_decoder, no_head, read_config, reading_checkpoint
+from promptlab.model.kinds import SENTINEL, DecoderTokenizer, EncoderDecoderTokenizer, MaskedTokenizer
+from promptlab.model.pretrained import is_decoder, loader_for, no_head, read_config, reading_checkpoint
 from promptlab.model.tokens import ENCODING_VERSION, Blank, Ids, PromptTokenizer, Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
@@ -31,6 +31,7 @@ from promptlab.prompt.text import Text
 from promptlab.scoring import Floats, MaskStates, StateShape, word_log_probabilities
 
 _PROBE = Prompt("The review: [X] It was [MASK].", {"good": 1, "bad": 0})
+_MIN_SENTINEL_PROBABILITY = 1e-6  # t5-small gives its sentinel about 0.1, and FLAN-T5 about 1e-18
 
 
 @dataclass(frozen=True)
@@ -77,13 +78,13 @@ class Model:
     @property
     def supports(self) -> Supports:
         """Report which features work with this model, such as text after the blank and the chat format."""
-        both_sides = self.tokenizer.reads_after_blank
+        is_masked = isinstance(self.tokenizer, MaskedTokenizer)
         return Supports(
-            text_after_blank=both_sides,
-            holes=both_sides,
-            layers=both_sides,
+            text_after_blank=self.tokenizer.reads_after_blank,
+            holes=is_masked,
+            layers=is_masked,
             estimates=self.encoder.can_estimate,
-            content_free=both_sides,
+            content_free=is_masked,
             chat=self.tokenizer.has_chat,
         )
 
@@ -182,8 +183,7 @@ def build_model(name: str, folder: Path) -> Model:
     """Load the model in `folder`, and put it on the best device. The caller must hold BUILDING."""
     fingerprint, *others = integrity.checked_fingerprints(name, folder)
     network, original = read_network(name, folder)
-    kind = DecoderTokenizer if is_decoder(network.config) else MaskedTokenizer
-    tokenizer = kind(original, _positions(network, original))
+    tokenizer = _prompt_tokenizer(network, original)
     # Words of several tokens, so that a decoder's fast path is checked on word prefixes too.
     blank = tokenizer.blanks([(5,), (6, 7, 8), (7, 6)])[0]
     probe = replace(tokenizer.fill(_PROBE, "A film."), word_prefixes=blank.word_prefixes)
@@ -206,14 +206,13 @@ def build_model(name: str, folder: Path) -> Model:
 def read_network(name: str, folder: Path) -> tuple[Any, Any]:
     """Return the frozen float32 network and its tokenizer, as transformers loads them."""
     config = read_config(name, folder)
-    decoder = is_decoder(config)
+    loader = loader_for(config)
     with reading_checkpoint(name, folder) as options:
-        loader = transformers.AutoModelForCausalLM if decoder else transformers.AutoModelForMaskedLM
         network, report = loader.from_pretrained(
             folder, config=config, dtype=torch.float32, output_loading_info=True, **options
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
-    if report["missing_keys"] or (tokenizer.mask_token is None and not decoder):
+    if report["missing_keys"] or (tokenizer.mask_token is None and loader is transformers.AutoModelForMaskedLM):
         raise no_head(name)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise PromptlabError(
@@ -226,6 +225,26 @@ def read_network(name: str, folder: Path) -> tuple[Any, Any]:
         )
     network.config.use_cache = False
     return network.eval().requires_grad_(False), tokenizer
+
+
+def _prompt_tokenizer(network: Any, tokenizer: Any) -> PromptTokenizer:
+    """Return the tokenizer for the network's kind of model."""
+    config, positions = network.config, _positions(network, tokenizer)
+    if loader_for(config) is transformers.AutoModelForSeq2SeqLM:
+        start_id = getattr(config, "decoder_start_token_id", None) or config.pad_token_id
+        fills_blanks = _fills_blanks(network, tokenizer, start_id)
+        return EncoderDecoderTokenizer(tokenizer, positions, start_id, fills_blanks=fills_blanks)
+    return DecoderTokenizer(tokenizer, positions) if is_decoder(config) else MaskedTokenizer(tokenizer, positions)
+
+
+@torch.inference_mode()
+def _fills_blanks(network: Any, tokenizer: Any, start_id: int) -> bool:
+    """Return whether a T5 may answer a text that has a sentinel with that sentinel. No configuration says so."""
+    if SENTINEL not in tokenizer.all_special_tokens:
+        return False
+    ids = tokenizer(f"Thank you {SENTINEL} me to your party last week.", return_tensors="pt").input_ids
+    p = network(input_ids=ids, decoder_input_ids=torch.tensor([[start_id]])).logits[0, 0].softmax(dim=0)
+    return bool(p[tokenizer.convert_tokens_to_ids(SENTINEL)] > _MIN_SENTINEL_PROBABILITY)
 
 
 def _positions(network: Any, tokenizer: Any) -> int:

@@ -55,9 +55,8 @@ def read_config(name: str, folder: Path) -> Any:
     """Return the model's configuration, or refuse the model. Only config.json is needed, and no weights."""
     with reading_checkpoint(name, folder) as options:
         config = transformers.AutoConfig.from_pretrained(folder, **options)
-    is_language_model = is_decoder(config) or type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
     # A decoder's head is often its embedding table, so the weights of a classifier built on one would seem to have it.
-    if not is_language_model or any(one.endswith(_OTHER_HEADS) for one in config.architectures or ()):
+    if not loader_for(config) or any(one.endswith(_OTHER_HEADS) for one in config.architectures or ()):
         raise no_head(name)
     text_config = config.get_text_config()
     if any(getattr(text_config, cap, None) for cap in _LOGIT_CAPS):
@@ -81,6 +80,15 @@ def read_config(name: str, folder: Path) -> Any:
             "model",
         )
     return config
+
+
+def loader_for(config: Any) -> Any:
+    """Return the transformers class that loads the model with its language-model head, or None if there is none."""
+    if config.model_type == "t5":
+        return transformers.AutoModelForSeq2SeqLM
+    if is_decoder(config):
+        return transformers.AutoModelForCausalLM
+    return transformers.AutoModelForMaskedLM if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING else None
 
 
 def is_decoder(config: Any) -> bool:

@@ -66,6 +66,7 @@ class Tokens:
     demonstrations: range = range(0)  # the positions of all demonstrations
     prefix_length: int = 0  # for a decoder: how many of the first ids do not depend on the text
     word_prefixes: tuple[Ids, ...] = ()  # for a decoder: each continues the ids on its own
+    decoder_start: Ids = ()  # for an encoder-decoder: what its decoder reads first, which the word prefixes continue
 
     @property
     def own(self) -> int:
@@ -95,7 +96,7 @@ class Piece(NamedTuple):
 
 
 class PromptTokenizer(ABC):
-    """A model's tokenizer, made safe for users' texts and for threads. Its two kinds are in kinds.py.
+    """A model's tokenizer, made safe for users' texts and for threads. Its kinds are in kinds.py.
 
     Its private copy treats `[MASK]` or `</s>` as ordinary characters. The template's special tokens
     travel as random aliases instead, which no text can contain. So the filled template is
@@ -104,7 +105,8 @@ class PromptTokenizer(ABC):
 
     reads_after_blank: bool
     longest_word: int  # in tokens
-    mask_id: int  # only if it reads after the blank
+    mask_id: int  # only for a masked model
+    decoder_start: Ids = ()  # only for an encoder-decoder
     has_chat = False
 
     def __init__(self, tokenizer: Any, positions: int, chat: str = "") -> None:
@@ -145,12 +147,13 @@ class PromptTokenizer(ABC):
         """Return everything that the model reads, in order."""
 
     @abstractmethod
-    def _encode(self, prompt: Prompt, filled: str) -> tuple[list[int], list[tuple[int, int]]]:
-        """Return the token ids of `filled`, and each token's character offsets."""
-
-    @abstractmethod
     def _blank(self, ids: list[int], masks: int) -> range:
         """Return the positions of the blank among `ids`."""
+
+    def _encode(self, _prompt: Prompt, filled: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """Return the token ids of `filled`, and each token's character offsets."""
+        (encoding,) = self._core.encode_batch([filled])  # unlike encode, it lets other threads run meanwhile
+        return encoding.ids, encoding.offsets
 
     def is_special(self, token: str) -> bool:
         return token in self._alias
@@ -199,7 +202,8 @@ class PromptTokenizer(ABC):
             blank=self._blank(ids, masks),
             passages=tuple(passages[slot] for slot in sorted(passages)),
             demonstrations=demonstrations,
-            prefix_length=0 if self.reads_after_blank else min(first, len(ids) - 1),
+            prefix_length=0 if self.reads_after_blank or self.decoder_start else min(first, len(ids) - 1),
+            decoder_start=self.decoder_start,
         )
 
     def stretches_read(self, prompt: Prompt, text: Text, masks: int = 1) -> list[list[str]]:

@@ -88,7 +88,7 @@ def test_every_family_matches_a_plain_forward_pass(tiny_model, family, shown):
     assert is_fast == (family not in ("bloom", "granite"))
 
 
-@pytest.mark.parametrize("name", [name for name, listed in LISTED.items() if not listed.text_after_blank])
+@pytest.mark.parametrize("name", [name for name in LISTED if name.startswith(("Smol", "gpt"))])
 def test_each_listed_decoder_matches_a_plain_forward_pass(real_model, name):
     folder, model = real_model(name), load_model(name)
     assert isinstance(model.encoder.path, decoder.DecoderPath)

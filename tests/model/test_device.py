@@ -12,6 +12,7 @@ from promptlab import Prompt
 from promptlab.engine.engine import Engine
 from promptlab.model import device
 from promptlab.model.forward.base import ForwardPath
+from promptlab.model.forward.encoder_decoder import EncoderDecoderPath
 from promptlab.model.forward.masked import MaskedPath
 from promptlab.model.loading import build_model
 from promptlab.model.model_cache import ModelCache
@@ -105,6 +106,11 @@ def test_all_work_on_a_gpu_holds_one_lock(gpu, prompt, monkeypatch):
     gpu.on_pass = failing(torch.OutOfMemoryError("CUDA out of memory"))
     with refused("gpu-out-of-memory"):
         model.encoder.now(tokens)
+
+
+def test_a_t5_keeps_its_fast_path_on_a_gpu(gpu, tiny_model):
+    encoder = build_model("tiny", Path(tiny_model("flan-t5"))).encoder
+    assert (encoder.device, type(encoder.path)) == ("cuda", EncoderDecoderPath)
 
 
 @pytest.mark.parametrize("family", ["gpt2", "llama"])

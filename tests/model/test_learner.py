@@ -34,6 +34,8 @@ def learner_for(engine, folder, words, **settings):
         ("gpt2", "sum"),
         ("llama", "top-word"),
         ("granite", "mean"),
+        ("t5", "sum"),
+        ("flan-t5", "mean"),
     ],
 )
 def test_the_loss_is_the_cross_entropy_of_the_scores_that_give_the_answers(engine, tiny_model, family, rule):
@@ -74,6 +76,19 @@ def test_the_gradients_are_those_of_plain_transformers_however_the_batch_is_part
     ours = {name: weight.grad for name, weight in learner._network.named_parameters() if weight.grad is not None}
     assert len(ours) > 10
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", ["t5", "flan-t5"])
+def test_a_saved_t5_keeps_its_own_last_layer_and_scale(engine, tiny_model, tmp_path, family):
+    learner, prompt, _ = learner_for(engine, tiny_model(family), LONG)
+    before = learner.log_probabilities(TEXTS[:1])[0]
+    learner.add_gradient(TEXTS, TRUTH, np.zeros(4, np.float32), 3)
+    learner.update(1e-2)
+    after = learner.log_probabilities(TEXTS[:1])[0]
+    learner.save(tmp_path)
+    saved = [word.log_probability for word in engine.score(prompt.replace(model=str(tmp_path)), TEXTS[0]).words]
+    assert saved == pytest.approx(after, abs=1e-3)
+    assert saved != pytest.approx(before, abs=1e-3)
 
 
 def test_it_gives_way_between_layers_in_both_directions(engine, tiny_model, monkeypatch):

@@ -68,7 +68,7 @@ class DecoderPath(ForwardPath):
 
         output = self.network.base_model(
             input_ids=torch.tensor([ids], device=device),
-            attention_mask=torch.where(attends, 0.0, -torch.inf)[None, None],
+            attention_mask=additive(attends),
             position_ids=attends.sum(dim=1)[None] - 1,  # a token stands right after all that it attends to
             cache=cache,
             use_cache=True,
@@ -111,3 +111,8 @@ def attention_mask(length: int, word_prefixes: Sequence[Ids]) -> Tensor:
         continues = [[own[: len(other)] == other for other in word_prefixes] for own in word_prefixes]
         attends[length:, length:] = torch.tensor(continues)
     return attends
+
+
+def additive(attends: Tensor) -> Tensor:
+    """Turn a mask of booleans into the (1, 1, rows, columns) numbers that attention adds to its scores."""
+    return torch.where(attends, 0.0, -torch.inf)[None, None]

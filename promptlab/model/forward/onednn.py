@@ -36,16 +36,16 @@ class PackedLinear(nn.Module):
         super().__init__()
         self._dtype, weight = weight.dtype, weight.detach().contiguous()
         self._bias = torch.zeros(len(weight)) if bias is None else bias.detach().clone()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if can_multiply(self._dtype) else weight
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if can_multiply(self._dtype) else weight
 
     def in_bfloat16(self) -> "PackedLinear":
-        return PackedLinear(self._weight.to_dense().bfloat16(), self._bias)
+        return PackedLinear(self.weight.to_dense().bfloat16(), self._bias)
 
     def forward(self, x: Tensor, *, gelu: bool = False) -> Tensor:
         x = x.to(self._dtype)
-        if self._weight.is_mkldnn:
-            return product(x, self._weight, self._bias, gelu=gelu)
-        y = functional.linear(x, self._weight, self._bias.to(self._dtype))
+        if self.weight.is_mkldnn:
+            return product(x, self.weight, self._bias, gelu=gelu)
+        y = functional.linear(x, self.weight, self._bias.to(self._dtype))
         return functional.gelu(y) if gelu else y
 
 
@@ -56,7 +56,7 @@ def packed_copy(network: Any) -> Any:
     """
     replacements: dict[int, nn.Module] = {}
     for module in network.base_model.modules():
-        if type(module) is nn.Linear:
+        if type(module) is nn.Linear and module is not network.get_output_embeddings():
             replacements[id(module)] = PackedLinear(module.weight, module.bias)
         elif type(module) is Conv1D:  # GPT-2's name for a linear layer with transposed weights
             replacements[id(module)] = PackedLinear(module.weight.T, module.bias)

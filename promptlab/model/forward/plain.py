@@ -35,7 +35,7 @@ class PlainPath(ForwardPath):
         leaves = [module for module in network.modules() if not list(module.children())]
         hooks = [leaf.register_forward_hook(lambda *call: calls.append(call)) for leaf in leaves]
         with torch.inference_mode():
-            logits = network(input_ids=torch.tensor([probe.ids])).logits[0]
+            logits = network(**self._inputs([probe], [sequences_of(probe)[0][0]])).logits[0]
         for hook in hooks:
             hook.remove()
 
@@ -65,21 +65,31 @@ class PlainPath(ForwardPath):
         size = max(len(batch), _MAX_SEQUENCES)
         for start in range(0, len(wanted), size):
             part = wanted[start : start + size]
-            for (text, _, positions), h in zip(
-                part, self._read_padded([ids for _, ids, _ in part], pause), strict=True
-            ):
+            inputs = self._inputs([batch[text] for text, _, _ in part], [ids for _, ids, _ in part])
+            for (text, _, positions), h in zip(part, self._read(inputs, pause), strict=True):
                 found[text].update(zip(positions, h[list(positions.values())], strict=True))
         return [torch.stack([rows[row] for row in sorted(rows)]) for rows in found]
 
-    def _read_padded(self, sequences: list[list[int]], pause: Pause) -> Tensor:
-        """Return the (sequences, tokens, d) vectors. The sequences are padded on the right."""
+    def _inputs(self, texts: Sequence[Tokens], sequences: list[list[int]]) -> dict[str, Tensor]:
+        """Return the network's arguments for one sequence of each text. An encoder-decoder also reads the texts."""
+        ids, real = self._padded(sequences)
+        if not self.network.config.is_encoder_decoder:
+            return {"input_ids": ids, "attention_mask": real}
+        text_ids, real = self._padded([tokens.ids for tokens in texts])
+        return {"input_ids": text_ids, "attention_mask": real, "decoder_input_ids": ids}
+
+    def _padded(self, sequences: list[list[int]]) -> tuple[Tensor, Tensor]:
+        """Pad the sequences on the right. Return their ids, and a mask that is 0 for padding."""
         width = max(map(len, sequences))
         ids = torch.tensor([own + [self._pad_id] * (width - len(own)) for own in sequences])
         real = torch.arange(width) < torch.tensor([[len(own)] for own in sequences])
-        device = self.network.device
+        return ids.to(self.network.device), real.long().to(self.network.device)
+
+    def _read(self, inputs: dict[str, Tensor], pause: Pause) -> Tensor:
+        """Return the (sequences, tokens, d) vectors that enter the last linear layer."""
         try:
             with pausing(pause):
-                self.network(input_ids=ids.to(device), attention_mask=real.long().to(device))
+                self.network(**inputs)
         except _Reached as reached:
             return reached.args[0]
         raise NoLinearHeadError
@@ -96,14 +106,15 @@ class PlainPath(ForwardPath):
 def sequences_of(tokens: Tokens) -> list[tuple[list[int], dict[int, int]]]:
     """List the sequences to read for one text. Each comes with the rows of `h` that it gives, and their positions.
 
-    A decoder reads one sequence for each word prefix that no other continues.
+    A decoder reads one sequence for each word prefix that no other continues. So does an encoder-decoder's decoder.
     """
-    if tokens.blank:
+    if tokens.blank and not tokens.decoder_start:
         return [(tokens.ids, dict(enumerate(tokens.blank)))]
     prefixes: list[Ids] = [(), *tokens.word_prefixes]
-    continued, last = {prefix[:-1] for prefix in tokens.word_prefixes}, len(tokens.ids) - 1
+    start = tokens.decoder_start or tokens.ids
+    continued, last = {prefix[:-1] for prefix in tokens.word_prefixes}, len(start) - 1
     return [
-        ([*tokens.ids, *prefix], {prefixes.index(prefix[:length]): last + length for length in range(len(prefix) + 1)})
+        ([*start, *prefix], {prefixes.index(prefix[:length]): last + length for length in range(len(prefix) + 1)})
         for prefix in prefixes
         if prefix not in continued
     ]
