@@ -19,6 +19,7 @@ PARTS = (
     "workbench",
     "reading",
     "labelling",
+    "shares",
     "classroom",
 )
 

@@ -66,6 +66,8 @@ def build_parser() -> ArgumentParser:
     add_reading_options(predict.add_argument_group("data options"))
     predict.set_defaults(label_column="none", map_labels=None, tuning_share=None, split_column=None)
     _add_prompt_options(predict)
+    for command in (evaluate, predict):
+        command.add_argument("--probabilities", action="store_true", help="add a column for each label's probability")
 
     find = _command(commands, "build", "build:build", "search for a prompt, given labels or labelled rows")
     find.add_argument("--labels", default="", metavar="NAMES", help='the labels, as in billing,"late, lost"')

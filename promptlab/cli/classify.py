@@ -10,6 +10,8 @@ from promptlab.datasets.published import published_result
 from promptlab.datasets.splits import Splits
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation, Score
+from promptlab.errors import PromptlabError
+from promptlab.messages import Message
 from promptlab.prompt.text import Pair, check_texts
 from promptlab.reporting.export import check_fits, own_cells, write_table
 from promptlab.reporting.formatting import percent
@@ -30,6 +32,8 @@ def score(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     """Measure a prompt on a data set, print the metrics, and write any requested files."""
+    if options.probabilities and not options.predictions:
+        raise PromptlabError(Message("--probabilities needs --predictions.", code="probabilities-without-predictions"))
     announce_download(options.prompt.model)
     engine = Engine()
     whole = chosen_data(engine, options, options.split)
@@ -45,7 +49,7 @@ def evaluate(options: Namespace) -> None:
         print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result), flush=True)
     finally:  # write the files even if standard output was closed
         if options.predictions:
-            write_table(result.to_frame(), options.predictions)
+            write_table(result.to_frame(probabilities=options.probabilities), options.predictions)
         if options.save:
             save_prompt(result.prompt, data, options.save)
         if options.report:
@@ -61,7 +65,7 @@ def predict(options: Namespace) -> None:
     check_fits(own_cells(data, len(data)), options.out)
     result = complete(engine, engine.measure(calibrated(engine, chosen_prompt(engine, options)), data), printed)
     print_notes(result.warnings, printed)
-    write_table(result.to_frame(), options.out)
+    write_table(result.to_frame(probabilities=options.probabilities), options.out)
     say(f"The predictions are in {options.out}.")
     print(json.dumps(result.to_dict()) if options.json else _describe_evaluation(result))
 

@@ -18,7 +18,10 @@ from promptlab.messages import Message
 from promptlab.prompt.labels import list_labels, meaning, split_list
 from promptlab.prompt.language import CHINESE
 
-_PREDICTION_COLUMNS = ("prediction", "probability", "top_word", "truncated")
+_PREDICTION_COLUMNS = ("prediction", "probability", "top_word", "truncated")  # every release has written these
+_ADDED_COLUMN = re.compile(
+    r"((second_)?(prediction|probability)|top_word|truncated|needs_review|final_label)( \d+)?|probability_.+"
+)
 _MODEL_OUTPUT_NAME = re.compile("pred|guess|output|answer|suggest|top_word|预测")
 
 
@@ -123,7 +126,7 @@ def label_candidates(table: pd.DataFrame, in_use: Collection[Any] = ()) -> list[
     first_rows = table.head(2_000)
     unused = [name for name in table.columns if name not in in_use]
     if has_predictions(table):
-        unused = [name for name in unused if str(name).partition(" ")[0] not in _PREDICTION_COLUMNS]
+        unused = [name for name in unused if not _ADDED_COLUMN.fullmatch(str(name))]
     return [name for name in unused if could_be_labels(column_texts(first_rows, name))]
 
 

@@ -64,6 +64,7 @@ class Dataset:
     empty_rows: tuple[int, ...] = ()  # the table's rows without a text
     table_is_file: bool = False  # if so, the table's index skips a number for each blank row of the file
     notes: tuple[Message, ...] = ()  # what the user should know about how the table was read
+    spellings: tuple[str, ...] = ()  # the labels as the user wrote them, the commonest first
 
     def __post_init__(self) -> None:
         if self.roles is None:

@@ -1,12 +1,13 @@
 """Parsing the cells of a label column, which may hold one label, none, or several."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import pandas as pd
 
-from promptlab.datasets.headers import cell_text, column_cells, is_list
+from promptlab.datasets.headers import cell_text, column_cells, column_texts, is_list
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message, Plural
 from promptlab.prompt.labels import clean_label, merge_synonyms
@@ -59,6 +60,12 @@ def labels_in(table: pd.DataFrame, column: Any) -> list[str]:
         raise PromptlabError(message, "data")
     label_of = {cell: merged[min(found)] if found else "" for cell, found in labels.items()}
     return [label_of[cell] for cell in cells]
+
+
+def spellings_in(table: pd.DataFrame, column: Any) -> list[str]:
+    """Return the labels of a column as they are written there, the commonest first."""
+    cells = Counter(column_texts(table, column)).most_common()
+    return [item for cell, _ in cells for item in cell_items(cell)]
 
 
 def could_be_labels(cells: Sequence[str]) -> bool:

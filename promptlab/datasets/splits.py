@@ -89,6 +89,17 @@ class Splits:
             return np.zeros(len(data), bool)
         return scorable & ~prompt.chosen.among(data.hashes, or_compared=not data.is_tuning)
 
+    @property
+    def labelled_at_random(self) -> Mask:
+        """The labelled rows that are a random sample of the file.
+
+        Labelling a text also labels its duplicates. Those that lie beyond the last text asked about were not drawn.
+        """
+        data = self.data
+        is_drawn = (data.y_true != NO_LABEL) & (data.roles != Role.PICKED)
+        last_text = np.flatnonzero(is_drawn & (data.earlier_copies < 0)).max(initial=-1)
+        return is_drawn & (np.arange(len(data)) <= last_text)
+
     def labels_to_fit(self, prompt: Prompt) -> Ints:
         """Return the true labels as indexes into the prompt's labels, with NO_LABEL for its demonstrations."""
         return np.where(self.demonstrations(prompt), NO_LABEL, self.data.y_true_as(prompt.labels))

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
-
 from promptlab.datasets.dataset import Dataset
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, joined
@@ -87,7 +85,7 @@ def starting_prompt(data: Dataset, typed: Sequence[str] = ()) -> Preset:
             meanings=meanings,
         )
     else:
-        spellings = {clean_label(name): name for name in (*_label_cells(data), *typed)}
+        spellings = {clean_label(name): name for name in (*reversed(data.spellings), *typed)}
         words = [as_words(spellings.get(label, label)) for label in data.labels]
         description = Message(
             "Each label's name is its label word. Plainer words, and more of them, usually do better.",
@@ -129,7 +127,7 @@ def with_names(data: Dataset, names: Sequence[str]) -> Dataset:
             name=data.name,
         )
         raise PromptlabError(message, "data")
-    return replace(data, labels=labels, y_true=data.y_true_as(labels))
+    return replace(data, labels=labels, y_true=data.y_true_as(labels), spellings=(*data.spellings, *names))
 
 
 def as_words(name: str) -> str:
@@ -162,14 +160,6 @@ def _usual_words(data: Dataset) -> list[str]:
     word_for = {name: word for word, (_, spellings) in known.items() for name in spellings.split("|")}
     words = [word_for[name] for name in names if name in word_for]
     return words if len(set(words)) == len(names) else []
-
-
-def _label_cells(data: Dataset) -> list[str]:
-    """Return the cells of one row for each label. These keep the capitals that separate the words of PlayMusic."""
-    if data.table is None:
-        return []
-    rows = data.rows[np.unique(data.y_true, return_index=True)[1]]
-    return [cell for cell in data.table.iloc[rows].to_numpy().ravel() if isinstance(cell, str)]
 
 
 def _is_scale(names: Sequence[str]) -> bool:

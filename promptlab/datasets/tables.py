@@ -11,7 +11,7 @@ from promptlab.datasets.columns import check_chosen, guess_options, label_candid
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.grid import Table
 from promptlab.datasets.headers import cell_text, column_cells, column_texts, has_label_name, has_text_name, is_list
-from promptlab.datasets.label_cells import labels_in
+from promptlab.datasets.label_cells import labels_in, spellings_in
 from promptlab.datasets.options import NO_COLUMN, ReadOptions
 from promptlab.datasets.splits import split_by_column, split_by_percent
 from promptlab.errors import PromptlabError, quoted
@@ -64,6 +64,7 @@ def dataset_from(table: Table, name: str, options: ReadOptions) -> Dataset:
     index_of = {label: index for index, label in enumerate(labels)}
     y_true = np.array([index_of.get(label, NO_LABEL) for label in row_labels])
     data = Dataset.from_rows(name, [inputs[row] for row in rows.tolist()], y_true, labels)
+    spellings = [] if is_unlabelled else spellings_in(cells, options.label_column)
     data = replace(
         data,
         rows=rows[data.rows],
@@ -71,6 +72,7 @@ def dataset_from(table: Table, name: str, options: ReadOptions) -> Dataset:
         table_is_file=table.is_file,
         empty_rows=tuple(np.flatnonzero(~has_text).tolist()),
         notes=(*table.notes, *_unused_pair_note(cells, options)),
+        spellings=(*map(cell_text, options.label_map.values()), *spellings),
     )
     if split is None:
         return split_by_percent(data, options.tuning_percent) if options.tuning_percent else data

@@ -1,7 +1,7 @@
 """The results of scoring one text and of evaluating a data set."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from pandas import DataFrame
@@ -9,11 +9,13 @@ from propcache import cached_property
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset, Mask
 from promptlab.datasets.splits import Splits
+from promptlab.engine.review import Review, plan_review
+from promptlab.engine.shares import Share, estimate_shares
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, Plural
 from promptlab.metrics import Metrics, measure
 from promptlab.prompt import Prompt, held_out_accuracy
-from promptlab.prompt.labels import positive_place
+from promptlab.prompt.labels import positive_place, spelled
 from promptlab.reporting import export
 from promptlab.reporting.formatting import interval, percent
 from promptlab.scoring import Floats, Ints, softmax
@@ -75,6 +77,11 @@ class Score:
         notebook.show(self.label, f"({percent(self.probability)})", self.warnings, self.chart())
 
 
+class Predictions(NamedTuple):
+    predicted: Ints  # (rows,) indexes into the labels
+    probability: Floats  # (rows,) of the predicted label
+
+
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """A prompt's predictions for the first rows of a data set, in the fixed order."""
@@ -104,6 +111,11 @@ class Evaluation:
         return self.label_scores.argmax(axis=1)
 
     @cached_property
+    def held_out(self) -> Predictions:
+        """Each row's prediction, made without that row's label. Compare only these predictions with true labels."""
+        return Predictions(self.predicted, softmax(self.label_scores).max(axis=1))
+
+    @cached_property
     def labelled(self) -> Ints:
         """The rows that have a true label."""
         return np.flatnonzero(self.y_true != NO_LABEL)
@@ -111,13 +123,35 @@ class Evaluation:
     @cached_property
     def right(self) -> Any:
         """Whether each row with a true label was predicted correctly."""
-        return (self.predicted == self.y_true)[self.labelled]
+        return (self.held_out.predicted == self.y_true)[self.labelled]
 
     @cached_property
     def metrics(self) -> Metrics | None:
         """The metrics of the rows that have a true label, or None if there are no such rows."""
-        rows = self.labelled
-        return measure(self.y_true[rows], self.predicted[rows], len(self.labels), self.positive) if len(rows) else None
+        rows, predicted = self.labelled, self.held_out.predicted
+        return measure(self.y_true[rows], predicted[rows], len(self.labels), self.positive) if len(rows) else None
+
+    @cached_property
+    def shares(self) -> dict[str, Share] | None:
+        """Each label's share of the whole file, or None if no row was labelled at random."""
+        file = self.data.whole or self.data
+        known, is_sample = file.y_true_as(self.labels), Splits(file).labelled_at_random
+        if not is_sample.any() and NO_LABEL in known:
+            return None
+        # A prompt is right too often on the rows that tuned it, so their labels must then give the shares alone.
+        is_predicted = file is self.data and self.rows == len(file)
+        predicted = self.held_out.predicted if is_predicted and NO_LABEL not in self.y_true[is_sample] else None
+        return dict(zip(self.labels, estimate_shares(known, is_sample, predicted, len(self.labels)), strict=True))
+
+    @cached_property
+    def review(self) -> Review:
+        """The probability under which a prediction is in doubt, with the test results of the other predictions."""
+        return plan_review(self.held_out.probability, self.labelled, self.right)
+
+    @cached_property
+    def needs_review(self) -> Mask:
+        """Whether a person should check each row: its prediction is in doubt, and the user gave it no label."""
+        return (self.held_out.probability < self.review.threshold) & (self.data.y_true[: self.rows] == NO_LABEL)
 
     @property
     def positive(self) -> int:
@@ -179,6 +213,9 @@ class Evaluation:
             "per_label": metrics
             and [dict(zip(("precision", "recall", "f1"), row, strict=True)) for row in metrics.per_label.tolist()],
             "distribution": self.distribution,
+            "shares": self.shares and {label: share._asdict() for label, share in self.shares.items()},
+            "needs_review": int(self.needs_review.sum()),
+            "rest": self.review.to_dict(),
             "no_text": len(self.data.empty_rows),
             "no_label": int((self.data.y_true[: self.rows] == NO_LABEL).sum()),
             "chose_prompt": self.chose_prompt,
@@ -196,15 +233,28 @@ class Evaluation:
                 Message("This result is an estimate. Only an exact result can be saved.", code="estimate-not-saved")
             )
 
-    def to_frame(self) -> DataFrame:
+    def to_frame(self, *, probabilities: bool = False) -> DataFrame:
+        """Return the data's table with its predictions. `probabilities` adds a column for each label."""
         self.check_exact()
+        names = spelled(self.labels, [*self.data.spellings, *self.prompt.words.spellings])
+        name_of = np.array([*names, None])  # NO_LABEL is the last index
+        known, rows = self.data.y_true_as(self.labels)[: self.rows], np.arange(self.rows)
+        by_label = softmax(self.label_scores).round(6)
+        second = np.argsort(-self.label_scores, axis=1, kind="stable")[:, 1]
         columns = {
-            "prediction": np.array(self.labels)[self.predicted],
-            "probability": softmax(self.label_scores).max(axis=1).round(6),
+            "prediction": name_of[self.predicted],
+            "probability": by_label[rows, self.predicted],
             "top_word": np.array(self.words)[self.top_words],
             "truncated": self.truncated,
+            **({"true_label": name_of[known]} if self.data.labels else {}),
+            "second_prediction": name_of[second],
+            "second_probability": by_label[rows, second],
+            "needs_review": self.needs_review,
+            "final_label": name_of[np.where(known == NO_LABEL, self.predicted, known)],
         }
-        return export.predictions(self.data, columns, self.labels)
+        if probabilities:
+            columns |= {f"probability_{name}": column for name, column in zip(names, by_label.T, strict=True)}
+        return export.predictions(self.data, columns)
 
     def chart(self) -> "Figure":
         """Draw the confusion matrix, or the distribution of predictions if there are no true labels."""

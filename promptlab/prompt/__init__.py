@@ -24,6 +24,7 @@ from promptlab.prompt.file import (
     with_own_folder,
     write_document,
 )
+from promptlab.prompt.labels import spelled
 from promptlab.prompt.settings import DEFAULT_MODEL as DEFAULT_MODEL
 from promptlab.prompt.settings import DEFAULTS, SETTINGS, Settings
 from promptlab.prompt.template import Template
@@ -115,6 +116,12 @@ def changed_settings(prompt: Prompt) -> dict[str, Any]:
     return {name: plain[name] for name, default in DEFAULTS.items() if getattr(prompt, name) != default}
 
 
+def spelled_as(prompt: Prompt, spellings: Sequence[str]) -> Prompt:
+    """Record how the user writes the labels, so that the prompt's file and its predictions write them so too."""
+    written = spelled(prompt.labels, [*spellings, *prompt.words.spellings])
+    return prompt.replace(words=replace(prompt.words, spellings=tuple(written)))
+
+
 def chosen_on(prompt: Prompt, text_hashes: Iterable[bytes]) -> Prompt:
     """Record that the prompt was fitted to these rows' labels."""
     return prompt.replace(chosen=(prompt.chosen or Chosen()).with_rows(text_hashes))
@@ -150,7 +157,8 @@ def with_model_name(prompt: Prompt, name: str) -> Prompt:
 
 def to_document(prompt: Prompt) -> dict[str, Any]:
     """Convert the prompt to the JSON object that files, links and trials hold."""
-    words = [list(pair) for pair in prompt.words.pairs]
+    written = dict(zip(prompt.labels, spelled(prompt.labels, prompt.words.spellings), strict=True))
+    words = [[word, written[label]] for word, label in prompt.words.pairs]
     settings = describe(prompt) | {"words": words, "demonstrations": []} | changed_settings(prompt)
     return {"format": FORMAT, "version": VERSION, **settings}
 

@@ -24,6 +24,16 @@ def clean_label(value: object) -> str:
     return label
 
 
+def spelled(labels: Iterable[str], spellings: Sequence[str]) -> list[str]:
+    """Write each label as the first of `spellings` that stands for it.
+
+    >>> spelled(["billing", "late", "spam"], ["SPAM", " Billing", "Spam"])
+    ['Billing', 'late', 'SPAM']
+    """
+    first = {clean_label(spelling): spelling.strip() for spelling in reversed(spellings)}
+    return [first.get(label, label) for label in labels]
+
+
 def merge_synonyms(labels: Sequence[str]) -> list[str]:
     """Convert the labels to negative and positive, if they mix the spellings 0/1, neg/pos and negative/positive."""
     used = set(labels)

@@ -22,10 +22,11 @@ class Verbalizer:
 
     pairs: tuple[tuple[str, str], ...]
     left_out: tuple[str, ...] = field(default=(), compare=False)
+    spellings: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the labels as they were written
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle `left_out` as plain strings, as every release has, so that a pickle names no Message class."""
-        return {"pairs": self.pairs, "left_out": tuple(map(str, self.left_out))}
+        return {"pairs": self.pairs, "left_out": tuple(map(str, self.left_out)), "spellings": self.spellings}
 
     @property
     def warnings(self) -> list[Message]:
@@ -39,17 +40,18 @@ class Verbalizer:
     def parse(cls, rows: Rows) -> "Verbalizer":
         """Make a verbalizer from pairs of a word and its label, and note the rows that are left out."""
         filled: dict[tuple[str, str], None] = {}
-        left_out = []
+        left_out, spellings = [], []
         for number, (word, label) in enumerate(_cells(rows), start=1):
             if word and label:
                 filled[word, clean_label(label)] = None
+                spellings.append(label)
             elif word or label:
                 left_out.append(_incomplete_row(number, word, label))
             if len(filled) > MAX_WORDS:
                 raise too_many_words()
         labels = merge_synonyms([label for _, label in filled])
         pairs = tuple(dict.fromkeys(zip((word for word, _ in filled), labels, strict=True)))
-        verbalizer = cls(pairs, tuple(left_out))
+        verbalizer = cls(pairs, tuple(left_out), tuple(dict.fromkeys(spellings)))
         count = len(verbalizer.labels)
         if count > MAX_LABELS:
             raise PromptlabError(

@@ -1,7 +1,7 @@
 """Predictions as a table, and tables as files that are safe to open in a spreadsheet."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ from promptlab.datasets.public import texts_of
 from promptlab.errors import PromptlabError
 from promptlab.host.writing import replacing
 from promptlab.messages import Message
-from promptlab.prompt.labels import match_labels
 from promptlab.prompt.text import parts_of
 
 _MAX_EXCEL_CELL = 32_767
@@ -26,15 +25,12 @@ _MAX_EXCEL_ROWS = 1_048_575
 _DATE_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
 
 
-def predictions(data: Dataset, columns: Mapping[str, Any], labels: Sequence[str] = ()) -> pd.DataFrame:
+def predictions(data: Dataset, columns: Mapping[str, Any]) -> pd.DataFrame:
     """Return the data's own table with `columns` added. They cover the data's first rows in the fixed order.
 
-    The true labels come last, spelt as in `labels`. Rows without a text stay, with no prediction.
+    Rows without a text stay, with no prediction.
     """
     ours = pd.DataFrame(columns)
-    if data.labels:
-        names = [labels[place] for place in match_labels(labels, data.labels, data.name)] if labels else data.labels
-        ours["true_label"] = np.array([*names, None])[data.y_true[: len(ours)]]
     own = own_cells(data, len(ours))
     rows = data.rows[: len(ours)]
     ours = ours.set_axis(rows).reindex(sorted([*rows.tolist(), *data.empty_rows]))

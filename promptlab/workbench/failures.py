@@ -11,7 +11,7 @@ from promptlab.engine.scorer import apply_rule
 from promptlab.messages import Message
 from promptlab.metrics import Metrics, measure
 from promptlab.prompt.text import parts_of
-from promptlab.scoring import Floats, Ints, softmax
+from promptlab.scoring import Floats, Ints
 
 MAX_WORDS = 30
 
@@ -28,18 +28,18 @@ def cell_rows(
 
     None stands for any label. With `wrong`, only mistakes are taken.
     """
-    taken = np.full(result.rows, True)
+    taken, (guessed, probability) = np.full(result.rows, True), result.held_out
     if y_true is not None:
         taken &= result.y_true == y_true
     if predicted is not None:
-        taken &= result.predicted == predicted
+        taken &= guessed == predicted
     if wrong:
-        taken &= (result.y_true != NO_LABEL) & (result.y_true != result.predicted)
+        taken &= (result.y_true != NO_LABEL) & (result.y_true != guessed)
     rows = np.flatnonzero(taken)
     if (needle := search.strip().casefold()) and (texts := result.data.texts):
         found = [any(needle in part.casefold() for part in parts_of(texts[row])) for row in rows.tolist()]
         rows = rows[np.array(found, dtype=bool)]
-    confidence = softmax(result.label_scores[rows]).max(axis=1)
+    confidence = probability[rows]
     order = np.argsort(-confidence, kind="stable")
     return rows[order], confidence[order]
 
@@ -51,7 +51,7 @@ def by_cut(result: Evaluation) -> dict[str, Metrics]:
         for name, is_truncated in ((Message("Not truncated"), False), (Message("Truncated"), True))
     }
     return {
-        name: measure(result.y_true[rows], result.predicted[rows], len(result.labels))
+        name: measure(result.y_true[rows], result.held_out.predicted[rows], len(result.labels))
         for name, rows in groups.items()
         if len(rows)
     }

@@ -140,9 +140,8 @@ def _errors(result: Evaluation, *, quotes: bool) -> tuple[int, TextTable]:
     texts, lines = data.texts if quotes else None, []
     for row, probability in zip(rows[:_ERRORS].tolist(), confidence.tolist(), strict=False):
         text = excerpt(texts[row], length=130) if texts else Message("Row {row:,} of the data", row=data.rows[row] + 1)
-        lines.append(
-            [text, result.labels[result.y_true[row]], f"{result.labels[result.predicted[row]]}, {percent(probability)}"]
-        )
+        true, predicted = result.labels[result.y_true[row]], result.labels[result.held_out.predicted[row]]
+        lines.append([text, true, f"{predicted}, {percent(probability)}"])
     return len(rows), TextTable([Message("Text"), Message("True label"), Message("Predicted")], lines)
 
 

@@ -247,6 +247,7 @@ def test_predictions_give_back_the_texts_and_the_true_labels(tmp_path, suffix):
     data, path = own_dataset(source, options_of(label_column="=chosen")), tmp_path / f"a{suffix}"
     for _ in range(2):  # the second file has “prediction 2” and “true_label 2”
         columns = {"prediction": "-2", "probability": np.ones(9), "top_word": "two", "truncated": False}
+        columns |= {"true_label": np.array([*data.labels, None])[data.y_true], "final_label": "-2", "probability_-2": 1}
         write_table(predictions(data, columns), path)
         data = own_dataset(path)
         assert rows_of(data) == list(zip(AWKWARD, labels, strict=True))

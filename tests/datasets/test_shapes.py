@@ -173,7 +173,8 @@ def test_predictions_line_up_with_the_workbook(tmp_path):
         "A6": ["", "", 7],
     }
     data = load(workbook(rows), "a.xlsx", label_map={"glad": 1, "sad": 0})
-    write_table(predictions(data, {"prediction": ["positive"] * 2}, ["negative", "positive"]), tmp_path / "a.xlsx")
+    columns = {"prediction": ["positive"] * 2, "true_label": [("negative", "positive")[one] for one in data.y_true]}
+    write_table(predictions(data, columns), tmp_path / "a.xlsx")
     assert list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values) == [
         ("text", "label", "at", "prediction", "true_label"),
         (None,) * 5,

@@ -129,7 +129,7 @@ def _can_be_labelled(visit: Visit) -> bool:
 def _row_cells(
     visit: Visit, result: Evaluation, place: int, probability: float, palette: dict[str, str]
 ) -> list[object]:
-    y_true, predicted = result.y_true[place], result.labels[result.predicted[place]]
+    y_true, predicted = result.y_true[place], result.labels[result.held_out.predicted[place]]
     true = "" if y_true == NO_LABEL else result.labels[y_true]
     mark = when(
         true and true != predicted, html('<b class="wrong" role="img" aria-label="{}">✗</b> ', Message("wrong"))

@@ -101,8 +101,12 @@ def test_a_three_class_file_goes_from_upload_to_matrix_to_download(page, visit, 
             "top_word",
             "truncated",
             "true_label",
+            "second_prediction",
+            "second_probability",
+            "needs_review",
+            "final_label",
         ]
-        right = (saved.prediction == saved.Category.str.lower()).sum()
+        right = (saved.prediction == saved.true_label).sum()
         expect(page.locator("#tiles")).to_contain_text(f"Correct: {right} of 9")
         assert (len(saved), saved.Request[2].lstrip("'")) == (10, TICKETS["money"][2])
     open_tab(page, "Playground")
