@@ -55,7 +55,7 @@ def quick_start(page: Page) -> None:
 
 def teach(page: Page) -> None:
     open_tab(page, "Learn")
-    open_tab(page, "5 Bias")
+    page.get_by_label("Lesson", exact=True).select_option(label="5 Bias")
     expect(page.locator("#bias table")).to_be_visible()
     save(page, "learn")
 

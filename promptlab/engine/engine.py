@@ -123,6 +123,7 @@ class Engine:
                 *warnings.about_template(model, prompt, text),
                 *warnings.about_words(prompt),
                 *warnings.about_text(model, text, tokens),
+                *warnings.about_demonstrations(prompt, text),
             ),
         )
 

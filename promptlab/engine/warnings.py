@@ -58,6 +58,20 @@ def about_text(model: Model, text: Text, tokens: Tokens) -> Iterator[Message]:
         yield Message("One of the two texts is empty, so the model has nothing to compare.", code="pair-half-empty")
 
 
+def about_demonstrations(prompt: Prompt, text: Text) -> Iterator[Message]:
+    """Yield a warning if the text is one of the prompt's demonstrations, whatever the spaces around it."""
+    parts = [part.strip() for part in parts_of(text)]
+    for number, one in enumerate(prompt.demonstrations, start=1):
+        if [part.strip() for part in parts_of(one.text)] == parts:
+            yield Message(
+                "This text is also demonstration {number}, so the model has just read the answer. "
+                "Try another text to test the prompt.",
+                code="text-is-demonstration",
+                number=number,
+            )
+            return
+
+
 def about_measurement(measurement: Measurement) -> Iterator[str]:
     """Yield the warnings that are known before a measurement has a result."""
     model, data = measurement.model, measurement.data

@@ -18,7 +18,9 @@ GUESSES = 8
 SECOND_BLANK = Message(
     "The sentence can have only one blank. To hide another word, remove [MASK].", code="lesson-second-blank"
 )
-_WORD = re.compile(r"\[MASK\]|[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+", re.IGNORECASE)
+_LETTERS = r"[^\W\u4e00-\u9fff]+"  # or digits, but no Chinese characters
+_JOINT = r"['’-]|(?<=\d)[.,:](?=\d)"  # as in don't, well-known and 3.5
+_WORD = re.compile(rf"\[MASK\]|[\u4e00-\u9fff]|{_LETTERS}(?:(?:{_JOINT}){_LETTERS})*", re.IGNORECASE)
 
 Span = tuple[int, int]
 
@@ -28,6 +30,8 @@ def hideable(sentence: str) -> list[Span]:
 
     >>> hideable("Tea, 喝茶")
     [(0, 3), (5, 6), (6, 7)]
+    >>> hideable("Don't 'pay' 3.50")
+    [(0, 5), (7, 10), (12, 16)]
     """
     check_text(sentence, Message("The sentence"), MAX_SENTENCE, "text")
     spans = [found.span() for found in _WORD.finditer(sentence)]

@@ -2,10 +2,13 @@
 
 import re
 
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders, pre_tokenizers
 from tokenizers.models import WordPiece
 
 SUFFIX = re.compile(r"##(\w.*)", re.DOTALL)
+BROKEN_CHARACTER = "\N{REPLACEMENT CHARACTER}"  # what decoding gives for bytes that are only part of a character
+# Byte-level BPE writes a printable byte as itself, and these others, in order, as the characters from 256 on.
+_UNPRINTABLE_BYTES = [byte for byte in range(256) if chr(byte) not in pre_tokenizers.ByteLevel.alphabet()]
 _SPACE_MARKS = "Ġ▁"  # how byte-level BPE and SentencePiece write a space
 # Thai, Lao, Tibetan, Burmese, Khmer, Japanese, Chinese and Korean join a word to the one before it.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3000-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]")
@@ -46,6 +49,15 @@ def with_word(before: str, word: str) -> str:
     if word.startswith(" ") or before.endswith(" ") or _lacks_a_space(before, word):
         return f"{before.rstrip(' ')} {word.lstrip()}"
     return before + word
+
+
+def with_byte_codes(core: Tokenizer, id_: int) -> str:
+    """Return a token's text, with a code for each byte that is only part of a character."""
+    token = str(core.id_to_token(id_))
+    if not isinstance(core.decoder, decoders.ByteLevel):  # SentencePiece's own name is such a code: <0xE7>
+        return token
+    own_bytes = bytes(code if code < 256 else _UNPRINTABLE_BYTES[code - 256] for code in map(ord, token))
+    return own_bytes.decode(errors="backslashreplace")
 
 
 def _lacks_a_space(before: str, word: str) -> bool:

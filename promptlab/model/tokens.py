@@ -11,7 +11,7 @@ from tokenizers import AddedToken, Tokenizer
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message
-from promptlab.model.spelling import with_word
+from promptlab.model.spelling import BROKEN_CHARACTER, with_byte_codes, with_word
 from promptlab.prompt import Prompt, Template, changed_settings
 from promptlab.prompt.clause import as_clause
 from promptlab.prompt.settings import SETTINGS
@@ -253,8 +253,12 @@ class PromptTokenizer(ABC):
         return sum(size for id_, size in spans if id_ == self.unknown_id) / max(1, sum(size for _, size in spans))
 
     def piece(self, id_: int) -> str:
-        """Return a token as people read it. WordPiece keeps its ##; byte-level BPE shows a space for Ġ."""
-        return str(self._core.decode([id_], skip_special_tokens=False))
+        r"""Return a token as people read it. WordPiece keeps its ##; byte-level BPE shows a space for Ġ.
+
+        A token can hold only some bytes of a character. Those are shown as codes, such as \xe7\xbf.
+        """
+        text = self.decode([id_])
+        return with_byte_codes(self._core, id_) if BROKEN_CHARACTER in text else text
 
     def decode(self, ids: list[int]) -> str:
         return str(self._core.decode(ids, skip_special_tokens=False))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message, Plural
 from promptlab.prompt.checks import MAX_TEXT, check_text
-from promptlab.prompt.labels import clean_label, labels_fit, list_labels, match_labels
+from promptlab.prompt.labels import clean_label, list_labels, match_labels
 from promptlab.prompt.text import Text, parts_of, text_of
 
 MAX_DEMONSTRATIONS = 500
@@ -54,8 +54,11 @@ def with_prompt_labels(demonstrations: Demonstrations, labels: Sequence[str]) ->
     >>> with_prompt_labels(read_demonstrations([("A joy.", 1)]), ["negative", "positive"])
     (Demonstration(text='A joy.', label='positive'),)
     """
-    for number, (_, label) in enumerate(demonstrations, start=1):
-        if not labels_fit(labels, [label]):
+    spelled = []
+    for number, (text, label) in enumerate(demonstrations, start=1):
+        try:
+            (place,) = match_labels(labels, [label], "")
+        except PromptlabError:
             raise PromptlabError(
                 Message(
                     "Demonstration {number} has the label {label}, but the prompt's labels are {labels}. Add a word "
@@ -66,8 +69,9 @@ def with_prompt_labels(demonstrations: Demonstrations, labels: Sequence[str]) ->
                     labels=list_labels(labels),
                 ),
                 "options",
-            )
-    return tuple(Demonstration(text, labels[match_labels(labels, [label], "")[0]]) for text, label in demonstrations)
+            ) from None
+        spelled.append(Demonstration(text, labels[place]))
+    return tuple(spelled)
 
 
 def _read_row(row: object, number: int) -> Demonstration:

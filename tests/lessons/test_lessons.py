@@ -60,6 +60,17 @@ def test_the_chat_lesson_shows_the_tokens_and_the_guesses_of_transformers_own_fo
     assert found.top[0][0] == network(torch.tensor([tokenizer.encode(asked) + reply])).logits[0, -1].argmax()
 
 
+def test_parts_of_a_character_are_shown_as_byte_codes(tiny_model, monkeypatch):
+    model = load_model(tiny_model("llama"))
+    ids = model.tokenizer.sentence("苹", 0, 1)
+    first, second, third = ids.ids[ids.blank.start : ids.blank.stop]
+    assert [model.tokenizer.piece(id_) for id_ in (first, second, third)] == [r"\xe8", r"\x8b", r"\xb9"]
+    monkeypatch.setattr("promptlab.lessons.chat.blank_probabilities", lambda *_: np.eye(model.tokenizer.size)[third])
+    begun = converse(model, "Good.", [first, second])
+    assert (begun.tokens[-1], begun.top[0][1], begun.has_byte_codes) == ((r"\xe8\x8b", "reply", 2), r"\xb9 → 苹", True)
+    assert converse(model, "Good.", [first, second, third]).tokens[-1] == ("苹", "reply", 3)
+
+
 def test_a_hidden_word_of_several_tokens_has_no_rank(tiny_model):
     found = guess(load_model(tiny_model()), "It was unwatchable", (7, 18))
     assert (found.pieces, found.rank) == (("un", "##watch", "##able"), None)

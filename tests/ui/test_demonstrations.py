@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from promptlab.prompt.link import to_fragment
 from tests import tiny
 
 
@@ -23,7 +24,7 @@ def use(window, model):
 
 
 def test_they_are_drawn_reordered_removed_and_undone(window):
-    window.press("shown-controls", "2 per label")
+    window.sample_demonstrations(2)
     first, second, third, fourth = shown(window)
     assert window.fields["demonstrations_summary"] == "4"
     press_icon(window, "Move demonstration 2 up")
@@ -58,17 +59,55 @@ def test_demonstrations_from_a_file_leave_the_scoreboard(window):
     window.upload("upload", "mine.csv", table.to_csv(index=False).encode())
     window.until(lambda: window.scored and window.scored[-1].source)
     rows = window.scored[-1].tally.n
-    window.press("shown-controls", "1 per label")
+    window.sample_demonstrations(1)
     window.until(lambda: window.scored[-1].prompt.demonstrations)
     assert window.scored[-1].tally.n == rows - 2
 
 
-def test_too_many_are_refused_and_can_be_drawn_again(window):
-    window.act("max_tokens", "60")
-    window.press("shown-controls", "8 per label")
+def test_only_samples_that_fit_are_offered_and_they_mend_a_list_that_is_too_long(window):
+    window.sample_demonstrations(2)
+    window.act("max_tokens", "20")
     assert window.codes("options-note") == ["demonstrations-too-long"]
-    window.press("shown-controls", "1 per label")
-    assert (len(shown(window)), window["options-note"]) == (2, "")
+    before = shown(window)
+    window.press("shown-controls", "Sample")
+    assert (window.codes("shown-line"), "<button" in window.panels["shown-line"]) == (["sample-too-long"], False)
+    window.act("max_tokens", "60")
+    window.act("draw-demonstrations", "8 0")  # an offer from before the limit was lowered
+    assert (window.codes("shown-line"), shown(window)) == (["sample-too-long"], before)
+    window.press("shown-controls", "Sample")
+    offers = re.findall(r'data-value="((\d) \d+)"', window.panels["shown-line"])
+    assert (window.codes("shown-line"), offers[0][1]) == (["sample-too-long"], "1")
+    for offer, shots in offers:
+        window.act("draw-demonstrations", offer)
+        assert (len(shown(window)), window["options-note"]) == (2 * int(shots), "")
+
+
+def test_a_text_that_does_not_fit_is_not_added(window):
+    window.act("max_tokens", "60")
+    window.act("text", "good " * 60)
+    window.press("shown-controls", "positive")
+    assert (window.codes("shown-line"), shown(window), window["options-note"]) == (["demonstration-not-added"], [], "")
+
+
+def test_the_playground_says_when_its_text_is_a_demonstration(window):
+    window.act("text", "A good film.")
+    window.press("shown-controls", "positive")
+    for text, is_shown in [("A good film.", True), (" A good film.\n", True), ("A good film", False)]:
+        window.act("text", text)
+        assert ("text-is-demonstration" in window.codes("remarks")) == is_shown
+
+
+def test_a_calibration_is_called_kept_only_while_its_priors_fit(window, prompt):
+    calibrated = window.services.engine.calibrated(
+        prompt.replace(calibration="sample", task="imdb", demonstrations=[("Good.", 1), ("Bad.", 0)])
+    )
+    window.act("open-link", to_fragment(calibrated, ""))
+    window.act("accept", prompt.model)
+    assert "calibration-kept" in window.codes("settings")
+    press_icon(window, "Remove demonstration 1")
+    assert ("calibration-kept" in window.codes("settings"), window.codes("remarks")) == (False, ["calibration-cost"])
+    window.act("undo")
+    assert ("calibration-kept" in window.codes("settings"), window.codes("remarks")) == (True, [])
 
 
 @pytest.mark.parametrize(("family", "has_chat"), [("llama", True), ("granite", False)])
@@ -85,6 +124,7 @@ def test_a_decoder_offers_to_turn_the_template_round(window, tiny_model, family,
     window.act("calibration", "none")
     window.press("scoreboard", "Next: calibrate")
     assert window.workspace.draft.calibration == "sample"
+    assert "average score on a sample" in window["step-line"]
 
 
 def test_a_listed_decoder_offers_that_before_its_download(window, monkeypatch):

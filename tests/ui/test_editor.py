@@ -32,6 +32,44 @@ def test_an_action_carries_only_its_own_change(window):
     assert table(window)["negative"] == ["dull", "bad"]
 
 
+@pytest.mark.parametrize("words", [["bad", "dull"], ["dull", "bad"]])
+def test_a_half_typed_word_that_equals_its_neighbour_leaves_the_neighbour_alone(window, words):
+    window.paste_words([["good", "positive"], *([word, "negative"] for word in words)])
+    for old, new in [("dull", "bad"), ("bad", "badly"), ("badly", "badly made")]:
+        window.act("change-word", [old, "negative", new, words.index("dull")])
+    assert table(window)["negative"] == [word.replace("dull", "badly made") for word in words]
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("great, superb", ["great", "superb"]),
+        ("棒，赞、", ["棒", "赞"]),
+        ('"1,000", very good', ["1,000", "very good"]),
+        (",", [","]),
+    ],
+)
+def test_typed_words_are_split_at_commas(window, typed, words):
+    window.paste_words([["good", "positive"], ["dull", "negative"], ["bad", "negative"]])
+    window.act("add-typed-words", [typed, "positive"])
+    window.act("change-word", ["dull", "negative", typed, 0])
+    assert table(window) == {"positive": ["good", *words], "negative": [*words, "bad"]}
+
+
+def test_a_suggested_token_keeps_its_comma(window):
+    window.act("add-word", ["),", "negative"])
+    assert table(window)["negative"][-1] == "),"
+
+
+@pytest.mark.parametrize("again", ["BAD", "bad"])
+def test_a_word_that_the_model_reads_as_an_earlier_one_gets_a_warning(window, again):
+    window.paste_words([["good", "positive"], ["bad", "negative"], ["dull", "negative"]])
+    assert window.codes("words-note") == []
+    window.act("change-word", ["dull", "negative", again, 1])
+    assert window.codes("words-note") == ["word-repeated"]
+    assert re.findall("“(.+?)”", window["words-note"]) == [again, "bad"]
+
+
 def test_a_row_keeps_its_place_without_words_until_its_label_is_removed(window):
     window.paste_words([["good", "positive"], ["bad", "negative"], ["fine", "so-so"], ["great", "positive"]])
     for word in ("good", "great"):

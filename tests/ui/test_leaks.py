@@ -72,7 +72,7 @@ def test_a_link_holds_the_text_on_request(own_file):
 
 
 def test_demonstrations_from_a_file_leave_only_on_request(own_file, tmp_path):
-    own_file.press("shown-controls", "1 per label")
+    own_file.sample_demonstrations(1)
     evaluate(own_file)
     assert leaks(own_file, tmp_path) == []
     demonstrations = own_file.workspace.draft.demonstrations
@@ -85,7 +85,7 @@ def test_demonstrations_from_a_file_leave_only_on_request(own_file, tmp_path):
 
 
 def test_the_code_for_a_prompt_with_private_demonstrations_runs_beside_the_download(own_file, tmp_path, monkeypatch):
-    own_file.press("shown-controls", "1 per label")
+    own_file.sample_demonstrations(1)
     own_file.act("download-prompt", "demonstrations").outbox.download[1](tmp_path / "prompt.json")
     monkeypatch.chdir(tmp_path)
     scope = {}
@@ -102,7 +102,7 @@ def test_private_demonstrations_stay_private_on_a_shipped_task(window, prompt, t
 
 
 def test_a_shipped_tasks_texts_need_no_question(window):
-    window.press("shown-controls", "1 per label")
+    window.sample_demonstrations(1)
     prompt, text = from_fragment(window.act("copy-link").outbox.link)
     assert (len(prompt.demonstrations), text) == (2, window.fields["text"])
 

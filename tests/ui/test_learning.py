@@ -1,5 +1,6 @@
 import ast
 import re
+from html import unescape
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,36 @@ def test_the_first_two_lessons_need_only_the_model(window):
     assert "<b>bank</b>" in window.panels["vectors"]
     window.act("vector_word", "film")
     assert (window.codes("vectors"), "error" in window.panels["vectors"]) == (["lesson-needs-sentences"], False)
+
+
+def test_previous_and_next_go_through_every_lesson_in_the_menus_order(window):
+    lesson(window, "a lesson of another release")
+    ids, seen = re.findall('option value="([^"]+)"', window.panels["contents"]), []
+    for _ in ids:
+        seen.append(window.fields["lesson"])
+        window.press("contents", "Next")
+    assert (seen, ids[0], window.fields["lesson"]) == (ids, "pretraining", "glossary")
+    assert 'aria-disabled="true">Next' in window.panels["contents"]
+    window.press("contents", "Previous")
+    assert window.fields["lesson"] == "exercises"
+
+
+def test_the_first_lesson_offers_whole_words(window):
+    lesson(window, "pretraining")
+    window.act("sentence", "I don't like that well-known film’s 'plot' at 9.30 today.")
+    chips = map(unescape, re.findall(r">([^<]+)</button>", window.panels["hiding"]))
+    assert list(chips) == ["I", "don't", "like", "that", "well-known", "film’s", "plot", "at", "9.30", "[MASK]"]
+
+
+def test_a_guess_that_is_clicked_twice_is_added_once(window, tiny_model, monkeypatch):
+    monkeypatch.setattr("promptlab.ui.learn.chat.CHAT_MODEL", tiny_model("llama"))
+    lesson(window, "chat")
+    window.act("chat_message", "Good.")
+    window.until(lambda: "extend-reply" in window.panels["chat"])
+    guess = re.search('"extend-reply" data-value="([^"]+)"', window.panels["chat"])[1]
+    for _ in range(2):
+        window.act("extend-reply", guess)
+    assert window.workspace.choices.chat_reply[1] == (int(guess.split()[0]),)
 
 
 def test_a_lessons_text_follows_the_language_and_can_be_reset(window):

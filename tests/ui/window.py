@@ -79,6 +79,10 @@ class Window:
         buttons = re.findall(r'data-action="([^"]*)" data-value="([^"]*)"[^>]*>([^<]*)<', self.panels[panel])
         return self.act(*next((action, unescape(value)) for action, value, name in buttons if unescape(name) == text))
 
+    def sample_demonstrations(self, shots):
+        self.press("shown-controls", "Sample")
+        return self.press("shown-line", f"{shots} per label")
+
     def upload(self, action, name, content):
         path = Path(get_upload_folder()) / secrets.token_hex(8) / strip_invalid_filename_characters(name)
         path.parent.mkdir(parents=True)

@@ -4,6 +4,7 @@ A button names its demonstration by the text's hash, because the list may change
 """
 
 import random
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -13,8 +14,7 @@ from promptlab.datasets.dataset import text_hash
 from promptlab.engine.demonstrations import with_drawn
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
-from promptlab.prompt.demonstrations import Demonstration, read_demonstrations
-from promptlab.prompt.labels import clean_label, sort_labels
+from promptlab.prompt.demonstrations import Demonstration, Demonstrations, read_demonstrations
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import excerpt
 from promptlab.ui.app.part import Part
@@ -40,23 +40,62 @@ def _with_demonstrations(visit: Visit, demonstrations: object) -> Workspace:
     return visit.workspace.edit(demonstrations=read_demonstrations(demonstrations))
 
 
-def _sample(visit: Visit, shots: str) -> Workspace:
-    """Replace the demonstrations with a random sample. The old ones may be what makes the prompt invalid."""
-    prompt, tuning = replace(visit.draft, demonstrations=()).prompt(), visit.data("tuning")
-    tokenizer = visit.load_model(prompt.model).tokenizer
-    return _with_demonstrations(
-        visit, with_drawn(tokenizer, prompt, tuning, max(1, int(shots)), random.getrandbits(32)).demonstrations
+def _sampled(visit: Visit, shots: int, seed: int) -> Demonstrations:
+    """Draw `shots` rows of each label. Refuse them if they leave the text less room than one of them takes."""
+    prompt = replace(visit.draft, demonstrations=()).prompt()  # the old ones may be what makes it invalid
+    visit.limits.check_model(prompt.model)
+    tokenizer = visit.engine.resolve(prompt)[0].tokenizer
+    drawn, limit = with_drawn(tokenizer, prompt, visit.data("tuning"), shots, seed), tokenizer.limit(prompt)
+    with suppress(PromptlabError):  # they leave no room at all
+        tokens = tokenizer.fill(drawn, "")
+        if limit - len(tokens.ids) >= len(tokens.demonstrations) / len(drawn.demonstrations):
+            return drawn.demonstrations
+    raise PromptlabError(
+        Message(
+            "With {shots} per label, too few of the {limit:,} tokens would remain for the text.",
+            code="sample-too-long",
+            shots=shots,
+            limit=limit,
+        )
     )
 
 
+def _offer_samples(visit: Visit, _value: str) -> Workspace:
+    """Offer the sizes of sample that fit. Each button carries its seed, so it draws the rows that were checked."""
+    seed, sizes, why_no_more = random.getrandbits(32), [], Markup()
+    try:
+        for shots in _SHOTS:
+            _sampled(visit, shots, seed)
+            sizes.append(button(Message("{shots} per label", shots=shots), "draw-demonstrations", f"{shots} {seed}"))
+    except PromptlabError as error:
+        if not sizes:
+            raise
+        why_no_more = caption(error)
+    visit.outbox.message = caption(Message("Pick random rows from the tuning set.")) + row(*sizes) + why_no_more
+    visit.outbox.focus = "shown-line"
+    return visit.workspace
+
+
+def _sample(visit: Visit, offer: str) -> Workspace:
+    """Replace the demonstrations with a sample that was offered."""
+    shots, _, seed = offer.partition(" ")
+    visit.outbox.focus = "shown"
+    return _with_demonstrations(visit, _sampled(visit, max(1, int(shots)), int(seed or 0)))
+
+
 def _add(visit: Visit, label: str) -> Workspace:
-    """Add the Playground's text. If it is a demonstration already, move it to the end with this label."""
+    """Add the Playground's text if it fits. If it is a demonstration already, move it to the end with this label."""
     if not visit.text:
         raise PromptlabError(
             Message("There is no text to add. Type one in the Playground first.", code="no-text-to-demonstrate")
         )
     others = [one for one in visit.draft.demonstrations if one.text != visit.text]
-    return _with_demonstrations(visit, [*others, (visit.text, label)])
+    added = _with_demonstrations(visit, [*others, (visit.text, label)])
+    if visit.prompt and (error := replace(visit, workspace=added).checked.error):
+        raise PromptlabError(
+            Message("The text was not added. {reason}", code="demonstration-not-added", reason=error.message)
+        )
+    return added
 
 
 def _remove(visit: Visit, id_: str) -> Workspace:
@@ -81,19 +120,12 @@ def _shuffle(visit: Visit, _value: str) -> Workspace:
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
-    shown = visit.draft.demonstrations
-    typed = sort_labels({clean_label(label) for _, label in visit.draft.words} - {""})
-    labels = visit.prompt.labels if visit.prompt else typed
+    shown, labels = visit.draft.demonstrations, visit.labels
     palette = colours(labels)
-    sample_buttons = [
-        button(Message("{shots} per label", shots=shots), "draw-demonstrations", shots) for shots in _SHOTS
-    ]
     add_buttons = [button(label, "add-demonstration", label) for label in labels]
     drawing.fields["demonstrations_summary"] = str(len(shown)) if shown else Message("none")
     drawing["shown-controls"] = row(
-        menu(
-            Message("Sample"), "draw-menu", caption(Message("Pick random rows from the tuning set.")), *sample_buttons
-        ),
+        button(Message("Sample"), "offer-samples", kind="quiet"),
         menu(Message("Add the current text"), "add-menu", caption(Message("With which label?")), *add_buttons),
         when(len(shown) > 1, button(Message("Shuffle"), "shuffle-demonstrations", kind="quiet repeats")),
         when(shown, button(Message("Remove all"), "clear-demonstrations", kind="quiet")),
@@ -130,6 +162,7 @@ DEMONSTRATIONS = Part(
     _draw,
     {
         "shown-line": {
+            "offer-samples": _offer_samples,
             "draw-demonstrations": _sample,
             "add-demonstration": _add,
             "remove-demonstration": _remove,

@@ -1,7 +1,11 @@
 """Errors and warnings about the label words, the model or a setting. They stay outside collapsed sections."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from promptlab.errors import quoted
 from promptlab.messages import Message
+from promptlab.prompt import Prompt
 from promptlab.ui.app.part import Part
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel
@@ -9,6 +13,7 @@ from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, note, notes
 
 _NOTES = {"model": "model-note", "words": "words-note", "options": "options-note"}
+_MAX_WORD_WARNINGS = 3
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
@@ -25,14 +30,29 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
             instead = button(Message("Calibrate on a sample"), "calibration", "sample")
             warning = Message("Calibrating on an empty text often harms this kind of model.", code="content-free-harms")
             drawing["options-note"] = note(warning, "caution", instead)
-        unpaired = [(word, label) for word, label in visit.draft.words if bool(word.strip()) != bool(label.strip())]
-        drawing["words-note"] = notes((_unpaired_warning(word, label) for word, label in unpaired[:3]), "caution")
+        drawing["words-note"] = notes(islice(_unused_words(visit, visit.prompt), _MAX_WORD_WARNINGS), "caution")
 
 
-def _unpaired_warning(word: str, label: str) -> Message:
-    if label.strip():
-        return Message("Add a word for {label}, or the label is ignored.", code="label-needs-word", label=quoted(label))
-    return Message("Give {word} a label, or the word is ignored.", code="word-needs-label", word=quoted(word))
+def _unused_words(visit: Visit, prompt: Prompt) -> Iterator[Message]:
+    """Yield a warning for each word or label in the table that gets no bar."""
+    model, words = visit.engine.resolve(prompt)
+    scored, by_ids = {word.text for word in words}, {word.ids: word.text for word in words}
+    for word, label in ((word.strip(), label.strip()) for word, label in visit.draft.words):
+        if label and not word:
+            yield Message(
+                "Add a word for {label}, or the label is ignored.", code="label-needs-word", label=quoted(label)
+            )
+        elif word and not label:
+            yield Message("Give {word} a label, or the word is ignored.", code="word-needs-label", word=quoted(word))
+        elif word in scored:
+            scored.remove(word)  # so that a second copy is reported
+        elif word:
+            yield Message(
+                "The model reads {word} as {first}, so the two count as one word.",
+                code="word-repeated",
+                word=quoted(word),
+                first=quoted(by_ids[tuple(model.tokenizer.word_ids(prompt, word))]),
+            )
 
 
 FAULTS = Part("Faults", lambda: panel("model-note", "options-note"), _draw)

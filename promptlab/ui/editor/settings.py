@@ -2,6 +2,7 @@
 
 from markupsafe import Markup
 
+from promptlab.engine.calibration import carried_priors
 from promptlab.messages import Message
 from promptlab.prompt.settings import SETTINGS as DECLARED
 from promptlab.ui.app.part import Handler, Part
@@ -29,11 +30,19 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
             controls.append(caption(setting.choices.get(value, "")))
         elif setting.kind == "switch" and (name != "chat" or value or (visit.supports and visit.supports.chat)):
             controls.append(checkbox(setting.title, name, checked=value))
-        if name == "calibration" and value == "sample" and draft.priors:
+        if name == "calibration" and _has_fitting_priors(visit):
             again = button(Message("Calibrate again"), "drop-priors")
             saved = Message("The prompt keeps this calibration for any other texts.", code="calibration-kept")
             controls.append(note(saved, "info", again))
     drawing["settings"] = join(controls)
+
+
+def _has_fitting_priors(visit: Visit) -> bool:
+    """Return whether the prompt's saved priors are in use. An edit can outdate them, and Undo makes them fit again."""
+    if visit.prompt is None:
+        return False
+    model, words = visit.engine.resolve(visit.prompt)
+    return carried_priors(model, visit.prompt, words) is not None
 
 
 def _setter(name: str) -> Handler:

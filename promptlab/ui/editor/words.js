@@ -41,7 +41,8 @@ function draw() {
   while (body.rows.length > table.length) body.lastElementChild.remove();
   table.forEach(({ label, colour, words }, place) => {
     const row = body.rows[place] ?? addRow();
-    const shown = words.filter((word, at) => !isLong || opened.has(label) || at < FIRST_FEW || word.is_faulty);
+    if (words.some((word) => word.is_faulty)) opened.add(label);
+    const shown = isLong && !opened.has(label) ? words.slice(0, FIRST_FEW) : words;
     const chips = chipsOf(row);
     row.style.setProperty("--label", colour);
     fill(row.querySelector("th .word"), label, LABEL);
@@ -70,7 +71,7 @@ function commit(chip, text) {
   const isLabel = Boolean(chip.closest("th"));
   chip.dataset.sent = chip.firstChild.value = text;
   if (isLabel) send("change-label", old, text);
-  else send("change-word", old, labelOf(row), text);
+  else send("change-word", old, labelOf(row), text, chipsOf(row).indexOf(chip));
   if (text) return;
   if (chip.contains(document.activeElement)) (isLabel ? element.querySelector(".add-label") : row.querySelector(".add")).focus();
   (isLabel ? row : chip).remove();
@@ -85,7 +86,7 @@ function finish(input) {
     const row = input.closest("tr");
     opened.add(labelOf(row));
     fill(addChip(row), text, WORD);
-    send("add-word", text, labelOf(row));
+    send("add-typed-words", text, labelOf(row));
   } else if (text) {
     const row = addRow();
     fill(row.querySelector(".word"), text, LABEL);
@@ -94,11 +95,12 @@ function finish(input) {
   }
 }
 
-// A word counts after a pause too, so that the bars follow the typing.
+// A word counts after a pause too, so that the bars follow the typing. A list waits, because its chip will be split.
 function typed({ target, isComposing }) {
   clearTimeout(timer);
   if (target.matches(".word input")) target.parentNode.dataset.text = target.value;
-  if (target.matches("td .word input") && !isComposing && /\S$/.test(target.value)) timer = setTimeout(finish, PAUSE_MS, target);
+  const isOneWord = /^[^,，、]*[^,，、\s]$/.test(target.value);
+  if (target.matches("td .word input") && !isComposing && isOneWord) timer = setTimeout(finish, PAUSE_MS, target);
 }
 
 element.addEventListener("input", typed);

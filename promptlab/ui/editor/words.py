@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from promptlab.errors import PromptlabError
 from promptlab.messages import Plural, translated
-from promptlab.prompt.labels import clean_label, sort_labels
+from promptlab.prompt.labels import clean_label, sort_labels, split_list
 from promptlab.reporting.charts import colours
 from promptlab.ui.app.part import Part
 from promptlab.ui.app.visit import Visit
@@ -43,13 +43,28 @@ def add_words(visit: Visit, pairs: object) -> Workspace:
     return _with_rows(visit, {label: list(dict.fromkeys(words)) for label, words in rows.items()})
 
 
+def _typed_words(typed: str) -> list[str]:
+    """Split what was typed into a chip at its commas. A comma that stands alone is a word."""
+    return split_list(typed) or typed.split()
+
+
+def _add_typed_words(visit: Visit, change: str) -> Workspace:
+    typed, label = json.loads(change)
+    return add_words(visit, [(word, label) for word in _typed_words(typed)])
+
+
 def _change_word(visit: Visit, change: str) -> Workspace:
-    """Replace a word, or remove it if the new word is empty. If the old word is gone, add the new one."""
-    old, label, new = json.loads(change)
+    """Replace a word by the typed words, which may be none. If the old word is gone, add the typed ones.
+
+    A half-typed word can equal another word of its row, so the change may end with its chip's place in the row.
+    """
+    old, label, typed, *rest = json.loads(change)
+    chip = rest[0] if rest else 0
     rows = _rows(visit.draft.words)
     words = rows.setdefault(clean_label(label), [])
-    place = words.index(old) if old in words else len(words)
-    words[place : place + 1] = [new] if new else []
+    places = [place for place, word in enumerate(words) if word == old]
+    nearest = min(places, key=lambda place: abs(place - chip), default=len(words))
+    words[nearest : nearest + 1] = _typed_words(typed)
     return _with_rows(visit, rows)
 
 
@@ -98,6 +113,7 @@ WORDS = Part(
     {
         "table-line": {
             "add-word": lambda visit, pair: add_words(visit, [json.loads(pair)]) if pair else visit.workspace,
+            "add-typed-words": _add_typed_words,
             "change-word": _change_word,
             "change-label": _change_label,
         }

@@ -52,12 +52,18 @@ TEXTS = {
         Message("Ten words per label were chosen on the 1,000 labelled reviews of the tuning set."),
     ),
 }
+_BY_SAMPLE = Message(
+    "An empty review does not show this model's bias, so calibration subtracts each word's average score on a sample "
+    "of reviews. Each label's words are then averaged.",
+    code="step-calibrated-on-sample",
+)
 
 
 def take_step(visit: Visit, name: str) -> Workspace:
     """Apply the named step of the guided prompt improvements, and tell the visitor what changed."""
     workspace = _calibrate(visit) if name == "calibrated" else _load(visit, name)
-    return with_changes_named(visit, workspace, TEXTS[name].explanation)
+    is_by_sample = name == "calibrated" and workspace.draft.calibration == "sample"
+    return with_changes_named(visit, workspace, _BY_SAMPLE if is_by_sample else TEXTS[name].explanation)
 
 
 def _calibrate(visit: Visit) -> Workspace:

@@ -1,9 +1,8 @@
 """The Learn tab: one file per lesson."""
 
-from promptlab.messages import Message
-from promptlab.ui.app.part import tabbed
 from promptlab.ui.learn.bias import BIAS
 from promptlab.ui.learn.chat import CHAT
+from promptlab.ui.learn.contents import with_contents
 from promptlab.ui.learn.exercises import EXERCISES_PART
 from promptlab.ui.learn.few_labels import FEW_LABELS
 from promptlab.ui.learn.glossary import GLOSSARY
@@ -25,4 +24,4 @@ _LESSONS = {
     "exercises": EXERCISES_PART,
     "glossary": GLOSSARY,
 }
-LEARN = tabbed(Message("Learn"), "lesson", _LESSONS)
+LEARN = with_contents(_LESSONS)

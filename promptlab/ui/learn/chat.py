@@ -12,6 +12,13 @@ from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, caption, html, join, note, when
 from promptlab.ui.learn.lesson import bars, drawn_in, example_field, lesson_text, loaded, prose, typing_in
 
+_BYTE_CODES = Message(
+    "A code such as {example} is one byte, and only part of a character. A Chinese character has three bytes, "
+    "so the model may need several tokens to write it.",
+    code="lesson-byte-codes",
+    example=r"\xe7",
+)
+
 
 def _layout() -> None:
     prose("chat")
@@ -27,6 +34,12 @@ def _reply(visit: Visit) -> tuple[int, ...]:
 
 def _with_reply(visit: Visit, *ids: int) -> Workspace:
     return visit.workspace.choose(chat_reply=(lesson_text(visit, "chat_message"), ids))
+
+
+def _extend_reply(visit: Visit, guess: str) -> Workspace:
+    """Put a guess at the place for which it was offered, so that a second click on it changes nothing."""
+    id_, _, place = guess.partition(" ")
+    return _with_reply(visit, *_reply(visit)[: int(place) if place else None], int(id_))
 
 
 def _result(visit: Visit, _drawing: Drawing) -> Markup:
@@ -46,9 +59,10 @@ def _result(visit: Visit, _drawing: Drawing) -> Markup:
         scope = joined([scope, Message("A superscript shows how many tokens one character takes.")])
     again = when(reply, button(Message("Remove the last token"), "shorten-reply", kind="quiet repeats"))
     guesses = bars(
-        (button(_shown(piece), "extend-reply", id_, kind="repeats"), p, "var(--primary-500)")
+        (button(_shown(piece), "extend-reply", f"{id_} {len(reply)}"), p, "var(--primary-500)")
         for id_, piece, p in found.top
     )
+    guesses += when(found.has_byte_codes, caption(_BYTE_CODES))
     title = html('<div class="heading"><h2>{}</h2>{}</div>', Message("Most likely next tokens"), again)
     ended = note(Message("The reply ends here.", code="lesson-reply-ended"))
     return html('<div class="tokens">{}</div>{}{}{}', tokens, caption(scope), title, guesses if found.top else ended)
@@ -71,7 +85,7 @@ CHAT = Part(
     {
         "page-line": {
             **typing_in("chat_message"),
-            "extend-reply": lambda visit, id_: _with_reply(visit, *_reply(visit), int(id_)),
+            "extend-reply": _extend_reply,
             "shorten-reply": lambda visit, _: _with_reply(visit, *_reply(visit)[:-1]),
         }
     },

@@ -28,4 +28,4 @@ def _layout() -> None:
     fixed(html("<dl>{}</dl>", entries), "glossary")
 
 
-GLOSSARY = Part(Message("Glossary"), _layout, lambda _visit, _drawing: None)
+GLOSSARY = Part(Message("Glossary"), _layout)

@@ -78,6 +78,10 @@ def open_tab(page, name):
     page.get_by_role("tab", name=name, exact=True).click()
 
 
+def open_lesson(page, name):
+    choose(page, "Lesson", name)
+
+
 def accuracy(page):
     return page.locator('[data-metric="accuracy"] b')
 

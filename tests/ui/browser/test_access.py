@@ -9,20 +9,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from .steps import open_tab, press, review, settle, take_step, template
+from .steps import open_lesson, open_tab, press, review, settle, take_step, template
 
 AXE = Path(sys.prefix) / "node_modules" / "axe-core" / "axe.min.js"
-VIEWS = [
-    "Playground",
-    "Evaluate",
-    "Improve",
-    "Words",
-    "Train",
-    "Compare",
-    "Learn",
-    "2 Vectors",
-]
-VIEWS += ["4 One prediction", "5 Bias", "Exercises"]
+TABS = ["Playground", "Evaluate", "Improve", "Words", "Train", "Compare", "Learn"]
+VIEWS = [*TABS, "2 Vectors", "4 One prediction", "5 Bias", "Exercises"]
 
 
 def tour(page):
@@ -31,7 +22,8 @@ def tour(page):
         take_step(page, step)
         press(page, "Save as a trial")
     for name in VIEWS:
-        open_tab(page, name)
+        open_view = open_tab if name in TABS else open_lesson
+        open_view(page, name)
         settle(page)
         expect(page.locator("#main > .pane[data-open]")).to_have_css("opacity", "1")
         yield name

@@ -6,7 +6,19 @@ from promptlab import Prompt
 from promptlab.lessons.shipped import recorded_steps
 from promptlab.reporting.formatting import percent
 
-from .steps import accuracy, add_word, change_word, choose, open_tab, press, table, take_step, template, unfold
+from .steps import (
+    accuracy,
+    add_word,
+    change_word,
+    choose,
+    open_lesson,
+    open_tab,
+    press,
+    table,
+    take_step,
+    template,
+    unfold,
+)
 
 
 def test_the_ladder_has_one_next_step_and_calibrate_keeps_the_words(real_page, real_model):
@@ -34,7 +46,7 @@ def test_the_lessons_from_first_to_last(real_page, lab, real_model, real_imdb):
     press(page, "capital")
     expect(page.locator("#hiding")).to_contain_text("“capital”, was guess number 1 of 30,522")
 
-    open_tab(page, "2 Vectors")
+    open_lesson(page, "2 Vectors")
     cells = page.locator(".heat:visible tbody td")
     expect(cells).to_have_text(["1.00"] * 16)
     page.get_by_label("Layer", exact=True).press("End")
@@ -45,7 +57,7 @@ def test_the_lessons_from_first_to_last(real_page, lab, real_model, real_imdb):
     expect(cells).to_have_count(4)
     expect(page.locator(".heat:visible")).to_contain_text(re.compile("after layer 12.*<i>Inc</i>"))
 
-    open_tab(page, "3 Paradigms")
+    open_lesson(page, "3 Paradigms")
     expect(page.locator("#curves .scatterlayer .trace")).to_have_count(4)
     baseline = lab.evaluate(Prompt.preset("baseline"), limit=1000)
     expect(page.locator("#paradigms .finding")).to_contain_text(percent(baseline.accuracy))
@@ -53,14 +65,14 @@ def test_the_lessons_from_first_to_last(real_page, lab, real_model, real_imdb):
     expect(page.locator("#paradigms .finding")).to_contain_text("Your prompt has 71.4%")
     press(page, "The tutorial's prompt")
 
-    open_tab(page, "4 One prediction")
+    open_lesson(page, "4 One prediction")
     expect(page.locator("#steps")).to_contain_text("highest score among its words")
     press(page, "Mean")
     expect(page.locator("#steps")).to_contain_text("the mean of its words' scores")
     unfold(page, "Model and scoring")
     press(page, "Reset")
 
-    open_tab(page, "5 Bias")
+    open_lesson(page, "5 Bias")
     expect(page.locator("#bias h2").first).to_contain_text(
         percent(lab.score(Prompt.preset("baseline"), "").probability)
     )
@@ -70,20 +82,20 @@ def test_the_lessons_from_first_to_last(real_page, lab, real_model, real_imdb):
     expect(page.get_by_role("link", name="Calibrate Before Use")).to_be_visible()
     page.keyboard.press("Escape")
 
-    open_tab(page, "6 A few labels")
+    open_lesson(page, "6 A few labels")
     expect(page.locator("#few-labels .scatterlayer .trace")).to_have_count(3)
     expect(page.locator("#few-labels-figures")).to_contain_text("77.2%")
 
-    open_tab(page, "7 In-context learning")
+    open_lesson(page, "7 In-context learning")
     expect(page.locator("#orders .point")).to_have_count(30)
 
     real_model("SmolLM2-135M-Instruct")
-    open_tab(page, "8 The chat format")
+    open_lesson(page, "8 The chat format")
     expect(page.locator("#chat .marker").first).to_have_text("<|im_start|>")
     page.locator("#chat .bars button").first.click()
     expect(page.locator("#chat .reply")).to_have_count(1)
 
-    open_tab(page, "Exercises")
+    open_lesson(page, "Exercises")
     exercises = page.locator("#exercises li")
     exercises.nth(3).get_by_role("button", name="Start").click()
     expect(exercises.nth(3).locator("[data-code=exercise-examples]")).to_be_visible()
@@ -99,7 +111,7 @@ def test_the_lessons_from_first_to_last(real_page, lab, real_model, real_imdb):
 def test_the_lessons_speak_chinese_with_the_chinese_model(page, stand_in):
     stand_in("bert-base-chinese")
     open_tab(page, "Learn")
-    open_tab(page, "2 Vectors")
+    open_lesson(page, "2 Vectors")
     choose(page, "Task", "ChnSentiCorp")
     expect(page.locator(".heat:visible th b")).to_have_text(["苹果"] * 4)
     expect(page.locator(".heat:visible tbody td")).to_have_text(["1.00"] * 16)
@@ -109,7 +121,7 @@ def test_an_order_has_its_figure_at_once_and_the_scoreboard_stays_in_view_while_
     page = real_page
     real_model("SmolLM2-135M-Instruct")
     open_tab(page, "Learn")
-    open_tab(page, "7 In-context learning")
+    open_lesson(page, "7 In-context learning")
     press(page, "Eight")
     expect(page.locator("#orders-figures")).to_contain_text("the editor's order: 79.0%, and 90.5% calibrated")
     expect(page.locator("#scoreboard .score > b")).to_have_text("79.0%")
