@@ -30,15 +30,15 @@ def test_the_first_two_lessons_need_only_the_model(window):
     assert (window.codes("vectors"), "error" in window.panels["vectors"]) == (["lesson-needs-sentences"], False)
 
 
-def test_previous_and_next_go_through_every_lesson_in_the_menus_order(window):
+def test_back_and_next_go_through_every_lesson_in_the_menus_order(window):
     lesson(window, "a lesson of another release")
     ids, seen = re.findall('option value="([^"]+)"', window.panels["contents"]), []
     for _ in ids:
         seen.append(window.fields["lesson"])
-        window.press("contents", "Next")
+        window.press("contents", "Next ›")
     assert (seen, ids[0], window.fields["lesson"]) == (ids, "pretraining", "glossary")
     assert 'aria-disabled="true">Next' in window.panels["contents"]
-    window.press("contents", "Previous")
+    window.press("contents", "‹ Back")
     assert window.fields["lesson"] == "exercises"
 
 
@@ -47,6 +47,17 @@ def test_the_first_lesson_offers_whole_words(window):
     window.act("sentence", "I don't like that well-known film’s 'plot' at 9.30 today.")
     chips = map(unescape, re.findall(r">([^<]+)</button>", window.panels["hiding"]))
     assert list(chips) == ["I", "don't", "like", "that", "well-known", "film’s", "plot", "at", "9.30", "[MASK]"]
+
+
+@pytest.mark.parametrize("blank", ["【MASK】", "［mask］", "<mask>"])
+def test_the_first_lesson_reads_other_spellings_of_the_blank(window, blank):
+    lesson(window, "pretraining")
+    window.act("sentence", "It was [MASK] all day.")
+    expected = window.panels["hiding"]
+    window.act("sentence", f"It was {blank} all day.")
+    assert window.panels["hiding"] == expected
+    window.press("hiding", "day")
+    assert window.codes("hiding-line") == ["lesson-second-blank"]
 
 
 def test_a_guess_that_is_clicked_twice_is_added_once(window, tiny_model, monkeypatch):

@@ -22,8 +22,8 @@ def with_contents(lessons: Mapping[str, Part]) -> Part:
         before, after = max(place - 1, 0), min(place + 1, len(ids) - 1)
         drawing["contents"] = row(
             select(Message("Lesson"), "lesson", [(part.title, id_) for id_, part in lessons.items()], ids[place]),
-            button(Message("Previous"), "lesson", ids[before], kind="repeats", on=before != place),
-            button(Message("Next"), "lesson", ids[after], kind="repeats", on=after != place),
+            button(Message("‹ Back"), "lesson", ids[before], kind="repeats", on=before != place),
+            button(Message("Next ›"), "lesson", ids[after], kind="repeats", on=after != place),
         )
 
     return together(Message("Learn"), [Part("Contents", layout, draw), panes("lesson", lessons)])

@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from promptlab.errors import quoted
+from promptlab.lessons.fill_in import BLANK
 from promptlab.lessons.hiding import SECOND_BLANK, Guesses, Span, guess, hideable
 from promptlab.messages import Message
 from promptlab.prompt.template import MASK
@@ -22,11 +23,16 @@ def _layout() -> None:
     panel("hiding-line", "hiding")
 
 
+def _sentence(visit: Visit) -> str:
+    """Return the lesson's sentence, with any spelling of the blank written as [MASK]."""
+    return BLANK.sub(MASK, lesson_text(visit, "sentence"))
+
+
 def _hide(visit: Visit, place: str) -> Workspace:
     """Hide the word that starts at character `place` of the lesson's sentence."""
-    sentence = lesson_text(visit, "sentence")
+    sentence = _sentence(visit)
     words = {str(start): (sentence[start:stop], start) for start, stop in hideable(sentence)}
-    if MASK in sentence.upper() and words.get(place, ("",))[0].upper() != MASK:
+    if MASK in sentence and words.get(place, ("",))[0] != MASK:
         visit.outbox.message = note(SECOND_BLANK, "caution")
     return visit.workspace.choose(hidden=words.get(place))
 
@@ -34,14 +40,14 @@ def _hide(visit: Visit, place: str) -> Workspace:
 def _span_to_hide(visit: Visit, sentence: str, spans: list[Span]) -> Span:
     """Return the span to hide: a typed [MASK], or else the clicked word, or else the last word."""
     word, start = visit.choices.hidden or (None, 0)
-    typed = [span for span in spans if sentence[slice(*span)].upper() == MASK]
+    typed = [span for span in spans if sentence[slice(*span)] == MASK]
     same = [span for span in spans if sentence[slice(*span)] == word]
     return min(typed or same or spans[-1:], key=lambda span: abs(span[0] - start))
 
 
 def _result(visit: Visit, _drawing: Drawing) -> Markup:
     """Draw the sentence with one word hidden, and the model's guesses for that word."""
-    model, sentence = masked_model(visit), lesson_text(visit, "sentence")
+    model, sentence = masked_model(visit), _sentence(visit)
     spans = hideable(sentence)
     hidden = _span_to_hide(visit, sentence, spans)
     found, word = guess(model, sentence, hidden), sentence[slice(*hidden)]
