@@ -2,7 +2,7 @@
 
 A Message is its English text, so programs can print it and put it into JSON. It also keeps its template, its values
 and an optional code. The page renders it again from those, in the current language, when it puts it into markup.
-Babel finds the templates by the names Message and Plural, so the first arguments must be string literals.
+scripts/messages.py finds the templates by the names Message, Plural and Verb, so they must be string literals.
 """
 
 from collections.abc import Iterable, Iterator
@@ -98,6 +98,13 @@ class Plural(Message):
 
     def _template(self) -> str:
         return TRANSLATIONS.get().ngettext(self.templates[0], self.templates[1], self.values["n"])
+
+
+class Verb(Message):
+    """A verb that English also uses as a noun, such as "Label". It has a translation of its own."""
+
+    def _template(self) -> str:
+        return TRANSLATIONS.get().pgettext("verb", self.templates[0])
 
 
 class _Joined(Message):

@@ -1,18 +1,20 @@
 """python -m scripts.messages: update the Chinese catalogue from the source, and list what is not translated yet."""
 
+import ast
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from babel.messages import Catalog, Message, pofile
-from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
+from babel.messages.extract import extract_from_file
 
 from promptlab.messages import CHINESE_CATALOGUE, from_data
 
 ROOT = Path(__file__).parent.parent
-_METHODS = [("cli/**", "ignore"), ("ui/notebook.html", "ignore"), ("**.py", "python"), ("**.html", "jinja2")]
-_KEYWORDS = {**DEFAULT_KEYWORDS, "Message": None, "Plural": (1, 2)}
+_ENGLISH_ONLY = ("promptlab/cli/", "promptlab/ui/notebook")
+
+Entry = tuple[str | tuple[str, ...], str | None]  # a text, or its singular and plural; and its context
 
 # The texts in data/ that the page passes through `from_data`. In a field's path, * is every item, and KEY every key.
 _DATA_FIELDS = {
@@ -35,17 +37,39 @@ def _texts_at(value: Any, path: list[str]) -> Iterator[str]:
         yield from _texts_at(value[path[0]], path[1:])
 
 
+def _in_python(file: Path) -> Iterator[Entry]:
+    """Yield a module's messages. Babel's own extractor misses some that stand inside another message's values."""
+    calls = [node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Call)]
+    for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
+        name = getattr(call.func, "id", "")
+        if name == "Plural":
+            yield (ast.literal_eval(call.args[0]), ast.literal_eval(call.args[1])), None
+        elif name in ("Message", "Verb"):
+            yield ast.literal_eval(call.args[0]), "verb" if name == "Verb" else None
+
+
+def _in_html(file: Path) -> Iterator[Entry]:
+    for _, text, _, context in extract_from_file("jinja2", file, options={"trimmed": "true", "silent": "false"}):
+        yield text, context
+
+
+def _in_json(file: Path) -> Iterator[Entry]:
+    document = json.loads(file.read_bytes())
+    fields = (field for pattern, own in _DATA_FIELDS.items() if file.match(pattern) for field in own)
+    for field in fields:
+        for text in _texts_at(document, field.split(".")):
+            yield from_data(text).templates[0], None
+
+
 def extracted() -> Catalog:
     """Return every text that the page can show, in the order of the files."""
     found = Catalog()
-    options = {"**.html": {"trimmed": "true", "silent": "false"}}
-    for name, _, text, _, context in extract_from_dir(ROOT / "promptlab", _METHODS, options, _KEYWORDS):
-        found.add(text, locations=[(name, 0)], context=context)
-    for pattern, fields in _DATA_FIELDS.items():
-        for file in sorted((ROOT / "data").glob(pattern)):
-            document, name = json.loads(file.read_bytes()), file.relative_to(ROOT).as_posix()
-            for text in (text for field in fields for text in _texts_at(document, field.split("."))):
-                found.add(from_data(text).templates[0], locations=[(name, 0)])
+    readers = {"promptlab/**/*.py": _in_python, "promptlab/**/*.html": _in_html, "data/**/*.json": _in_json}
+    for pattern, read in readers.items():
+        for name in sorted(file.relative_to(ROOT).as_posix() for file in ROOT.glob(pattern)):
+            if not name.startswith(_ENGLISH_ONLY):
+                for text, context in read(ROOT / name):
+                    found.add(text, locations=[(name, 0)], context=context)
     return found
 
 

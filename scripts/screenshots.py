@@ -90,6 +90,14 @@ def host(page: Page) -> None:
     save(page, "public", above="#words table")
 
 
+def in_chinese(page: Page) -> None:
+    press(page, "中文")
+    press(page, "换成中文任务")
+    expect(page.locator("#bars .ytick").first).to_have_text("很")
+    expect(page.locator("#scoreboard")).to_contain_text("随机猜测")
+    save(page, "playground-zh", above="footer")
+
+
 def follow(browser: Browser, walks: list[Callable[[Page], None]], **settings: str) -> None:
     """Start the app with an empty cache, and follow each walk as a new visitor."""
     with tempfile.TemporaryDirectory() as cache, App(Path(cache), None, ahead=False, **settings) as app:
@@ -106,7 +114,7 @@ def main() -> None:
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         browser = open_browser(playwright)
-        follow(browser, [quick_start, teach, try_prompts, classify])
+        follow(browser, [quick_start, teach, try_prompts, classify, in_chinese])
         follow(browser, [host], PROMPTLAB_PUBLIC="1")
 
 

@@ -14,7 +14,7 @@ from promptlab import Prompt
 from promptlab.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
 TICKETS = pd.read_csv(ROOT / "docs" / "tickets.csv")
 WRITING_OPTIONS = ("--out", "--save", "--build", "--predictions", "--report")
 OTHER_PAGES = [ROOT / "CHANGELOG.md", ROOT / "data" / "README.md"]

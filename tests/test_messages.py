@@ -13,7 +13,7 @@ import pytest
 from markupsafe import Markup
 
 from promptlab.errors import PromptlabError
-from promptlab.messages import TRANSLATIONS, Message, Plural, joined, translated
+from promptlab.messages import TRANSLATIONS, Message, Plural, from_data, joined, speaking, translated
 
 ROOT = Path(__file__).parent.parent
 SOURCES = sorted((ROOT / "promptlab").rglob("*.py"))
@@ -94,3 +94,16 @@ def test_an_error_keeps_its_code_in_a_copy_and_a_pickle(count):
     error = PromptlabError(Plural("{n} {what}", "{n} {what}s", count, code="count", what="{row}"), "data")
     for other in (copy.deepcopy(error), pickle.loads(pickle.dumps(error))):
         assert (str(other), other.code, other.values, other.field) == (str(error), "count", error.values, "data")
+
+
+def test_joined_messages_take_chinese_punctuation_also_after_a_pickle():
+    names = joined([Message("Template"), "a, b"], ", ")
+    both = pickle.loads(pickle.dumps(joined([Message("Copied."), names])))
+    with speaking("zh"):
+        assert translated(both) == Markup("{}").format(both) == "已复制。模板、a, b"
+    assert both == translated(both) == "Copied. Template, a, b"
+
+
+def test_a_text_from_a_users_task_file_may_hold_braces():
+    with speaking("zh"):
+        assert [translated(from_data(text)) for text in ("Sarcastic", "{a} }", "")] == ["反讽", "{a} }", ""]

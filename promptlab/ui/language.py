@@ -12,8 +12,8 @@ from promptlab.ui.framework.markup import button, html, note, when
 def language_switch() -> None:
     """Add a button that changes to the other language, and names it in that language."""
     other = ("en", "English") if current_language() == "zh" else ("zh", "中文")
-    switch = html('<button type="button" class="chip quiet" lang="{0}" value="{0}">{1}</button>', *other)
-    fixed(switch, "language", "promptlab.languageSwitch(element)")
+    pattern = '<button type="button" class="chip quiet" lang="{0}" value="{0}" data-page-title="{2}">{1}</button>'
+    fixed(html(pattern, *other, Message("promptlab")), "language", "promptlab.languageSwitch(element)")
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:

@@ -17,11 +17,11 @@ from promptlab.ui.app.responder import Action, Request
 
 
 class Window:
-    def __init__(self, responder, limits, entries, visitor="someone"):
+    def __init__(self, responder, limits, entries, visitor="someone", language="en"):
         """`entries` is the browser's storage, which its windows share."""
         self.responder, self.limits, self.entries, self.visitor = responder, limits, entries, visitor
         self.page, self.panels, self.fields, self.plots = secrets.token_hex(4), {}, {}, {}
-        self.own = dict(entries)
+        self.own, self.language = dict(entries), language
         self.send(stored=dict(entries))
         self.until(lambda: "busy" not in self.panels["model-note"])
 
@@ -54,7 +54,8 @@ class Window:
         self.until(lambda: self.workspace.run.state != "running")
 
     def send(self, *actions, stored=None):
-        reply = self.responder.respond(Request(self.visitor, self.page, actions, stored), self.limits)
+        request = Request(self.visitor, self.page, actions, stored, language=self.language)
+        reply = self.responder.respond(request, self.limits)
         if reply.needs_stored:
             return self.send(*actions, stored=dict(self.own))
         for entries in (self.own, self.entries):
@@ -107,8 +108,8 @@ class Window:
             reply = self.send()
         raise AssertionError(self.panels)
 
-    def reopened(self):
-        return Window(self.responder, self.limits, self.entries, self.visitor)
+    def reopened(self, language="en"):
+        return Window(self.responder, self.limits, self.entries, self.visitor, language)
 
     def codes(self, panel):
         """The codes of the messages in a panel."""

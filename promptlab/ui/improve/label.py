@@ -8,7 +8,7 @@ from markupsafe import Markup
 from promptlab.datasets.labelling import SKIPPED, Labelling
 from promptlab.datasets.public import texts_of
 from promptlab.errors import PromptlabError, quoted
-from promptlab.messages import Message, Plural
+from promptlab.messages import Message, Plural, Verb
 from promptlab.prompt.text import parts_of
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import shortened
@@ -170,7 +170,7 @@ def _not_downloaded(visit: Visit) -> Markup:
 
 
 LABEL = Part(
-    Message("Label"),
+    Verb("Label"),
     _layout,
     _draw,
     {"label-line": {"label-rows": begin, "label-row": _label_row, "move-labels": _move_labels}},

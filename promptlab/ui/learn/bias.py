@@ -53,7 +53,7 @@ def _side(visit: Visit, title: Message, prompt: Prompt, text: Text) -> Markup:
     score, palette = visit.engine.score(prompt, text), colours(prompt.labels)
     verdict = html("{} {}", label_tag(score.label, palette[score.label]), percent(score.probability))
     words = bars((word.word, word.probability, palette[word.label]) for word in score.words[:MAX_BARS])
-    return html("<section><h2>{}: {}</h2>{}</section>", title, verdict, words)
+    return html("<section><h2>{}</h2>{}</section>", Message("{title}: {answer}", title=title, answer=verdict), words)
 
 
 def _accuracy_table(visit: Visit, prompts: dict[Message, Prompt]) -> Markup:

@@ -19,7 +19,7 @@ def _meaning(entry: dict[str, str]) -> Markup:
 
 def cards() -> None:
     """Lay out a pop-up card for each term. Call this outside the tabs: a card inside a closed tab cannot open."""
-    card = '<div popover id="term-{}"><b>{}.</b> {}</div>'
+    card = '<div popover id="term-{}"><b>{}</b><br>{}</div>'
     fixed(join(html(card, id_, one["name"], _meaning(one)) for id_, one in LESSONS["glossary"].items()), "terms")
 
 

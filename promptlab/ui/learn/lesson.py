@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from promptlab.errors import PromptlabError
 from promptlab.lessons.shipped import LESSONS
-from promptlab.messages import Message
+from promptlab.messages import Message, joined
 from promptlab.model.loading import Model
 from promptlab.prompt import DEFAULT_MODEL
 from promptlab.prompt.language import CHINESE_MODEL, language_of
@@ -103,7 +103,7 @@ def masked_model(visit: Visit) -> Model:
 
 def finding(*sentences: Message) -> Markup:
     """Draw a lesson's conclusion."""
-    return html('<p class="finding">{}</p>', join(sentences, " "))
+    return html('<p class="finding">{}</p>', joined(sentences))
 
 
 def bold(text: object) -> Markup:

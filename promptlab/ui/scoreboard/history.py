@@ -32,7 +32,8 @@ def change(before: Trial, after: Trial, *, says_since: bool = False) -> Markup:
         hint = Message("The change in accuracy from the previous prompt, between two exact results")
     amount = html('<span class="change {}" title="{}">{}</span>', kind, hint, size.replace("-", "−"))
     if comparison.is_noise:
-        return html("{}, {}", amount, term(Message("not significant"), "noise"))
+        verdict = term(Message("not significant"), "noise")
+        return html("{}", Message("{change}, {verdict}", change=amount, verdict=verdict))
     return html("{}", Message("{change} since the last prompt", change=amount)) if says_since else amount
 
 
