@@ -16,6 +16,7 @@ from promptlab.prompt.text import Pair, check_texts
 from promptlab.reporting.export import check_fits, own_cells, write_table
 from promptlab.reporting.formatting import percent
 from promptlab.reporting.tables import TextTable
+from promptlab.workbench.answer import Answer
 from promptlab.workbench.report import report, write_report
 
 
@@ -82,15 +83,29 @@ def _describe_score(result: Score) -> str:
 
 
 def _describe_evaluation(result: Evaluation) -> str:
+    """Describe the metrics and, for a user's file, the shares and the rows to check."""
+    if result.data.task.is_public and result.metrics:
+        return _describe_metrics(result)
+    answer = Answer.of(result)
+    lines = [
+        _describe_metrics(result),
+        "",
+        answer.title,
+        answer.table().text("left", *["right"] * 3),
+        answer.about_shares,
+    ]
+    if result.needs_review.any():
+        lines += ["", f"{answer.to_check}. {answer.about_rest}"]
+    return "\n".join(lines)
+
+
+def _describe_metrics(result: Evaluation) -> str:
     metrics, published = result.metrics, published_result(result.prompt, result.data)
     if metrics is None:
-        shares = [
-            f"{label}: {count:,} ({percent(count / result.rows)})" for label, count in result.distribution.items()
-        ]
         outcome = "only predictions" if result.accuracy is None else f"held-out accuracy {result.accuracy:.4f}"
         is_used = result.chose_prompt or result.demonstrated
         reason = "every labelled row was used to tune the prompt" if is_used else "no true labels"
-        return "\n".join([f"{result.data.name}, n = {result.rows:,}; {reason}, so {outcome}", "", *shares])
+        return f"{result.data.name}, n = {result.rows:,}; {reason}, so {outcome}"
     scope = f"for “{result.labels[result.positive]}”" if len(result.labels) == 2 else "macro average"
     notes = {"accuracy": f"95% interval {metrics.interval[0]:.4f} to {metrics.interval[1]:.4f}"}
     lines = [f"{result.data.name}, n = {metrics.n:,}", ""]

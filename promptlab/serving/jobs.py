@@ -19,7 +19,7 @@ TURN_SECONDS = 1.0
 FIRST_ROWS = 20
 IDLE_SECONDS = 5.0  # after the last action of any visitor, until idle jobs run
 SERVER = ""  # the visitor id of the server's own jobs
-_RATE_STEPS = 120
+_RATE_STEPS, _RATE_SECONDS = 120, 5.0
 
 
 class Priority(Enum):
@@ -56,6 +56,7 @@ class Job:
     error: PromptlabError | None = None
     ended: threading.Event = field(default_factory=threading.Event)
     ended_at: float = inf
+    # After each step: the seconds of the job's own turns so far, and the rows that are done.
     history: deque[tuple[float, int]] = field(default_factory=lambda: deque(maxlen=_RATE_STEPS))
     _outcome: Any = None
 
@@ -75,12 +76,22 @@ class Job:
 
     @property
     def rate(self) -> float | None:
-        """The recent speed in rows per second, including time spent waiting for other jobs."""
+        """The speed in rows per second during the job's own turns, or None until enough of them are timed.
+
+        Time spent waiting is left out, because a wait that has passed says nothing about the rows that remain.
+        """
         history = list(self.history)
-        if len(history) < 3:
+        if not history:
             return None
         (began, first), (ended, last) = history[0], history[-1]
-        return (last - first) / (ended - began) if last > first and ended > began else None
+        return (last - first) / (ended - began) if last > first and ended - began >= _RATE_SECONDS else None
+
+    def record_step(self, seconds: float) -> None:
+        """Add a step to the history. Steps before the first new row, such as a calibration's, do not count."""
+        done, worked = self.progress[0], self.history[-1][0] if self.history else 0
+        if self.history and self.history[0][1] == done:
+            self.history.clear()
+        self.history.append((worked + seconds, done))
 
 
 class _Started(NamedTuple):
@@ -232,9 +243,11 @@ class Jobs:
         error = None
         try:
             with SCHEDULER.serving(job.owner.visitor, stopped=started.stopped):
+                began = self._clock()
                 for _ in started.steps:
-                    if started.stopped.is_set() or not self._turn_continues(job, ends):
+                    if started.stopped.is_set() or not self._turn_continues(job, began, ends):
                         return
+                    began = self._clock()
         except SupersededError:  # the job was interrupted in the middle of a step
             return
         except PromptlabError as refusal:
@@ -255,12 +268,12 @@ class Jobs:
                 for one in self._running_with_key(job.key):
                     self._end(one, error)
 
-    def _turn_continues(self, job: Job, ends: float) -> bool:
-        """Record the job's progress, and return whether it keeps its turn. A finished job does, so that it ends now."""
+    def _turn_continues(self, job: Job, began: float, ends: float) -> bool:
+        """Record the step since `began`. Return whether the job keeps its turn, as a finished job does, to end now."""
         with self._changed:
             now, (done, total), queue = self._clock(), job.progress, self._queue()
-            for one in self._running_with_key(job.key) if done else ():
-                one.history.append((now, done))
+            for one in self._running_with_key(job.key):
+                one.record_step(now - began)
             if job.priority is Priority.AT_ONCE or (job.is_running and done == total):
                 return True
             return job in queue and now < ends and _rank(job) == _rank(queue[0])

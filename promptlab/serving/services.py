@@ -99,7 +99,7 @@ class Services:
         if texts <= limit:
             return None
         return Message(
-            "This run would process {texts:,} texts, but this server's limit is {limit:,}. Choose fewer rows.",
+            "This run would process {texts:,} texts, but this server's limit is {limit:,}.",
             code="run-too-large",
             texts=texts,
             limit=limit,

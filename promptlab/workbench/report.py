@@ -15,14 +15,15 @@ from promptlab.engine.results import Evaluation
 from promptlab.host.version import __version__
 from promptlab.host.writing import replacing
 from promptlab.messages import TRANSLATIONS, Message, Plural, joined
-from promptlab.metrics import Metrics, wilson
+from promptlab.metrics import MIN_ROWS_TO_TELL, Metrics, wilson
 from promptlab.model.checkpoint import LISTED
 from promptlab.prompt import describe, to_document
 from promptlab.prompt.settings import SETTINGS
 from promptlab.reporting import drawings
-from promptlab.reporting.formatting import excerpt, interval, percent, shortened
+from promptlab.reporting.formatting import excerpt, interval, percent, share_of, shortened
 from promptlab.reporting.snippets import REPORT_PROMPT, evaluation_command
 from promptlab.reporting.tables import TextTable
+from promptlab.workbench.answer import Answer
 from promptlab.workbench.compare import setting_line, setting_values
 from promptlab.workbench.failures import cell_rows
 from promptlab.workbench.trials import Tally, Trial, data_id
@@ -66,7 +67,7 @@ def report(
     matrix, confusions = _confusions(metrics, result.labels) if metrics else (None, None)
     mistakes, errors = _errors(result, quotes=quotes_rows)
     title = Message("Predictions for {data}", data=data.name)
-    if metrics:
+    if metrics and metrics.n >= MIN_ROWS_TO_TELL:
         title = Message("{accuracy} accuracy on {data}", accuracy=percent(metrics.accuracy), data=data.name)
     return _page(
         title,
@@ -75,7 +76,8 @@ def report(
         words=describe(prompt)["words"],
         rule=SETTINGS["rule"].titles[prompt.rule],
         calibration=SETTINGS["calibration"].titles[prompt.calibration],
-        overall=_overall(result),
+        answer=None if data.task.is_public and metrics else Answer.of(result),
+        overall=_overall(result, metrics) if metrics else None,
         matrix=matrix,
         confusions=confusions,
         mistakes=mistakes,
@@ -109,12 +111,12 @@ def _page(title: str, trials: Sequence[Trial], **parts: object) -> str:
     return page.render(title=title, trials=_trials(trials), version=__version__, today=date.today(), **parts)
 
 
-def _overall(result: Evaluation) -> TextTable:
-    """Return a table of the overall metrics, or of the predicted labels' counts if there are no true labels."""
-    metrics, labels = result.metrics, result.labels
-    if metrics is None:
-        shares = [[label, f"{count:,}", percent(count / result.rows)] for label, count in result.distribution.items()]
-        return TextTable([Message("Predicted"), Message("Texts"), Message("Proportion")], shares)
+def _overall(result: Evaluation, metrics: Metrics) -> TextTable:
+    """Return a table of the overall metrics, or only a count if there are too few rows for them."""
+    labels = result.labels
+    if metrics.n < MIN_ROWS_TO_TELL:
+        count = [Message("Correct"), share_of(int(result.right.sum()), metrics.n)]
+        return TextTable([Message("Accuracy"), Message("Too few to tell", code="too-few-to-tell")], [count])
     if len(labels) == 2:
         label = labels[result.positive]
         titles = [

@@ -47,7 +47,7 @@ def test_a_browsers_fields_and_trials():
     workspace, choices = loaded.workspace, loaded.workspace.choices
     assert workspace.draft.prompt() == Prompt.preset("calibrated").replace(template="Mine: [MASK]. [X]")
     assert (workspace.draft.preset, workspace.sample.text) == ("calibrated", "A review of my own.")
-    assert (choices.tab, choices.tool, choices.lesson, choices.size) == ("compare", "find", "vectors", "1000")
+    assert (choices.tab, choices.tool, choices.lesson) == ("compare", "find", "vectors")
     assert (choices.templates, choices.sentence) == ({"imdb": "One [MASK]\nTwo [MASK]"}, "A sentence of my own.")
     assert [(one.number, one.task, one.unbiased.accuracy) for one in workspace.kept_trials] == [
         (1, "imdb", 0.611),

@@ -112,7 +112,7 @@ def test_a_browsers_editor_undo_steps_and_choices(entries):
         ("", "{sentence} Mine: [MASK]. [Y]", 2),
     ]
     choices = workspace.choices
-    assert (choices.tab, choices.lesson, choices.size) == ("compare", "exercises", "1000")
+    assert (choices.tab, choices.lesson) == ("compare", "exercises")
     assert (choices.sort_by, choices.descending) == ("accuracy", True)
     assert choices.templates == {"imdb": "One [MASK]\nTwo [MASK]"}
     assert choices.picked == (3,)

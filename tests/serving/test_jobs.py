@@ -53,6 +53,31 @@ def until(condition):
     return False
 
 
+def test_a_jobs_speed_leaves_out_its_calibration_and_its_waits():
+    clock, go_on = [0.0], threading.Event()
+
+    class Timed(Counting):
+        def steps(self):
+            for rows in [0] * 5 + [2] * 8:  # a calibration, and then two rows a second
+                clock[0], self.done = clock[0] + 1, self.done + rows
+                yield
+            go_on.wait()
+
+    class Slow(Work):
+        def steps(self):
+            while True:
+                clock[0] += 60
+                yield
+
+    queue = Jobs(lambda: clock[0])
+    queue.start(B, Slow(), RUN)
+    job = queue.start(A, Timed(rows=100), RUN)
+    assert until(lambda: job.history and job.history[-1][1] == 16)
+    queue.stop(B)
+    go_on.set()
+    assert job.rate == 2
+
+
 @pytest.fixture
 def now():
     return [0.0]

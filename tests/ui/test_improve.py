@@ -156,7 +156,6 @@ def test_the_download_waits_for_every_row_of_the_file(bring, tmp_path, has_split
     rows = ROWS.assign(label=ROWS.label.map({"bad": "negative", "good": "positive"}), part=["train", "test"] * 76)
     window = bring(rows)
     window.act("split-column", "part" if has_split else "")
-    window.act("size", "100")
     with window.services.jobs._changed:  # so that no row is read yet
         assert window.act("download-predictions").outbox.download is None
         assert "download-waits" in window.codes("run-status")

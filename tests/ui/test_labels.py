@@ -113,7 +113,7 @@ def test_labels_and_the_verbalizer_follow_a_category_that_is_retyped(window, tmp
     for typed in ("negative, h", "negative, ha", "negative, Happy"):
         window.act("names", typed)
     assert window.workspace.draft.prompt().labels == ("happy", "negative")
-    assert downloaded(window, tmp_path) == {text: "happy"}
+    assert downloaded(window, tmp_path) == {text: "Happy"}
 
 
 def test_labels_of_a_removed_category_wait_to_be_moved(window):

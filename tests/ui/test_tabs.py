@@ -66,8 +66,7 @@ def test_the_table_opens_on_the_surest_mistakes_and_is_filtered(evaluated, lab, 
     assert {"plot" in result.data.texts[row].lower() for row in shown_rows(evaluated)} == {True}
 
 
-def test_evaluate_merges_its_notices_into_one_quiet_line_and_says_why_the_scoreboard_differs(evaluated):
-    assert "200 rows of the tuning set, not the test set" in evaluated["tiles"]
+def test_evaluate_merges_its_notices_into_one_quiet_line(evaluated):
     evaluated.act("split", "tuning")
     evaluated.act("max_tokens", "16")
     run(evaluated)
@@ -81,8 +80,10 @@ def test_texts_without_labels_are_listed_by_their_prediction(window):
     window.upload("upload", "texts.csv", tiny.reviews(8)[["text"]].to_csv(index=False).encode())
     window.act("names", "positive, negative")
     run(window)
+    window.act("choose-cell", ["", ""])
     assert (len(shown_rows(window)), "Pin" in window["cell-texts"]) == (8, False)
-    cell, count = re.search(r'data-value="([^"]*)".*?<b>(\d+)', window.panels["matrix"]).groups()
+    assert "shares-uncorrected" in window.codes("shares")
+    cell, count = re.search(r'data-value="([^"]*)".*?<b>(\d+)', window.panels["shares"]).groups()
     window.act("cell", unescape(cell))
     assert len(shown_rows(window)) == int(count)
 
@@ -95,7 +96,7 @@ def test_past_a_dozen_labels_the_commonest_confusions_come_first(window, count, 
     window.paste_words([[letter, f"l{place}"] for place, letter in enumerate("abcdefghijklm"[:count])])
     run(window)
     counts = [int(one) for one in re.findall(r"<b>(\d+)</b>", window.panels["matrix"])]
-    assert ("<table" in window.panels["matrix"]) == has_matrix
+    assert ('<table class="matrix' in window.panels["matrix"]) == has_matrix
     assert (len(counts), sum(counts)) == (64, 60) if has_matrix else counts == sorted(counts, reverse=True) != []
 
 

@@ -11,7 +11,7 @@ from promptlab.cli import main
 from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.splits import Splits
 from promptlab.messages import TRANSLATIONS
-from promptlab.reporting.formatting import percent
+from promptlab.reporting.formatting import interval, percent
 from promptlab.reporting.tables import TextTable
 from promptlab.workbench.report import report as result_report
 from promptlab.workbench.report import trials_report
@@ -36,11 +36,11 @@ def figures_of_its_command(report, capsys):
 
 
 @pytest.mark.parametrize(
-    "data", [["--limit", "25"], ["--data", "my file.csv", "--tuning-share", "30", "--map-labels", "no=0,yes=1"]]
+    "data", [["--limit", "35"], ["--data", "my file.csv", "--tuning-share", "30", "--map-labels", "no=0,yes=1"]]
 )
 def test_a_reports_own_command_gives_its_figures(prompt, small_imdb, tmp_path, monkeypatch, capsys, data):
     monkeypatch.chdir(tmp_path)
-    tiny.reviews(30).replace({"label": {0: "no", 1: "yes"}}).to_csv("my file.csv", index=False)
+    tiny.reviews(50).replace({"label": {0: "no", 1: "yes"}}).to_csv("my file.csv", index=False)
     prompt.replace(template=HOSTILE, words={"good, fine": 1, "bad": 0}, calibration="content-free").save("mine.json")
     assert main(["evaluate", "--prompt", "mine.json", *data, "--report", "out.html", "--json"]) == 0
     figures, report = json.loads(capsys.readouterr().out), Path("out.html").read_text(encoding="utf-8")
@@ -70,6 +70,17 @@ def test_the_worst_errors_quote_a_users_texts_only_if_asked(lab, prompt, tmp_pat
     worst = answers[answers.prediction != answers.true_label].probability.idxmax()
     assert (table.text[worst][:100] if asked else f"Row {worst + 1} of") in report.partition("<h2>Results by label")[0]
     assert any(text[:100] in report for text in table.text) == ("secret plot" in report) == bool(asked)
+
+
+def test_a_files_report_opens_on_its_answer(engine, prompt):
+    table = tiny.reviews(60)
+    measurement = engine.measure(prompt, own_dataset(table.assign(label=table.label.where(table.index % 3 == 0))))
+    result = engine.complete(measurement)
+    top = result_report(measurement, result, {}).partition("<h2>Most confident errors")[0]
+    share, ends = result.shares["positive"]
+    assert f"<td>positive</td><td>{percent(share)}</td><td>{interval(ends)}</td>" in top
+    assert f"<h2>{result.needs_review.sum()} rows to check" in top
+    assert ("Too few to tell" in top, "% accuracy" in top) == (True, False)
 
 
 def test_trials_get_one_chart_a_data_set(lab, prompt, small_imdb):

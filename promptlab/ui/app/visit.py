@@ -64,7 +64,7 @@ class Activity:
     exact_for: Draft | None = None  # the visitor asked for this prompt's exact result
     labels_restored_for: bytes = b""  # the identity of the file whose labels were last read from the disk
     predicts_next: bool = False  # the whole file is to be predicted once the editor's model is loaded
-    awaited_download: str = ""  # the name of the predictions file that is sent once every row is predicted
+    awaited_download: str = ""  # the kind of predictions file that is sent once every row is predicted
     board: Board = field(default_factory=Board)
 
     def act(self) -> None:
@@ -323,7 +323,7 @@ class Visit:
 
     def chosen_measurement(self, prompt: Prompt) -> Measurement:
         """Measure a prompt on the rows that are chosen in Evaluate."""
-        return self.measure(prompt, self.choices.split, None if self.choices.size == "all" else int(self.choices.size))
+        return self.measure(prompt, self.choices.split)
 
     @cached_property
     def evaluation(self) -> Evaluation | None:

@@ -20,6 +20,7 @@ OWN_DATA = "own"  # as a task: the visitor's file
 UNDO_STEPS = 100
 
 Words = tuple[tuple[str, str], ...]
+Cell = tuple[str, str] | Literal["review", "mistakes"]  # a pair is a true and a predicted label, each "" for any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,14 +146,13 @@ class Choices:
     all_bars: bool = False
     fill_in: bool = False  # a text that holds its own blank is filled in, not classified
     split: Literal["test", "tuning"] = "test"
-    size: Literal["100", "1000", "all"] = "all"
     recompute: bool = False
     data_open: bool = False  # the form for the visitor's file
     names: dict[str, str] = field(default_factory=dict)  # the categories as they were typed, by the file's hash
     labels_downloaded_at: dict[str, int] = field(default_factory=dict)  # the newest record's time, by the file's hash
     detail: str = "cells"
     source: str = ""  # the task or the file that the filters and the picked trials belong to
-    cell: tuple[str, str] | None = None  # a true and a predicted label, each "" for any; None is the mistakes
+    cell: Cell | None = None  # the texts that Evaluate lists; None is the first kind that the result has
     least_sure: bool = False
     search: str = ""
     page: int = 0

@@ -5,6 +5,7 @@ from math import ceil
 
 import gradio as gr
 from markupsafe import Markup
+from pydantic import TypeAdapter
 
 from promptlab.datasets.dataset import NO_LABEL
 from promptlab.datasets.public import load_split, texts_of
@@ -15,7 +16,7 @@ from promptlab.reporting.formatting import excerpt, percent
 from promptlab.ui.app.part import Part, choosing
 from promptlab.ui.app.remarks import label_tag
 from promptlab.ui.app.visit import Visit
-from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.app.workspace import Cell, Workspace
 from promptlab.ui.framework.components import panel, text_field
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, html, note, row, select, table, when
@@ -23,8 +24,6 @@ from promptlab.ui.improve.label import label_menu
 from promptlab.ui.playground.pins import pin_row
 from promptlab.ui.playground.text import open_row
 from promptlab.workbench.failures import cell_rows
-
-Cell = tuple[str, str] | None  # a true and a predicted label, each "" for any; None is all mistakes
 
 _ROWS_PER_PAGE = 8
 _ALL = ("", "")
@@ -38,9 +37,8 @@ def _layout() -> None:
 
 
 def _choose_cell(visit: Visit, labels: str) -> Workspace:
-    """Filter the listed texts to a confusion matrix cell. `labels` is [true, predicted] as JSON."""
-    cell = json.loads(labels)
-    return visit.workspace.choose(cell=(str(cell[0]), str(cell[1])) if cell else None, page=0)
+    """Filter the listed texts. `labels` is a `Cell` as JSON."""
+    return visit.workspace.choose(cell=TypeAdapter(Cell).validate_json(labels), page=0)
 
 
 def _open_cell(visit: Visit, labels: str) -> Workspace:
@@ -65,20 +63,22 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         download = button(Message("Download {task}", task=visit.task.name), "fetch-texts")
         drawing["cell-texts"] = note(missing, "info", download)
         return
-    cells: list[Cell] = [None, _ALL] if result.metrics else [_ALL]
-    cell = choices.cell if choices.cell and set(choices.cell) <= {"", *result.labels} else cells[0]
+    offered: dict[Cell, object] = {"review": result.needs_review.any(), "mistakes": result.metrics, _ALL: True}
+    cells = [one for one, has_rows in offered.items() if has_rows]
+    is_pair = isinstance(choices.cell, tuple) and set(choices.cell) <= {"", *result.labels}
+    cell = choices.cell if choices.cell and (is_pair or choices.cell in cells) else cells[0]
     options = [(_cell_title(one), json.dumps(one)) for one in dict.fromkeys([*cells, cell])]
     orders = [(Message("most confident first"), False), (Message("least confident first"), True)]
     drawing["cell"] = row(
         select(Message("Show"), "choose-cell", options, json.dumps(cell)),
-        select(Message("Order"), "least_sure", orders, choices.least_sure),
+        when(cell != "review", select(Message("Order"), "least_sure", orders, choices.least_sure)),
     )
     drawing["cell-texts"] = _listing(visit, result, cell)
 
 
 def _cell_title(cell: Cell) -> str:
-    if cell is None:
-        return Message("Mistakes")
+    if isinstance(cell, str):
+        return Message("Rows to check") if cell == "review" else Message("Mistakes")
     y_true, predicted = cell
     if y_true and predicted:
         return f"{y_true} → {predicted}"
@@ -88,13 +88,17 @@ def _cell_title(cell: Cell) -> str:
 
 
 def _listing(visit: Visit, result: Evaluation, cell: Cell) -> Markup:
-    """Draw one page of the texts in a confusion matrix cell, or of all mistakes if `cell` is None."""
+    """Draw one page of the texts in a confusion matrix cell, of the mistakes, or of the rows to check."""
     choices, palette = visit.choices, colours(result.labels)
-    y_true, predicted = (result.labels.index(label) if label else None for label in cell or _ALL)
-    rows, confidence = cell_rows(result, y_true, predicted, choices.search, wrong=cell is None)
-    if choices.least_sure:
+    y_true, predicted = (
+        result.labels.index(label) if label else None for label in (_ALL if isinstance(cell, str) else cell)
+    )
+    rows, confidence = cell_rows(result, y_true, predicted, choices.search, wrong=cell == "mistakes")
+    if cell == "review":
+        rows, confidence = rows[result.needs_review[rows]], confidence[result.needs_review[rows]]
+    if choices.least_sure or cell == "review":
         rows, confidence = rows[::-1], confidence[::-1]
-    if not len(rows) and (cell or choices.search):
+    if not len(rows) and (cell != "mistakes" or choices.search):
         return note(Message("No text matches.", code="no-text-matches"))
     if not len(rows):
         return note(Message("The prompt made no mistake on these rows.", code="no-mistakes"))

@@ -29,6 +29,10 @@ def rows_read(page):
     return int(re.search(r"([\d,]+) rows? scored", page.locator("#tiles").inner_text())[1].replace(",", ""))
 
 
+def start_sample(page):
+    page.get_by_role("button", name=re.compile("^Start with")).click()
+
+
 def test_the_full_result_is_there_at_once_and_follows_edits(real_page, lab, real_imdb):
     page = real_page
     open_tab(page, "Evaluate")
@@ -48,6 +52,7 @@ def test_the_full_result_is_there_at_once_and_follows_edits(real_page, lab, real
     template(page).fill("Something new: [MASK]. [X]")
     expect(page.locator("#run-status")).to_contain_text("belong to an earlier prompt: “[X] In summary")
     expect_dimmed(page, "#results")
+    expect(page.locator("#matrix [inert] button").first).to_be_attached()
 
 
 def test_the_keyboard_stays_on_next_while_it_turns_pages(real_page):
@@ -63,21 +68,19 @@ def test_a_run_is_stopped_reloaded_and_resumed(real_page):
     page = real_page
     stop = page.get_by_role("button", name="Stop", exact=True)
     open_tab(page, "Evaluate")
-    page.get_by_label("100 rows", exact=True).check()
     page.get_by_text("Where these results come from").click()
     press(page, "Recompute on this machine")
-    expect(page.locator("#run-status")).to_contain_text("Press Start to predict 100 rows")
-    press(page, "Start")
-    expect(page.locator("#run-status")).to_contain_text(re.compile("of 100 texts · .* per second · .* left"))
+    start_sample(page)
+    expect(page.locator("#run-status")).to_contain_text(re.compile("of .* texts · .* per second · .* left"))
     page.reload()
     expect(page.locator("#run-status progress")).to_be_visible()
     stop.click()
-    expect(page.locator("#run-status")).to_contain_text("Start to predict the other")
+    expect(page.locator("#run-status [data-code=cost-of-remaining-rows]")).to_be_visible()
     stopped_at = rows_read(page)
     page.reload()
-    expect(page.locator("#run-status")).to_contain_text("Start to predict the other")
-    assert 0 < stopped_at <= rows_read(page) < 100
-    press(page, "Start")
+    expect(page.locator("#run-status [data-code=cost-of-remaining-rows]")).to_be_visible()
+    assert 0 < stopped_at <= rows_read(page)
+    press(page, "Continue to all 25,000")
     expect(page.locator("#run-status progress")).to_be_visible()
     assert int(page.locator("#run-status progress").get_attribute("value")) >= stopped_at
     open_tab(page, "Playground")
@@ -96,8 +99,8 @@ def test_the_results_wait_for_a_long_word_which_can_be_tried(real_page):
     add_word(page, "not good", "negative")
     expect(page.locator("#run-status")).to_contain_text("The results wait for “not good”")
     expect_dimmed(page, "#results")
-    press(page, "Try 100 rows first")
-    expect(page.locator("#tiles h2")).to_have_text(re.compile(r": (\d\d?|100) rows? scored"))
+    start_sample(page)
+    expect(page.locator("#tiles h2")).to_have_text(re.compile(r": \d{1,3} rows? scored"))
     expect_dimmed(page, "#results", False)
     press(page, "Stop")
     expect(page.locator("#run-status progress")).to_have_count(0)
@@ -114,7 +117,7 @@ def test_without_imdb_the_pack_still_answers_and_a_run_says_what_to_do(visit, tm
         expect(page.locator("#tiles")).to_contain_text("25,000 rows scored")
         page.get_by_text("Where these results come from").click()
         press(page, "Recompute on this machine")
-        press(page, "Start")
+        start_sample(page)
         expect(page.locator("#run-status .error")).to_contain_text("Set PROMPTLAB_IMDB")
 
 

@@ -89,7 +89,8 @@ def test_a_three_class_file_goes_from_upload_to_matrix_to_download(page, visit, 
     expect(page.locator("#scoreboard")).to_contain_text("6 rows of the tuning set")
     press(page, "Start")
     expect(page.locator("#tiles")).to_contain_text("tickets.csv: 9 rows scored")
-    expect(page.locator("#matrix td button")).to_have_count(9)
+    page.get_by_text("Confusion matrix and more metrics").click()
+    expect(page.locator("#matrix td button:visible")).to_have_count(9)
     for kind, read in (("CSV", pd.read_csv), ("XLSX", pd.read_excel)):
         page.locator("[popovertarget=downloads]").click()
         saved = read(download(page, f"Predictions as {kind}"))

@@ -70,8 +70,7 @@ def test_runs_are_capped_shared_and_stopped_by_each_for_themselves(app):
     first.act("start")
     assert all(part in first["evaluate-line"] for part in ('data-code="run-too-large"', "limit is 1,000"))
     for visitor in visitors:
-        visitor.act("size", "1000")
-        visitor.act("start")
+        visitor.act("start", "1000")
     third.draw()
     assert "Waiting for 1 other run" in third["run-status"]
     first.act("stop")
