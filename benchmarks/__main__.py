@@ -14,6 +14,7 @@ PARTS = (
     "search",
     "builder",
     "training",
+    "soft",
     "rescoring",
     "page",
     "workbench",

@@ -74,6 +74,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         as_clause: bool = False,
         demonstrations: Any = None,
         chat: bool = False,
+        soft: Any = None,
         priors: Any = None,
         chosen: Any = None,
         adapt: bool = False,
@@ -90,6 +91,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         self.as_clause = as_clause
         self.demonstrations = demonstrations
         self.chat = chat
+        self.soft = soft
         self.priors = priors
         self.chosen = chosen
         self.adapt = adapt

@@ -111,9 +111,12 @@ def build_parser() -> ArgumentParser:
         add_data_options(tool)
         _add_prompt_options(tool, with_shots=tool is not curve)
 
-    train = _command(commands, "train", "train:train", "fine-tune a prompt's model on labelled rows")
+    train = _command(commands, "train", "train:train", "fine-tune a prompt's model, or train a soft prompt")
     train.add_argument(
         "--out", type=Path, required=True, metavar="FOLDER", help="where to save the model and its prompt"
+    )
+    train.add_argument(
+        "--soft", dest="trains_soft", action="store_true", help="train only the template's vectors, not the model"
     )
     train.add_argument("--force", action="store_true", help="replace a trained model that is already in FOLDER")
     train.add_argument("--shots", type=positive_int, metavar="N", help="training rows per label (default: all)")

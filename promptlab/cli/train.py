@@ -25,21 +25,22 @@ from promptlab.workbench.suggest import FOLDS
 
 
 def train(options: Namespace) -> None:
-    """Run `promptlab train`: fine-tune a model on labelled rows, and save it with its prompt."""
+    """Run `promptlab train`: fine-tune a model or train a soft prompt on labelled rows, and save it."""
     announce_download(options.prompt.model)
     engine, printed = Engine(), set[str]()
     data = chosen_data(engine, options, "test")
     source = engine.dataset(data.task, "tuning") if data.task.is_public else data
-    start = to_train(engine, options.prompt, source, [] if options.model else list(LISTED))
+    soft, folder = options.trains_soft, options.out.resolve()
+    start = to_train(engine, options.prompt, source, [] if options.model or soft else list(LISTED))
     rows = TrainingRows.split(start.prompt, Splits(source), options.shots, options.seed, max_test=options.limit)
     if start.description:
         say(f"{start.description} To keep your model, add {for_this_machine('--model', options.prompt.model)}.")
-    work = Training(engine, start.prompt, rows, options.out, options.seed, force=options.force)
+    work = Training(engine, start.prompt, rows, options.out, options.seed, force=options.force, soft=soft)
     print_notes([*data.notes, *engine.problems], printed)
     trained = _train(work, rows)
     if not options.json:
         option = for_this_machine("--prompt", options.out / IN_FOLDER)
-        print(f"Trained on {counted(trained.rows, 'labelled row')}. Use the model with {option}")
+        print(f"Trained on {counted(trained.rows, 'labelled row')}. Use the result with {option}")
 
     test, correct, baselines = trained.test, trained.correct, None
     try:
@@ -51,12 +52,12 @@ def train(options: Namespace) -> None:
         if options.limit:
             baselines = run_baselines(trained.prompt, rows.labelled, test)
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"The trained model was already saved in {options.out}.") from None
+        raise KeyboardInterrupt(f"The result was already saved in {options.out}.") from None
 
     accuracy = sum(correct) / len(correct) if correct else None
     ends = None if accuracy is None else wilson(accuracy, len(correct))
     if options.json:
-        about = {"folder": str(trained.folder), "prompt": str(trained.folder / IN_FOLDER), "rows": trained.rows}
+        about = {"folder": str(folder), "prompt": str(folder / IN_FOLDER), "rows": trained.rows}
         about |= {"steps": len(trained.losses), "losses": trained.losses, "seconds": trained.seconds}
         about |= {"n": len(correct) or None, "accuracy": accuracy, "interval": ends}
         print(json.dumps(about | {"rivals": baselines and baselines.to_dict()}))
@@ -65,7 +66,7 @@ def train(options: Namespace) -> None:
         print(*beside_baselines({"The trained prompt": accuracy}, baselines), sep="\n")
         print(f"\nThe trained prompt's 95% interval is {interval(ends)}. {baselines.verdict(correct)}")
         if trained.test:
-            print("After this test, the saved model was also trained on the held-out rows.")
+            print("After this test, the saved result was also trained on the held-out rows.")
     elif baselines:
         print(
             "\nEvery labelled row was used to tune this prompt. For an accuracy, run “promptlab evaluate” on new rows."
@@ -77,6 +78,7 @@ def train(options: Namespace) -> None:
 def _train(work: Training, rows: TrainingRows) -> Trained:
     """Print a time estimate, run the training with a progress bar, and return its result."""
     what = f"{work.model.name} on {counted(len(rows.labelled), 'labelled row')} for {work.step_count:,} steps"
+    what = f"a soft prompt for {what}" if work.is_soft else what
     say(f"Training {what}: {duration(work.seconds_left())} on this machine.")
     try:
         run(work, "Training")

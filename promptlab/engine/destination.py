@@ -65,7 +65,7 @@ class Destination:
 
     def _check_contents(self) -> None:
         folder = self.folder
-        ours = [IN_FOLDER, *checkpoint.model_files(folder)] if _was_trained(folder) else []
+        ours = _trained_files(folder)
         if others := sorted(path.name for path in folder.iterdir() if path.name not in (*ours, ".DS_Store")):
             raise PromptlabError(
                 Message(
@@ -154,8 +154,13 @@ class Destination:
                 shutil.rmtree(path, ignore_errors=True)
 
 
-def _was_trained(folder: Path) -> bool:
+def _trained_files(folder: Path) -> list[str]:
+    """Return the names of the folder's files that an earlier training wrote."""
+    with_model = [IN_FOLDER, *checkpoint.model_files(folder)]
     try:
-        return Prompt.load(folder).model == str(folder)
-    except PromptlabError:  # a damaged one may be replaced too
-        return (folder / checkpoint.CHECKSUM_FILE).exists()
+        prompt = Prompt.load(folder)
+    except PromptlabError:  # a damaged model may be replaced too
+        return with_model if (folder / checkpoint.CHECKSUM_FILE).exists() else []
+    if prompt.model == str(folder):
+        return with_model
+    return [IN_FOLDER] if prompt.soft else []

@@ -1,11 +1,13 @@
 """Prompt-based fine-tuning, as in PET (Schick and Schütze 2021) and LM-BFF (Gao et al. 2021).
 
 It minimises the cross-entropy of the prompt's own calibrated label scores, and writes a model folder.
+A soft prompt is trained in the same way, but only the template's vectors learn, and they are saved in the prompt.
 """
 
 import shutil
 import time
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from math import ceil
@@ -27,6 +29,7 @@ from promptlab.messages import Message
 from promptlab.model import integrity
 from promptlab.model.learner import Learner
 from promptlab.model.loading import Model
+from promptlab.model.soft import SoftLearner, learnable_tokens
 from promptlab.prompt import Prompt, chosen_on, with_held_out_accuracy, with_model_name
 from promptlab.prompt.file import IN_FOLDER
 from promptlab.prompt.text import Text
@@ -38,16 +41,17 @@ MIN_STEPS = 60
 MIN_EPOCHS = 3
 WARM_UP_STEPS = 5
 RATE = 3e-5
-_LAST_RATE = RATE / 2  # for the rows that were held out for the accuracy
+SOFT_RATE = 0.075  # relative to the size of the template's embeddings
 _PRIOR_ROWS_PER_LABEL = 16  # labelled rows on which the priors are measured
 _LEARNING_COST = 3  # of a text's forward and backward pass, in forward passes
+_SOFT_COST = 2  # the same for a soft prompt, which needs no gradients for the weights
 _UPDATE_TOKENS = 150  # an update of the weights takes as long as a forward pass over this many tokens
 
 
 @dataclass(frozen=True)
 class Trained:
-    prompt: Prompt  # its model is the folder
-    folder: Path
+    prompt: Prompt  # after fine-tuning, its model is the folder
+    folder: Path | None  # a soft prompt needs none
     rows: int
     losses: tuple[float, ...]  # of each step's batch
     seconds: float  # without the time spent on other jobs
@@ -61,12 +65,12 @@ def steps_for(rows: int) -> int:
     return max(MIN_STEPS, ceil(MIN_EPOCHS * rows / BATCH))
 
 
-def memory_to_train(model: Model) -> int:
+def memory_to_train(model: Model, *, soft: bool = False) -> int:
     """Return the bytes that training adds: a copy of the model, and a gradient and AdamW's two means for each weight
     that learns. The embeddings do not learn. On a GPU, only the copy passes through the machine's own memory."""
     encoder = model.encoder
     learning = encoder.bytes - encoder.head.weight.nbytes
-    return encoder.bytes + (3 * learning if encoder.device == "cpu" else 0)
+    return encoder.bytes + (3 * learning if encoder.device == "cpu" and not soft else 0)
 
 
 def rate_at(step: int, steps: int) -> float:
@@ -98,21 +102,35 @@ def balanced_prior(log_probabilities: Floats, labels: Ints) -> Floats:
 
 
 class Training(Work):
-    """One fine-tuning run. It checks its inputs first, and writes the model and `outcome` only in its last step."""
+    """One training run. It checks its inputs first, and writes the folder and `outcome` only in its last step.
+
+    It fine-tunes the model, or with `soft` trains only the template's vectors. Only then may `folder` be None.
+    """
 
     outcome: Trained | None
     is_long = True
 
     def __init__(
-        self, engine: Engine, prompt: Prompt, rows: TrainingRows, folder: Path, seed: int = 0, *, force: bool = False
+        self,
+        engine: Engine,
+        prompt: Prompt,
+        rows: TrainingRows,
+        folder: Path | None,
+        seed: int = 0,
+        *,
+        force: bool = False,
+        soft: bool = False,
     ) -> None:
         prompt.template.check(pairs=rows.labelled.task.has_pairs)
         self.model, self._words = engine.resolve(prompt)
-        self._destination = Destination(folder, force=force)
-        self._destination.check(self.model.encoder.bytes)
+        self.is_soft, self._destination = soft, Destination(folder, force=force) if folder else None
+        if self._destination:
+            self._destination.check(0 if soft else self.model.encoder.bytes)
+        if soft:
+            learnable_tokens(self.model, prompt)  # it refuses a template that has none
         advice = Message("Close other programs, or train a smaller model.")
-        check_memory(memory_to_train(self.model), Message("Training {model}", model=self.model.name), advice)
-        self._prompt, self._seed = prompt.replace(calibration="sample"), seed
+        check_memory(memory_to_train(self.model, soft=soft), Message("Training {model}", model=self.model.name), advice)
+        self._prompt, self._seed = prompt.replace(calibration="sample", soft=None), seed  # from the written template
         self._rows, self._labelled = rows, rows.labelled
         self._first_rows = without(rows.labelled, rows.test) if rows.test else rows.labelled  # learned before the test
         self.step_count, y_true = steps_for(len(rows.labelled)), self._first_rows.y_true
@@ -140,7 +158,8 @@ class Training(Work):
         limit, input_plans = self.model.tokenizer.limit(self._prompt), self.model.input_plans(self._prompt, self._words)
         sample = [text_prefix(text, limit) for text in texts_of(self._labelled)[:40]]
         tokens = sum(plan.fill(text).own for plan in input_plans for text in sample) / len(sample)
-        learning = _LEARNING_COST * tokens + _UPDATE_TOKENS * self.step_count / self._to_learn
+        fine_tuning = _LEARNING_COST * tokens + _UPDATE_TOKENS * self.step_count / self._to_learn
+        learning = _SOFT_COST * tokens if self.is_soft else fine_tuning
         done, total = (
             self._learned * learning + self._scored * tokens,
             self._to_learn * learning + self._to_score * tokens,
@@ -148,37 +167,46 @@ class Training(Work):
         return (total - done) * (self._seconds / done if done > total / 10 else self.model.seconds_per_token)
 
     def steps(self) -> Steps:
-        """Fine-tune the model and save it in the destination folder, yielding often so that other jobs can run."""
+        """Train, and save the result in the destination folder, yielding often so that other jobs can run."""
         began = time.perf_counter()
-        with self._destination.reserved() as scratch:
+        with self._destination.reserved() if self._destination else nullcontext() as scratch:
             for _ in self._train(scratch):
                 self._seconds += time.perf_counter() - began
                 yield
                 began = time.perf_counter()
 
-    def _train(self, scratch: Path) -> Steps:
-        """Fine-tune the model, test it on any held-out rows and then learn those too, save it, and set `outcome`."""
-        learner = Learner(self.model, self._prompt, self._words, self._seed)
+    def _train(self, scratch: Path | None) -> Steps:
+        """Train, test on any held-out rows and then learn those too at half the rate, save, and set `outcome`."""
+        kind, rate = (SoftLearner, SOFT_RATE) if self.is_soft else (Learner, RATE)
+        learner = kind(self.model, self._prompt, self._words, self._seed)
         yield
         known, test = list(texts_of(self._prior_rows)), self._rows.test
         prior = balanced_prior((yield from self._log_probabilities(learner, known)), self._prior_rows.y_true)
 
-        yield from self._learn(learner, self._first_rows, prior, self._first_steps, RATE)
+        yield from self._learn(learner, self._first_rows, prior, self._first_steps, rate)
         correct: tuple[bool, ...] = ()
         if test:
             logs = yield from self._log_probabilities(learner, [*known, *texts_of(test)])
             answers = self._predictions(logs[len(known) :], balanced_prior(logs[: len(known)], self._prior_rows.y_true))
             correct = tuple((answers == test.y_true).tolist())
             last_steps = self.step_count - self._first_steps
-            yield from self._learn(learner, self._last_rows(test), prior, last_steps, _LAST_RATE)
+            yield from self._learn(learner, self._last_rows(test), prior, last_steps, rate / 2)
 
         logs = yield from self._log_probabilities(learner, known + self._others)
         labels = self._predictions(logs, prior)
         labels[: len(known)] = self._prior_rows.y_true
-        prompt, folder = self._save(learner, balanced_prior(logs, labels), correct, scratch), self._destination.folder
-        self._destination.move_in(scratch)
+        prior, folder = balanced_prior(logs, labels), self._destination.folder if self._destination else None
+        if isinstance(learner, SoftLearner):
+            prompt = self._with_records(self._prompt.replace(soft=learner.soft()), self.model, prior, correct)
+            if scratch:
+                prompt.save(scratch / IN_FOLDER)
+        else:
+            assert scratch
+            prompt = with_model_name(self._save(learner, prior, correct, scratch), str(folder))
+        if self._destination and scratch:
+            self._destination.move_in(scratch)
         about = len(self._labelled), tuple(self._losses), self._seconds
-        self.outcome = Trained(with_model_name(prompt, str(folder)), folder, *about, self._rows.data, test, correct)
+        self.outcome = Trained(prompt, folder, *about, self._rows.data, test, correct)
 
     def _last_rows(self, test: Dataset) -> Dataset:
         """Return the held-out rows with as many earlier rows, so that the model does not forget the earlier ones."""
@@ -209,12 +237,16 @@ class Training(Work):
             yield
         return np.concatenate(found)
 
+    def _with_records(self, prompt: Prompt, model: Model, prior: Floats, correct: Sequence[bool]) -> Prompt:
+        """Give the trained prompt its priors, the rows that it was trained on, and its accuracy."""
+        priors = zip(fingerprints(model, prompt, self._words), prior.astype(float).round(6), strict=True)
+        prompt = prompt.replace(priors=priors, task=self._labelled.task.id or None)
+        return with_held_out_accuracy(chosen_on(prompt, self._labelled.hashes), correct)
+
     def _save(self, learner: Learner, prior: Floats, correct: Sequence[bool], folder: Path) -> Prompt:
         learner.save(folder)
         model = replace(self.model, fingerprint=integrity.fingerprints(folder)[0])
-        priors = zip(fingerprints(model, self._prompt, self._words), prior.astype(float).round(6), strict=True)
-        prompt = self._prompt.replace(model=str(folder), priors=priors, task=self._labelled.task.id or None)
-        prompt = with_held_out_accuracy(chosen_on(prompt, self._labelled.hashes), correct)
+        prompt = self._with_records(self._prompt.replace(model=str(folder)), model, prior, correct)
         prompt.save(folder / IN_FOLDER)
         for weights in folder.glob("*.safetensors"):  # safetensors makes its files readable by their owner alone
             shutil.copymode(folder / IN_FOLDER, weights)

@@ -19,7 +19,12 @@ _SPECIAL_TOKEN = re.compile(r"\[CLS\]|\[SEP\]|</?s>")
 
 
 def about_template(model: Model, prompt: Prompt, like: Text) -> Iterator[Message]:
-    """Yield warnings about another model's special tokens in the template, or a missing [Y] if `like` is a pair."""
+    """Yield warnings about retired vectors, another model's special tokens, or a missing [Y] if `like` is a pair."""
+    if prompt.soft and not model.soft_of(prompt):
+        yield Message(
+            "The soft prompt's vectors were trained for another template or model, so the template is read as written.",
+            code="soft-prompt-unused",
+        )
     for token in dict.fromkeys(_SPECIAL_TOKEN.findall(str(model.tokenizer.bare(prompt.template).parts))):
         if not model.tokenizer.is_special(token):
             yield Message(

@@ -183,6 +183,11 @@ class Encoder:
         return 4 * self._parameters
 
     @property
+    def embeddings(self) -> Tensor:
+        """Return the (vocabulary, d) embedding table, on the model's device."""
+        return self.path.network.get_input_embeddings().weight
+
+    @property
     def can_estimate(self) -> bool:
         return isinstance(self.path, MaskedPath)
 

@@ -19,9 +19,10 @@ from promptlab.model.device import is_out_of_memory, using
 from promptlab.model.forward.base import ForwardPath
 from promptlab.model.forward.onednn import onednn_linear, use_onednn
 from promptlab.model.forward.plain import PlainPath
-from promptlab.model.loading import BUILDING, Model, read_network
+from promptlab.model.loading import BUILDING, InputPlan, Model, read_network
 from promptlab.model.pretrained import quiet_transformers
 from promptlab.model.scheduler import SCHEDULER
+from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Text
@@ -46,6 +47,10 @@ Result = TypeVar("Result")
 
 
 class Learner:
+    """Fine-tunes the model. `SoftLearner` changes what is trained, and how a text is filled in."""
+
+    _has_dropout = True
+
     def __init__(self, model: Model, prompt: Prompt, words: Sequence[Word], seed: int = 0) -> None:
         self._plans, self._rule = model.input_plans(prompt, words), _RULES[prompt.rule]
         self._device, self._seeds = model.encoder.device, np.random.default_rng(seed)
@@ -66,7 +71,7 @@ class Learner:
                 module.register_forward_hook(_give_way)
         head = model.encoder.head
         self._weight, self._bias = self._run(lambda: self._to_device(head.weight, head.bias))
-        self._parameters = unfreeze(self._network)
+        self._parameters = self._run(self._trainable)
         self._optimiser = torch.optim.AdamW(self._parameters, fused=True)
 
     def parts(self, texts: Sequence[Text]) -> list[slice]:
@@ -97,7 +102,7 @@ class Learner:
 
         @torch.enable_grad()
         def work() -> float:
-            self._network.train()
+            self._network.train(self._has_dropout)
             with torch.random.fork_rng(devices=[]):  # dropout follows the seed, and the caller's own stream goes on
                 torch.manual_seed(self._seeds.integers(2**32))
                 s = self._word_scores(texts, normalised=needs_z) - torch.tensor(prior, device=self._device)
@@ -142,9 +147,16 @@ class Learner:
         except Exception as error:  # safetensors and tokenizers have errors of their own for a full disk
             raise OSError(str(error).rpartition(": ")[2]) from error
 
+    def _trainable(self) -> list[nn.Parameter]:
+        """Return the parameters that learn."""
+        return unfreeze(self._network)
+
+    def _fill(self, plan: InputPlan, text: Text) -> Tokens:
+        return plan.fill(text)
+
     def _word_scores(self, texts: Sequence[Text], *, normalised: bool) -> Tensor:
         """Return the (n, w) sums over each word's tokens t of W[t]·h + b[t], less Z if `normalised`."""
-        hidden = self._path.forward([plan.fill(text) for plan in self._plans for text in texts])
+        hidden = self._path.forward([self._fill(plan, text) for plan in self._plans for text in texts])
         h = torch.cat(hidden)
         z = self._linear(h, self._weight, self._bias).logsumexp(dim=-1) if normalised else h.new_zeros(len(h))
         sizes = [len(texts) * len(first) for first in hidden[:: len(texts)]]

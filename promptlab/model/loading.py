@@ -27,6 +27,7 @@ from promptlab.model.tokens import ENCODING_VERSION, Blank, Ids, PromptTokenizer
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.settings import SETTINGS
+from promptlab.prompt.soft import Soft, damaged
 from promptlab.prompt.text import Text
 from promptlab.scoring import Floats, MaskStates, StateShape, word_log_probabilities
 
@@ -89,8 +90,17 @@ class Model:
         )
 
     def can_estimate(self, prompt: Prompt) -> bool:
-        """Return whether the prompt can be estimated. Demonstrations change a text's keys and values too much."""
-        return self.supports.estimates and not prompt.demonstrations
+        """Return whether the prompt can be estimated. Demonstrations or learned vectors change the text too much."""
+        return self.supports.estimates and not prompt.demonstrations and not self.soft_of(prompt)
+
+    def soft_of(self, prompt: Prompt) -> Soft | None:
+        """Return the prompt's learned vectors, unless they were trained for another template or another model."""
+        soft, files = prompt.soft, (self.fingerprint, *self.other_fingerprints)
+        if soft is None or soft.made_for not in [soft_fingerprint(one, prompt) for one in files]:
+            return None
+        if soft.vectors.shape[1] != self.encoder.embeddings.shape[1]:
+            raise damaged()
+        return soft
 
     def input_plans(self, prompt: Prompt, words: Sequence[Word]) -> tuple["InputPlan", ...]:
         """Plan the passes that score these words: one for each number of masks, fewest first, or one for a decoder."""
@@ -103,6 +113,8 @@ class Model:
     def state_key(self, prompt: Prompt, masks: int, continued: Sequence[Ids] = ()) -> str:
         """Hash everything that a mask state depends on, except the text."""
         recipe = [ENCODING_VERSION, self.fingerprint, *self.tokenizer.recipe(prompt), masks, *continued]
+        if soft := self.soft_of(prompt):
+            recipe.append([soft.tokens, soft.scales, soft.numbers])
         return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
 
     def describe(self, prompt: Prompt, masks: int) -> dict[str, Any]:
@@ -114,6 +126,7 @@ class Model:
             "fingerprint": self.fingerprint,
             "template": str(prompt.template),
             **{name: getattr(prompt, name) for name in settings},
+            **({"soft": vars(soft)} if (soft := self.soft_of(prompt)) else {}),
             "masks": masks,
             "device": self.encoder.device,
             "precision": "float32",
@@ -148,6 +161,8 @@ class InputPlan:
     def fill(self, text: Text) -> Tokens:
         """Put the text into the prompt's template, and return the tokens that the model reads."""
         tokens = self.model.tokenizer.fill(self.prompt, text, self.blank.masks)
+        if soft := self.model.soft_of(self.prompt):
+            tokens = tokens.with_vectors(soft.tokens, soft.vectors)
         return replace(tokens, word_prefixes=self.blank.word_prefixes)
 
     def reduced(self, states: MaskStates) -> MaskStates:
@@ -174,6 +189,11 @@ class InputPlan:
     def _continued(self) -> list[Ids]:
         """List the words that have more tokens than the blank has masks, as only a decoder's do."""
         return sorted(word.ids for word in self.words if len(word.ids) > self.blank.masks)
+
+
+def soft_fingerprint(model_fingerprint: str, prompt: Prompt) -> str:
+    """Hash the template and the model that a soft prompt's vectors belong to."""
+    return hashlib.sha256(json.dumps([model_fingerprint, prompt.template.parts]).encode()).hexdigest()[:16]
 
 
 BUILDING = threading.Lock()  # transformers patches torch globally while it loads

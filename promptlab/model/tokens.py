@@ -3,8 +3,8 @@
 import re
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tokenizers import AddedToken, Tokenizer
@@ -67,6 +67,22 @@ class Tokens:
     prefix_length: int = 0  # for a decoder: how many of the first ids do not depend on the text
     word_prefixes: tuple[Ids, ...] = ()  # for a decoder: each continues the ids on its own
     decoder_start: Ids = ()  # for an encoder-decoder: what its decoder reads first, which the word prefixes continue
+    learned: Mapping[int, Any] = field(default_factory=dict)  # a soft prompt's vectors, by their positions
+
+    @property
+    def template(self) -> list[int]:
+        """Return the positions of the tokens that are not the texts', the demonstrations' or the blank."""
+        others = {*self.demonstrations, *self.blank}.union(*(passage.positions for passage in self.passages))
+        return [place for place in range(len(self.ids)) if place not in others]
+
+    def with_vectors(self, ids: Sequence[int], vectors: Any) -> "Tokens":
+        """Let the model read `vectors[i]` wherever the template has the token `ids[i]`.
+
+        A decoder's cache knows a prefix only by its ids, so the shared prefix ends before the first learned vector.
+        """
+        by_id = dict(zip(ids, vectors, strict=True))
+        learned = {place: by_id[self.ids[place]] for place in self.template if self.ids[place] in by_id}
+        return replace(self, learned=learned, prefix_length=min([self.prefix_length, *learned]))
 
     @property
     def own(self) -> int:

@@ -110,6 +110,7 @@ def _fingerprint(prompt: Prompt) -> str:
 def changed_settings(prompt: Prompt) -> dict[str, Any]:
     """Return the settings that differ from their defaults, as JSON values."""
     plain = vars(prompt) | {"priors": dict(prompt.priors), "chosen": prompt.chosen and vars(prompt.chosen)}
+    plain["soft"] = prompt.soft and vars(prompt.soft)
     plain["demonstrations"] = [
         [list(text) if isinstance(text, Pair) else text, label] for text, label in prompt.demonstrations
     ]
@@ -159,7 +160,8 @@ def to_document(prompt: Prompt) -> dict[str, Any]:
     """Convert the prompt to the JSON object that files, links and trials hold."""
     written = dict(zip(prompt.labels, spelled(prompt.labels, prompt.words.spellings), strict=True))
     words = [[word, written[label]] for word, label in prompt.words.pairs]
-    settings = describe(prompt) | {"words": words, "demonstrations": []} | changed_settings(prompt)
+    readable = {name: value for name, value in describe(prompt).items() if name != "soft"}
+    settings = readable | {"words": words, "demonstrations": []} | changed_settings(prompt)
     return {"format": FORMAT, "version": VERSION, **settings}
 
 
@@ -171,6 +173,7 @@ def from_document(document: object) -> Prompt:
 def describe(prompt: Prompt) -> dict[str, Any]:
     """Return the template, the label words and the settings in a readable form."""
     settings = {name: getattr(prompt, name) for name, setting in SETTINGS.items() if setting.decides}
+    settings["soft"] = prompt.soft.title if prompt.soft else ""
     settings["demonstrations"] = "\n".join(
         f"{' / '.join(parts_of(text))} → {label}" for text, label in prompt.demonstrations
     )

@@ -12,6 +12,7 @@ from promptlab.messages import Message
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.chosen import Chosen
 from promptlab.prompt.demonstrations import Demonstrations, read_demonstrations
+from promptlab.prompt.soft import Soft
 
 DEFAULT_MODEL = "bert-base-uncased"
 
@@ -173,6 +174,9 @@ class Settings:
         in_key=True,
     )
     chat: bool = switch(Message("Use the model's chat format"), Message("use the model's chat format"), in_key=True)
+    soft: Soft | None = declare(  # `Model.state_key` adds it to the key, unless an edit has retired it
+        None, Message("Soft prompt"), Message("learned vectors for the template's tokens"), Soft.read
+    )
     task: str | None = declare(
         None, Message("Task"), Message("the task that the prompt was written for"), _task_id, decides=False
     )

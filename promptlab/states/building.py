@@ -158,7 +158,7 @@ def verify_pack(folder: Path, count: int, seed: int | None = None) -> PackCheck:
     chosen = [places[index] for index in np.random.default_rng(seed).permutation(len(places))[:count]]
     texts = [texts_of(_data_of(shard))[shard.about["start"] + row] for shard, row in chosen]
     stored = MaskStates.join([shard.states[row : row + 1] for shard, row in chosen])
-    fresh = model.encoder.stream(model.tokenizer.fill(prompt, text) for text in texts)
+    fresh = model.encoder.stream(map(InputPlan(model, prompt).fill, texts))
     return PackCheck(_errors(model, stored, MaskStates.join(list(fresh))), len(places))
 
 

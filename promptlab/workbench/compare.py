@@ -110,6 +110,8 @@ def setting_values(prompt: Prompt, *, with_texts: bool = True) -> dict[str, str]
 
 
 def _value_title(name: str, value: object) -> str:
+    if isinstance(value, Message):
+        return value
     if isinstance(value, bool):
         return Message("On") if value else Message("Off")
     return SETTINGS[name].titles[str(value)] if name in SETTINGS and SETTINGS[name].choices else str(value)
@@ -127,6 +129,7 @@ def differences(first: Prompt, second: Prompt) -> dict[str, tuple[str, str]]:
 def _without_shared(prompt: Prompt, other: Prompt) -> dict[str, str]:
     """Return `setting_values`, but list only the label words and the demonstrations that `other` lacks."""
     values, shared, count = setting_values(prompt), set(other.words.pairs), len(prompt.demonstrations)
+    values[PART_TITLES["soft"]] = values[PART_TITLES["soft"]] or Message("None")
     values[PART_TITLES["words"]] = ", ".join("=".join(pair) for pair in prompt.words.pairs if pair not in shared)
     only_here = [one for one in prompt.demonstrations if one not in other.demonstrations]
     if listed := describe(prompt.replace(demonstrations=only_here))["demonstrations"]:

@@ -4,7 +4,7 @@ Shapes: k rows at a text's blank, d hidden units.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -38,6 +38,13 @@ class ForwardPath(ABC):
     def hidden(self, batch: Sequence[Tokens], pause: Pause = None) -> list[Tensor]:
         """Run `forward` without gradients, and bring the result to the CPU."""
         return [rows.cpu() for rows in self.forward(batch, pause)]
+
+    def embed(self, ids: list[int], learned: Mapping[int, Any] | None = None) -> Tensor:
+        """Return the tokens' (tokens, d) embeddings, with a soft prompt's vectors at their positions."""
+        x = self.network.get_input_embeddings()(torch.tensor(ids, device=self.network.device))
+        for place, vector in (learned or {}).items():
+            x[place] = torch.as_tensor(vector)
+        return x
 
     def tokens_read(self, tokens: Tokens) -> int:
         """Count the tokens that the network reads for one text."""

@@ -58,7 +58,9 @@ class DecoderPath(ForwardPath):
 
         ids, masks = list(prefix[cached:]), [attention_mask(shared - cached, ())]
         wanted: list[int] = []  # the positions whose next token is scored
+        learned: dict[int, Any] = {}
         for tokens in batch:
+            learned |= {len(ids) + place - shared: vector for place, vector in tokens.learned.items()}
             ids += tokens.ids[shared:] + [word_prefix[-1] for word_prefix in tokens.word_prefixes]
             masks.append(attention_mask(len(tokens.ids) - shared, tokens.word_prefixes))
             wanted += range(len(ids) - len(tokens.word_prefixes) - 1, len(ids))
@@ -67,7 +69,7 @@ class DecoderPath(ForwardPath):
         attends[shared - cached :, :shared] = True
 
         output = self.network.base_model(
-            input_ids=torch.tensor([ids], device=device),
+            inputs_embeds=self.embed(ids, learned)[None],
             attention_mask=additive(attends),
             position_ids=attends.sum(dim=1)[None] - 1,  # a token stands right after all that it attends to
             cache=cache,

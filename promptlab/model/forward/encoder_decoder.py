@@ -34,21 +34,21 @@ class EncoderDecoderPath(ForwardPath):
         answers = [[*tokens.decoder_start, *(prefix[-1] for prefix in tokens.word_prefixes)] for tokens in batch]
         lengths, answer_lengths = [len(tokens.ids) for tokens in batch], [len(answer) for answer in answers]
 
-        ids = [id_ for tokens in batch for id_ in tokens.ids]
+        x = torch.cat([self.embed(tokens.ids, tokens.learned) for tokens in batch])
         positions = torch.cat([torch.arange(length) for length in lengths])
-        encoded = self._run(self.network.encoder, ids, _same_text(lengths, lengths), positions)
+        encoded = self._run(self.network.encoder, x, _same_text(lengths, lengths), positions)
 
-        ids = [id_ for answer in answers for id_ in answer]
+        x = self.embed([id_ for answer in answers for id_ in answer])
         attends = torch.block_diag(*(attention_mask(len(one.decoder_start), one.word_prefixes) for one in batch))
         positions = attends.sum(dim=1) - 1  # a token stands right after all that it attends to
         to_text = additive(_same_text(answer_lengths, lengths).to(encoded.device))
-        h = self._run(self.network.decoder, ids, attends, positions, encoded, to_text)[0]
+        h = self._run(self.network.decoder, x, attends, positions, encoded, to_text)[0]
         if self.network.config.scale_decoder_outputs:  # a T5 whose last layer is its embedding table
             h = h * h.shape[-1] ** -0.5
         return [own[len(one.decoder_start) - 1 :] for own, one in zip(h.split(answer_lengths), batch, strict=True)]
 
-    def _run(self, stack: Any, ids: list[int], attends: Tensor, positions: Tensor, *from_encoder: Tensor) -> Tensor:
-        """Return the encoder's or the decoder's (1, tokens, d) output. The decoder also takes the encoder's output.
+    def _run(self, stack: Any, x: Tensor, attends: Tensor, positions: Tensor, *from_encoder: Tensor) -> Tensor:
+        """Pass (tokens, d) embeddings through the encoder, or through the decoder with the encoder's output.
 
         T5 has no position embeddings. It adds a bias to attention, which depends on the distance between two tokens.
         """
@@ -56,7 +56,7 @@ class EncoderDecoderPath(ForwardPath):
         positions = positions.to(device)
         by_position = stack.block[0].layer[0].SelfAttention.compute_bias(size, size)  # (1, heads, size, size)
         bias = by_position[:, :, positions[:, None], positions] + additive(attends.to(device))
-        x = stack.dropout(stack.embed_tokens(torch.tensor([ids], device=device)))
+        x = stack.dropout(x[None])
         for block in stack.block:
             x = block(x, None, bias, *from_encoder)[0]
         return stack.dropout(stack.final_layer_norm(x))

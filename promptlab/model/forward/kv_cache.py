@@ -46,7 +46,7 @@ def size_of(path: MaskedPath, tokens: int) -> int:
 def keys_and_values(path: MaskedPath, tokens: Tokens, pause: Pause = None) -> KVCache:
     """Read a filled reference template exactly, and keep the text's keys and values at every layer."""
     text = slice(tokens.text.start, tokens.text.stop)
-    rows, steps, scales = [path.embed(tokens.ids)], [], []
+    rows, steps, scales = [path.first_input(tokens.ids)], [], []
     for layer in path.blocks:
         if pause:
             pause()
@@ -67,7 +67,7 @@ def estimate_hidden(path: MaskedPath, batch: Sequence[tuple[Tokens, KVCache]], p
     for tokens, kept in batch:
         sources = reusable(tokens, kept.ids.tolist())
         fresh = [position for position in range(len(tokens.ids)) if position not in sources]
-        rows.append(path.embed(tokens.ids)[fresh])
+        rows.append(path.first_input(tokens.ids)[fresh])
         blanks.append([fresh.index(position) for position in tokens.blank])
         reused.append(torch.tensor(list(sources.values()), dtype=torch.long))
     for depth, layer in enumerate(path.blocks):

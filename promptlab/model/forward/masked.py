@@ -4,7 +4,7 @@ It does the plain path's arithmetic, less what the blank does not depend on. The
 and the last layer and the head run on the masks alone. The network's linear layers must come from `onednn.py`.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -101,9 +101,9 @@ class MaskedPath(ForwardPath):
     def _bfloat16_blocks(self) -> list[Layer]:
         return [layer.in_bfloat16() for layer in self.blocks]
 
-    def embed(self, ids: list[int]) -> Tensor:
-        """Return the (tokens, d) vectors that enter the first layer."""
-        return self.network.base_model.embeddings(input_ids=torch.tensor([ids]))[0]
+    def first_input(self, ids: list[int], learned: Mapping[int, Any] | None = None) -> Tensor:
+        """Return the (tokens, d) vectors that enter the first layer, which also hold the tokens' positions."""
+        return self.network.base_model.embeddings(input_ids=None, inputs_embeds=self.embed(ids, learned)[None])[0]
 
     def forward(self, batch: Sequence[Tokens], pause: Pause = None, *, mixed: bool = False) -> list[Tensor]:
         rows = self.before_head(batch, pause, mixed=mixed)
@@ -117,7 +117,7 @@ class MaskedPath(ForwardPath):
         """
         exact, reduced, blanks = [], [], []
         for tokens in batch:
-            x = self.embed(tokens.ids)
+            x = self.first_input(tokens.ids, tokens.learned)
             start, stop = (tokens.text.start, tokens.text.stop) if mixed else (0, 0)
             exact.append(torch.cat([x[:start], x[stop:]]))
             reduced.append(x[start:stop])
@@ -139,7 +139,7 @@ class MaskedPath(ForwardPath):
     @torch.inference_mode()
     def layers(self, ids: list[int], pause: Pause = None) -> list[Tensor]:
         """Return a text's (tokens, d) vectors in the embedding table, and after each layer."""
-        found, rows = [self.network.get_input_embeddings()(torch.tensor(ids))], [self.embed(ids)]
+        found, rows = [self.embed(ids)], [self.first_input(ids)]
         for layer in self.blocks:
             if pause:
                 pause()

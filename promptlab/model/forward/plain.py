@@ -72,11 +72,15 @@ class PlainPath(ForwardPath):
 
     def _inputs(self, texts: Sequence[Tokens], sequences: list[list[int]]) -> dict[str, Tensor]:
         """Return the network's arguments for one sequence of each text. An encoder-decoder also reads the texts."""
-        ids, real = self._padded(sequences)
-        if not self.network.config.is_encoder_decoder:
-            return {"input_ids": ids, "attention_mask": real}
-        text_ids, real = self._padded([tokens.ids for tokens in texts])
-        return {"input_ids": text_ids, "attention_mask": real, "decoder_input_ids": ids}
+        inputs = {}
+        if self.network.config.is_encoder_decoder:
+            inputs["decoder_input_ids"], _ = self._padded(sequences)
+            sequences = [tokens.ids for tokens in texts]
+        ids, inputs["attention_mask"] = self._padded(sequences)
+        if not any(tokens.learned for tokens in texts):
+            return inputs | {"input_ids": ids}
+        embedded = [self.embed(own, tokens.learned) for own, tokens in zip(ids.tolist(), texts, strict=True)]
+        return inputs | {"inputs_embeds": torch.stack(embedded)}
 
     def _padded(self, sequences: list[list[int]]) -> tuple[Tensor, Tensor]:
         """Pad the sequences on the right. Return their ids, and a mask that is 0 for padding."""

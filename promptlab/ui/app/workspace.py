@@ -159,6 +159,7 @@ class Choices:
     tool: str = "find"
     templates: dict[str, str] = field(default_factory=dict)  # the typed templates to compare, by task or file
     train_shots: int = 16
+    train_what: Literal["model", "soft"] = "model"
     use_labels: bool = True
     picked: tuple[int, ...] | None = None  # the numbers of the trials to compare; None is the last two
     sort_by: str = "number"

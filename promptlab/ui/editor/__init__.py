@@ -8,6 +8,7 @@ from promptlab.ui.editor.pasting import PASTING
 from promptlab.ui.editor.presets import PRESET_AND_MODEL
 from promptlab.ui.editor.settings import SETTINGS
 from promptlab.ui.editor.sharing import SHARING
+from promptlab.ui.editor.soft import SOFT
 from promptlab.ui.editor.template import TEMPLATE
 from promptlab.ui.editor.words import WORDS
 
@@ -15,5 +16,5 @@ _OPTIONS = folded(Message("Model and scoring"), "options", [PRESET_AND_MODEL, SE
 _SHOWN = folded(Message("Demonstrations"), "demonstrations", [DEMONSTRATIONS])
 EDITOR = together(
     "Prompt",
-    [TEMPLATE, WORDS, PASTING, FAULTS, _OPTIONS, _SHOWN, folded(Message("Save and share"), "sharing", [SHARING])],
+    [TEMPLATE, SOFT, WORDS, PASTING, FAULTS, _OPTIONS, _SHOWN, folded(Message("Save and share"), "sharing", [SHARING])],
 )

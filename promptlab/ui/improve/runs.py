@@ -121,7 +121,9 @@ def _trials_of(outcome: SearchResult | Trained, run: Run) -> Iterator[Trial]:
         return Trial.on(data, prompt, tally, origin=run.origin, source=source, run=run.started, **more)
 
     if isinstance(outcome, Trained):
-        prompt = with_model_name(outcome.prompt, StoredModel(outcome.folder).name)  # a name hides the server's paths
+        prompt = outcome.prompt
+        if outcome.folder:
+            prompt = with_model_name(prompt, StoredModel(outcome.folder).name)  # a name hides the server's paths
         tally = Tally.of(outcome.data, outcome.data.places_of(outcome.test), outcome.correct)
         yield trial(outcome.data, prompt, tally, start=run.untrained and run.untrained.prompt())
     elif outcome.prompt and (data := outcome.tuning):

@@ -1,4 +1,4 @@
-"""Train: fine-tune the editor's prompt on labelled rows."""
+"""Train: fine-tune the editor's model on labelled rows, or train a soft prompt."""
 
 from pathlib import PurePath
 
@@ -29,13 +29,28 @@ from promptlab.workbench.search.candidates import to_train
 from promptlab.workbench.trials import Trial, data_id
 
 _SHOTS = (4, 16, 64)  # labelled rows per label, on a task
+_WHAT = {
+    "model": (Message("The model"), Message("Fine-tuning changes the model's weights, and saves a new model.")),
+    "soft": (
+        Message("A soft prompt"),
+        Message("The template's tokens become learned vectors, saved in the prompt file. The model stays frozen."),
+    ),
+}
 
 
 def training_of(visit: Visit) -> Trial | None:
-    """Return the trial of the training that made the editor's model."""
-    trainings = (trial for trial in visit.workspace.trials if trial.origin == "train")
+    """Return the trial of the training that made the editor's model or soft prompt."""
+    return next(
+        (trial for trial in visit.workspace.trials if trial.origin == "train" and _is_in_use(visit, trial)), None
+    )
+
+
+def _is_in_use(visit: Visit, training: Trial) -> bool:
+    """Return whether the editor has the soft prompt or the model that this training made."""
+    if training.prompt.soft:
+        return training.prompt.soft == visit.draft.soft
     folder = trained_models.folder_of(visit.draft.model)
-    return next((one for one in trainings if folder and trained_models.folder_of(one.prompt.model) == folder), None)
+    return folder is not None and trained_models.folder_of(training.prompt.model) == folder
 
 
 def has_new_labels(visit: Visit, training: Trial) -> bool:
@@ -45,7 +60,7 @@ def has_new_labels(visit: Visit, training: Trial) -> bool:
 
 
 def untrained_prompt(visit: Visit) -> Prompt:
-    """Return the editor's prompt, with a model that was trained here replaced by its base model."""
+    """Return the editor's prompt, without a soft prompt, and with the base of a model that was trained here."""
     prompt, earlier = visit.draft.prompt(), training_of(visit)
     if earlier and earlier.start:
         is_unedited = prompt.same_as(earlier.prompt)
@@ -53,7 +68,7 @@ def untrained_prompt(visit: Visit) -> Prompt:
             earlier.start if is_unedited else prompt.replace(model=earlier.start.model, chosen=earlier.start.chosen)
         )
     visit.limits.check_model(prompt.model)
-    return prompt
+    return prompt.replace(soft=None)
 
 
 def _without_empty_labels(visit: Visit, prompt: Prompt) -> tuple[Prompt, str]:
@@ -87,7 +102,7 @@ def _without_empty_labels(visit: Visit, prompt: Prompt) -> tuple[Prompt, str]:
 
 
 def train(visit: Visit, _value: str) -> Workspace:
-    """Start fine-tuning on the current data, or only open the Train pane if training is off."""
+    """Start training on the current data, or only open the Train pane if training is off."""
     if not visit.limits.training:
         return visit.workspace.choose(tab="improve", tool="train")
     visit.limits.check_training()
@@ -98,19 +113,21 @@ def train(visit: Visit, _value: str) -> Workspace:
     else:
         data, shots, name = visit.data("test"), None, PurePath(visit.labelling.file.name).stem
         prompt, remark = _without_empty_labels(visit, start)
-    chosen = to_train(visit.engine, prompt, data, visit.limits.listed_models)
+    soft = visit.choices.train_what == "soft"
+    chosen = to_train(visit.engine, prompt, data, () if soft else visit.limits.listed_models)
     rows = TrainingRows.split(chosen.prompt, Splits(data), shots)
     model_name = PurePath(trained_models.title_of(chosen.prompt.model)).name
-    folder = trained_models.new_folder(f"{name} {model_name}", visit.visitor)
+    folder = None if soft else trained_models.new_folder(f"{name} {model_name}", visit.visitor)
     if remarks := [one for one in (remark, chosen.description) if one]:
         visit.outbox.message = notes(remarks)
-    return runs.start(visit, "train", Training(visit.engine, chosen.prompt, rows, folder), start)
+    return runs.start(visit, "train", Training(visit.engine, chosen.prompt, rows, folder, soft=soft), start)
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
     job, doing, left = runs.job_of(visit, "train"), "", ""
     if job and isinstance(work := job.work, Training):
-        doing = Message("Training {model}", model=trained_models.title_of(work.model.name))
+        model = trained_models.title_of(work.model.name)
+        doing = Message("Training a soft prompt") if work.is_soft else Message("Training {model}", model=model)
         left = Message("{time} left", time=duration(work.seconds_left()))
     status, is_running = runs.status(visit, drawing, "train", doing, left), runs.running(visit) is not None
     trial = None if is_running else next(iter(runs.latest_trials(visit, "train")), None)
@@ -119,28 +136,31 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
 
 
 def _offer(visit: Visit, latest: Trial | None) -> Markup:
-    """Draw the button that starts training, or say why training is not available."""
+    """Draw the choice of what to train, and the way to start it."""
     if not (visit.task.is_public or visit.own_data):
         return note(Message("Upload a file in Evaluate first.", code="training-needs-file"))
-    if not visit.limits.training:
-        return _command_instead(visit)
+    chosen = visit.choices.train_what
+    what = radios(Message("What to train"), "train_what", [(title, id_) for id_, (title, _) in _WHAT.items()], chosen)
+    choice = row(what) + caption(_WHAT[chosen][1])
+    return choice + (_start(visit, latest) if visit.limits.training else _command_instead(visit))
+
+
+def _start(visit: Visit, latest: Trial | None) -> Markup:
+    """Draw the button that starts training, and say which rows it uses."""
     is_outdated = latest is not None and has_new_labels(visit, latest)
     title = Message("Train again") if latest else Message("Train")
     start = button(title, "train", kind=when(latest is None or is_outdated, "main"))
     if visit.task.is_public:
         options = [(Plural("{n} row per label", "{n} rows per label", n), n) for n in _SHOTS]
         shots = radios(Message("Rows to train on"), "train_shots", options, visit.choices.train_shots)
-        about = Message("Training fine-tunes the editor's model on rows of the tuning set.")
+        about = Message("Training uses rows of the tuning set.")
         return row(shots) + note(about, "offer", start)
     if is_outdated:
         about = Message("Your labels have changed since the last training.", code="labels-changed-since-training")
     elif visit.splits.is_fixed:
-        about = Message("Training fine-tunes the editor's model on the rows that your file marks for training.")
+        about = Message("Training uses the rows that your file marks for training.")
     else:
-        about = Message(
-            "Training fine-tunes the editor's model, and tests it on a fifth of your labelled rows. "
-            "The final model then learns from all of them."
-        )
+        about = Message("Training is tested on a fifth of your labelled rows, and then learns from those too.")
     return note(about, "offer", start)
 
 
@@ -161,23 +181,36 @@ def _command_instead(visit: Visit) -> Markup:
                 "which hold your labels. Then run this on your own machine:",
                 code="train-elsewhere-on-predictions",
             )
-    return note(advice) + snippets.training_command(options)
+    return note(advice) + snippets.training_command({"soft": visit.choices.train_what == "soft" or None, **options})
 
 
 def _result(visit: Visit, trial: Trial) -> Markup:
-    """Draw a trained model's accuracy and number of training rows, with a button to use the model."""
-    learned = Plural(
-        "The model {model} was trained on {n:,} labelled row.",
-        "The model {model} was trained on {n:,} labelled rows.",
-        trial.prompt.chosen.row_count if trial.prompt.chosen else 0,
-        model=trained_models.title_of(trial.prompt.model),
-    )
+    """Draw a training's accuracy and number of rows, with a button to use its model or soft prompt."""
+    rows = trial.prompt.chosen.row_count if trial.prompt.chosen else 0
+    model = trained_models.title_of(trial.prompt.model)
+    if trial.prompt.soft:
+        title = Message("Use this soft prompt")
+        learned = Plural(
+            "A soft prompt of {numbers:,} numbers for {model} was trained on {n:,} labelled row.",
+            "A soft prompt of {numbers:,} numbers for {model} was trained on {n:,} labelled rows.",
+            rows,
+            numbers=trial.prompt.soft.vectors.size,
+            model=model,
+        )
+    else:
+        title = Message("Use this model")
+        learned = Plural(
+            "The model {model} was trained on {n:,} labelled row.",
+            "The model {model} was trained on {n:,} labelled rows.",
+            rows,
+            model=model,
+        )
     if trial.tally is None:
-        heading: str = Message("The model is trained. Evaluate gives its accuracy on other rows.")
+        heading: str = Message("Training is done. Evaluate gives the accuracy on other rows.")
     else:
         correct = int(trial.tally.right.sum())
         heading = accuracy_sentence(correct, trial.tally.n, after_training=True)
-    use = when(visit.draft.model != trial.prompt.model, button(Message("Use this model"), "use-trial", trial.number))
+    use = when(not _is_in_use(visit, trial), button(title, "use-trial", trial.number))
     return html("<h2>{}</h2>{}{}", heading, caption(learned), use)
 
 
@@ -185,5 +218,5 @@ TRAIN = Part(
     Message("Train"),
     lambda: panel("train-status", "train-line", "train-result"),
     _draw,
-    {"train-line": {**choosing("train_shots"), "train": train}},
+    {"train-line": {**choosing("train_shots", "train_what"), "train": train}},
 )
