@@ -79,6 +79,11 @@ class Head:
         return h @ self.weight.T + self.bias
 
 
+def token_probabilities(states: MaskStates, head: Head) -> Floats:
+    """Compute every token's probability in a blank of one token: exp(W·h + b − z). h (n, k, d) → (n, V)."""
+    return np.exp(head.logits(states.h[:, 0]) - states.z[:, :1])
+
+
 def word_log_probabilities(states: MaskStates, head: Head, ids: Ints, rows: Sequence[int] = ()) -> Floats:
     """Compute each label word's log-probability in the blank. h (n, k, d) and ids (w, k) → (n, w).
 

@@ -13,7 +13,7 @@ from promptlab.model.words import whole_word
 from promptlab.prompt import Prompt
 from promptlab.prompt.slots import MASK
 from promptlab.prompt.text import Text
-from promptlab.scoring import Floats
+from promptlab.scoring import Floats, token_probabilities
 
 TOP = 10
 
@@ -40,7 +40,7 @@ def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
     first, tokenizer = model.input_plans(prompt, words)[0], model.tokenizer
     states = engine.read(first if first.blank.masks == 1 else InputPlan(model, prompt), text).states
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
-    p = np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
+    p = token_probabilities(states, model.encoder.head)[0]
     guesses = [
         Guess(tokenizer.piece(id_).strip() or "␣", float(p[id_]), whole_word(tokenizer, prompt, id_), in_table.get(id_))
         for id_ in sorted(np.argpartition(p, -TOP)[-TOP:].tolist(), key=lambda id_: -p[id_])

@@ -11,7 +11,7 @@ from promptlab.model.loading import Model
 from promptlab.model.tokens import Tokens
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.slots import MASK
-from promptlab.scoring import Floats
+from promptlab.scoring import Floats, token_probabilities
 
 MAX_SENTENCE = 400
 GUESSES = 8
@@ -52,8 +52,7 @@ class Guesses:
 
 def blank_probabilities(model: Model, tokens: Tokens) -> Floats:
     """Return each token's probability in the blank, with shape (vocabulary,)."""
-    states = model.encoder.now(tokens)
-    return np.exp(model.encoder.head.logits(states.h[0, 0]) - states.z[0, 0])
+    return token_probabilities(model.encoder.now(tokens), model.encoder.head)[0]
 
 
 def guess(model: Model, sentence: str, span: Span) -> Guesses:

@@ -21,6 +21,7 @@ from promptlab.model.forward.kv_cache import KVCache, estimate_hidden, keys_and_
 from promptlab.model.forward.masked import MaskedPath
 from promptlab.model.forward.onednn import packed_copy
 from promptlab.model.forward.plain import TOLERANCE, PlainPath
+from promptlab.model.layers import hidden_by_layer, vectors_by_layer
 from promptlab.model.pace import Pace, Stopwatch, work_in
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.model.tokens import Tokens
@@ -107,11 +108,15 @@ class Encoder:
 
     def layers(self, tokens: Tokens) -> list[Floats]:
         """Return the mean vector of the blank's positions in the embedding table, and after each layer."""
+        layers = self._live([tokens], lambda: vectors_by_layer(self.path, tokens, SCHEDULER.let_lighter_pass))
+        return [rows.mean(dim=0).cpu().numpy() for rows in layers]
 
-        def work() -> list[Floats]:
-            assert isinstance(self.path, MaskedPath | PlainPath)
-            layers = self.path.layers(tokens.ids, SCHEDULER.let_lighter_pass)
-            return [rows[list(tokens.blank)].mean(dim=0).cpu().numpy() for rows in layers]
+    def states_by_layer(self, tokens: Tokens) -> MaskStates:
+        """Encode one text as if the model ended after each of its layers. The result has one row for each layer."""
+
+        def work() -> MaskStates:
+            hidden = hidden_by_layer(self.path, tokens, SCHEDULER.let_lighter_pass)
+            return self.states([tokens] * len(hidden), list(hidden))
 
         return self._live([tokens], work)
 

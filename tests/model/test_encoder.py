@@ -66,7 +66,6 @@ def test_every_family_can_run_another_pass_between_its_layers(prompt, tiny_model
     assert len(inner) >= 2
     assert torch.equal(outer, path.hidden(first)[0])
     assert all(torch.equal(one, path.hidden(second)[0]) for one in inner)
-    assert len(path.layers(first[0].ids, lambda: path.hidden(second))) == len(path.layers(first[0].ids))
 
 
 def test_the_pace_follows_real_runs(filled, prompt, monkeypatch):

@@ -108,6 +108,22 @@ def test_a_text_with_its_own_blank_is_offered_as_a_fill_in(window, tiny_model, f
     assert listed_changes(window) == expected_changes(before, plain_words(tiny_model(family), "He wore ___"))
 
 
+@pytest.mark.parametrize("text", ["The film", "The film was [MASK]."])
+def test_layer_by_layer_ends_in_the_bars_and_shows_an_earlier_layers_numbers(window, text):
+    def numbers():
+        rows = re.findall(r">([^<>]*)</span><span aria-hidden.*?</span><span>(.*?)<", window.panels["layers"])
+        return {unescape(word): unescape(number) for word, number in rows}
+
+    window.act("fill_in", "True")
+    window.act("text", text)
+    expected = {word: percent(probability) for word, probability in bars(window).items()}
+    window.press("weighing", "Layer by layer")
+    assert (numbers(), window.plots["bars"], window.codes("layers")) == (expected, None, ["layers-read-through-head"])
+    window.act("layer", "1")
+    assert numbers().keys() == expected.keys()
+    assert numbers() != expected
+
+
 @pytest.mark.parametrize(
     ("text", "code"), [("[MASK] and [MASK]", "several-blanks"), ("film " * 600 + "[MASK]", "fill-in-too-long")]
 )

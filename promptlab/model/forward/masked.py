@@ -136,17 +136,6 @@ class MaskedPath(ForwardPath):
             exact = layer.advance(exact, attended)
         return exact
 
-    @torch.inference_mode()
-    def layers(self, ids: list[int], pause: Pause = None) -> list[Tensor]:
-        """Return a text's (tokens, d) vectors in the embedding table, and after each layer."""
-        found, rows = [self.embed(ids)], [self.first_input(ids)]
-        for layer in self.blocks:
-            if pause:
-                pause()
-            rows = layer.advance(rows, layer.project(rows))
-            found += rows
-        return found
-
 
 def _concatenated(
     first: list[tuple[Tensor, Tensor]], second: list[tuple[Tensor, Tensor]]

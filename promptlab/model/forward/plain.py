@@ -98,14 +98,6 @@ class PlainPath(ForwardPath):
             return reached.args[0]
         raise NoLinearHeadError
 
-    @torch.inference_mode()
-    def layers(self, ids: list[int], pause: Pause = None) -> list[Tensor]:
-        """Return a text's (tokens, d) vectors in the embedding table, and after each layer."""
-        batch = torch.tensor([ids], device=self.network.device)
-        with pausing(pause):
-            after = self.network.base_model(input_ids=batch, output_hidden_states=True).hidden_states[1:]
-        return [rows[0] for rows in (self.network.get_input_embeddings()(batch), *after)]
-
 
 def sequences_of(tokens: Tokens) -> list[tuple[list[int], dict[int, int]]]:
     """List the sequences to read for one text. Each comes with the rows of `h` that it gives, and their positions.

@@ -144,6 +144,8 @@ class Choices:
     pasted: str | None = None  # the box for many words, while it is open
     swapped: bool = False
     all_bars: bool = False
+    by_layer: bool = False  # the layers take the place of the bars
+    layer: int = 0  # the layer whose numbers are shown; 0 is the last
     fill_in: bool = False  # a text that holds its own blank is filled in, not classified
     split: Literal["test", "tuning"] = "test"
     recompute: bool = False

@@ -20,8 +20,9 @@ from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, caption, details, join, note, notes, row, when
+from promptlab.ui.framework.markup import button, caption, details, join, note, notes, row, toggle, when
 from promptlab.ui.playground import views
+from promptlab.ui.playground.layers import layer_view
 from promptlab.ui.playground.reference import (
     REFERENCE_ACTIONS,
     changed_words,
@@ -30,10 +31,10 @@ from promptlab.ui.playground.reference import (
     reference_answer,
     reference_bars,
 )
-from promptlab.ui.playground.result import Result, current_result, is_fill_in, ready_prompt
+from promptlab.ui.playground.result import Result, current_result, is_fill_in, ready_prompt, sample_for
 from promptlab.workbench.explain import Explanation, sentences
 
-_ANSWER_PANELS = ("reading", "weighing", "reference", "guesses", "verdict")
+_ANSWER_PANELS = ("reading", "weighing", "reference", "layers", "guesses", "verdict")
 _MAX_BARS, _ALL_BARS = 10, 200
 
 
@@ -42,7 +43,7 @@ def _layout() -> None:
     with gr.Column(elem_id="answer", min_width=0):
         panel("reading", "weighing", "reference")
         plot("bars")
-        panel("verdict", "guesses")
+        panel("layers", "verdict", "guesses")
     panel("exercise-line")  # drawn by ui/learn/exercises.py
 
 
@@ -54,8 +55,7 @@ def _start_calibration(visit: Visit, _value: str) -> Workspace:
 def _explain(visit: Visit, _value: str) -> Workspace:
     """Start the job that measures how each sentence of the Playground's text affects the prediction."""
     prompt = ready_prompt(visit, visit.read_prompt())
-    data = visit.sample_data if prompt.calibration == "sample" else None
-    return visit.start("explain", Explanation(visit.engine, prompt, visit.text, data))
+    return visit.start("explain", Explanation(visit.engine, prompt, visit.text, sample_for(visit, prompt)))
 
 
 def _drop_old_explanation(visit: Visit) -> Workspace:
@@ -87,7 +87,11 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
 def _draw_result(visit: Visit, drawing: Drawing, result: Result) -> None:
     reference, most = compared_reference(visit, result), _ALL_BARS if visit.choices.all_bars else _MAX_BARS
     drawing["weighing"], drawing["reference"] = _bars_heading(visit, result), legend(visit, result)
-    drawing.plots["bars"] = word_bars(result.bars, result.labels, most, reference_bars(reference, result))
+    if visit.choices.by_layer:
+        drawing["layers"], drawing.plots["bars"] = layer_view(visit, drawing, result, most), None
+    else:
+        drawing.clear("layers")
+        drawing.plots["bars"] = word_bars(result.bars, result.labels, most, reference_bars(reference, result))
     guesses = views.guesses(result.blank, result.prompt.labels) if result.score else Markup()
     if reference:
         folded_guesses = when(guesses, details(Message("Top guesses"), guesses, kind="caption"))
@@ -144,7 +148,11 @@ def _bars_heading(visit: Visit, result: Result) -> Markup:
     text = Message("Show the top words") if shows_all else Plural("Show {n} word", "Show {n} words", count)
     switch = when(count > _MAX_BARS, button(text, "all_bars", not shows_all, kind="quiet"))
     hint = Message("Keep this result, and see what your next change does to it")
-    tools = row(button(Message("Keep as reference"), "keep-reference", kind="quiet", hint=hint))
+    by_layer = visit.choices.by_layer
+    tools = row(
+        button(Message("Keep as reference"), "keep-reference", kind="quiet", hint=hint),
+        toggle(Message("Layer by layer"), "by_layer", not by_layer, pressed=by_layer),
+    )
     if result.score is None:
         scale = Message("probability among all words, ignoring capitals")
     elif result.prompt.calibration == "none":
@@ -197,7 +205,7 @@ ANSWER = Part(
             "read-sample": _start_calibration,
             "stop-sample": stopping("sample"),
             "explain": _explain,
-            **choosing("all_bars", "fill_in"),
+            **choosing("all_bars", "fill_in", "by_layer", "layer"),
             **REFERENCE_ACTIONS,
         }
     },

@@ -38,10 +38,12 @@ def _keep(visit: Visit, _value: str) -> Workspace:
     return replace(visit.workspace, reference=reference)
 
 
-REFERENCE_ACTIONS: dict[str, Handler] = {
-    "keep-reference": _keep,
-    "drop-reference": lambda visit, _value: replace(visit.workspace, reference=None),
-}
+def _drop(visit: Visit, _value: str) -> Workspace:
+    visit.outbox.focus = "weighing"  # the button that had the focus is about to vanish
+    return replace(visit.workspace, reference=None)
+
+
+REFERENCE_ACTIONS: dict[str, Handler] = {"keep-reference": _keep, "drop-reference": _drop}
 
 
 def _differences(visit: Visit, reference: Reference, result: Result) -> list[str]:

@@ -6,6 +6,7 @@ from heapq import nlargest
 
 from propcache import cached_property
 
+from promptlab.datasets.dataset import Dataset
 from promptlab.engine.results import Score
 from promptlab.engine.top_tokens import TopTokens, top_tokens
 from promptlab.errors import PromptlabError
@@ -60,8 +61,13 @@ def current_result(visit: Visit) -> Result | None:
     if visit.prompt is None:
         return None
     prompt = ready_prompt(visit, visit.prompt)
-    score = engine.score(prompt, visit.text, visit.sample_data if prompt.calibration == "sample" else None)
+    score = engine.score(prompt, visit.text, sample_for(visit, prompt))
     return Result(engine.resolve(prompt)[0], prompt, visit.text, top_tokens(engine, prompt, visit.text), score)
+
+
+def sample_for(visit: Visit, prompt: Prompt) -> Dataset | None:
+    """Return the data that calibrates a prompt from `ready_prompt`, if it needs any."""
+    return visit.sample_data if prompt.calibration == "sample" else None
 
 
 def ready_prompt(visit: Visit, prompt: Prompt) -> Prompt:
