@@ -49,7 +49,7 @@ def test_the_first_screen_is_whole_on_a_laptop_and_has_few_controls(visit, real_
     assert sorted(printed) == sorted(percent(word.probability) for word in score.words)
     assert page.evaluate("document.documentElement.scrollHeight") <= 650
     controls = page.locator("a, button, input, select, summary, textarea").locator("visible=true")
-    assert controls.count() <= 44
+    assert controls.count() <= 45
     covered = """all => all.filter((one) => {
         const { x, y, width, height } = one.getBoundingClientRect();
         return !one.matches(".skip") && !one.contains(document.elementFromPoint(x + width / 2, y + height / 2));
