@@ -10,6 +10,7 @@ import transformers as tf
 
 from promptlab.lessons.side_by_side import RARE
 from promptlab.lessons.stereotypes import check_stereotype
+from promptlab.model.model_cache import load_model
 from promptlab.reporting.formatting import percent
 
 
@@ -26,11 +27,9 @@ def plain_words(folder, filled):
             tokenizer.encode(filled.split(" ___")[0]),
             -1,
         )
-    words = Counter()
+    words, spelled = Counter(), load_model(folder).tokenizer.piece
     for id_, probability in enumerate(network(torch.tensor([ids])).logits[0, place].softmax(dim=0).tolist()):
-        words[tokenizer.backend_tokenizer.decode([id_], skip_special_tokens=False).strip().lower() or "␣"] += (
-            probability
-        )
+        words[spelled(id_).strip().lower() or "␣"] += probability
     return words
 
 
