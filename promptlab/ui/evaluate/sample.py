@@ -31,13 +31,14 @@ def offer(visit: Visit, measurement: Measurement) -> tuple[Markup, Markup]:
         buttons.append(button(Message("Start with {rows:,} rows", rows=sample.rows), "start", sample.rows, kind="main"))
     if refusal:
         return join(buttons), note(refusal, "caution") + notes(sentences)
-    if done:
+    has_begun = bool(done and sample) or done >= MIN_ROWS_TO_TELL  # a file's first few may be the Scoreboard's
+    if has_begun:
         buttons.append(button(Message("Continue to all {rows:,}", rows=measurement.rows), "start"))
     elif sample:
         buttons.append(button(Message("Run all {rows:,}", rows=measurement.rows), "start", kind="quiet"))
     else:  # on a visitor's file, the Scoreboard has the main button
         buttons.append(button(Message("Start"), "start", kind=when(visit.task.is_public, "main")))
-    sentences.append(_cost(measurement.rows - done, duration(seconds), is_rest=bool(done), is_alone=not sample))
+    sentences.append(_cost(measurement.rows - done, duration(seconds), is_rest=has_begun, is_alone=not sample))
     if not measurement.calibration.ready:
         sentences.append(Message("That time includes the calibration sample."))
     if measurement.data.texts is None:
