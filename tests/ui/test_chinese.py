@@ -15,6 +15,7 @@ from promptlab.messages import CHINESE_CATALOGUE, speaking
 from promptlab.model.checkpoint import LISTED
 from promptlab.prompt.file import preset_names
 from promptlab.ui.framework.components import fixed_in
+from promptlab.ui.learn import _LESSONS
 from promptlab.ui.page import PAGE
 from tests import tiny
 
@@ -99,6 +100,7 @@ def test_no_part_draws_english(open_window, prompt, unmarked, monkeypatch, tmp_p
         PAGE.layout()
     layout = "".join(block.value["en"] for block in fixed_in(page))
     panes = re.findall(r'role="tab" id="(\w+)-[^>]*data-id="([^"]*)"', layout)
+    panes += [("lesson", name) for name in _LESSONS]
     tab_of = {"tool": "improve", "lesson": "learn"}
 
     def do(action, value=""):
