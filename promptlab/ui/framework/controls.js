@@ -49,8 +49,13 @@
 
   promptlab.panel = (id, element, props) => {
     onField(`panel ${id}`, (markup) => {
+      // The patch would close a section that the visitor has opened. Its title says whether it is still the same one.
+      const opened = [...element.querySelectorAll("details[open] > summary")].map((one) => one.textContent);
       props.value = markup;
-      setTimeout(followMarkup, 0, element);
+      setTimeout(() => {
+        for (const one of element.querySelectorAll("summary")) one.parentElement.open ||= opened.includes(one.textContent);
+        followMarkup(element);
+      });
     });
   };
 

@@ -46,8 +46,10 @@ def test_the_full_result_is_there_at_once_and_follows_edits(real_page, lab, real
     expect(page.locator("#tiles")).not_to_contain_text("published")
     choose(page, "Preset", "calibrated")
     expect(accuracy(page)).to_have_text(percent(lab.evaluate(preset("calibrated").prompt).metrics.accuracy))
+    page.get_by_text("Where these results come from").click()
     use_idea(page, "Summary")
     expect(page.locator("#tiles")).to_contain_text("1,000 rows scored")
+    expect(page.get_by_role("button", name="Recompute on this machine")).to_be_visible()  # a redrawn section stays open
     expect(page.locator("#run-status")).to_contain_text("the other 24,000")
     template(page).fill("Something new: [MASK]. [X]")
     expect(page.locator("#run-status")).to_contain_text("belong to an earlier prompt: “[X] In summary")
