@@ -26,6 +26,7 @@ def measure(task: str, cache: Path) -> None:
     builder = Builder(engine, tuning, start=start, model=start.model, keep_words=True, minutes=120)
     builder.finish()
     seconds, built = time.perf_counter() - started, builder.outcome
+    assert built.prompt
     print(f"{task}: {built.summary} {built.verdict}")
     for candidate in built.candidates:
         print(f"  {candidate.accuracy:.1%}  {candidate.prompt.template}{'  (estimate)' if candidate.estimated else ''}")

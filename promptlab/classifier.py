@@ -17,8 +17,8 @@ from promptlab.datasets.arrays import labels_of, texts_in
 from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.splits import Splits
 from promptlab.engine.calibration import carried_priors
-from promptlab.engine.correction import correction_for
 from promptlab.engine.engine import Engine
+from promptlab.engine.head import HeadFit
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.trained import TemporaryModel
 from promptlab.engine.training import Training
@@ -27,8 +27,9 @@ from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder
 from promptlab.messages import Message, Plural
 from promptlab.metrics import better_order
-from promptlab.prompt import DEFAULT_MODEL, Prompt, changed_settings
+from promptlab.prompt import DEFAULT_MODEL, Prompt, changed_settings, with_head
 from promptlab.prompt.class_names import ClassNames, name_classes
+from promptlab.prompt.head import LearnedHead, packed
 from promptlab.prompt.labels import clean_label
 from promptlab.prompt.presets import preset
 from promptlab.prompt.text import Text
@@ -53,11 +54,12 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     By default the classifier predicts without `fit`. Fitting only notes how `y` spells the labels and, for sample
     calibration, measures the priors. An X of two columns holds pairs of texts.
-    With `adapt`, fitting also learns a correction to the prompt's scores from `y`.
+    With `adapt`, fitting also learns a head from `y`.
     With `train`, fitting fine-tunes a copy of the model, which a pickle then holds.
     """
 
     seen_labels_: list[Any]
+    head_: LearnedHead | None
     _levels_words = True  # whether the length prior applies. Pickles store this name
 
     def __init__(
@@ -77,6 +79,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         soft: Any = None,
         priors: Any = None,
         chosen: Any = None,
+        head: Any = None,
         adapt: bool = False,
         train: bool = False,
     ) -> None:
@@ -94,6 +97,7 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         self.soft = soft
         self.priors = priors
         self.chosen = chosen
+        self.head = head
         self.adapt = adapt
         self.train = train
 
@@ -107,19 +111,22 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Load a pickle of any release. An older one lacks the newer arguments, and perhaps `priors_`."""
-        sample = state.pop("sample_", None)
+        sample, correction = state.pop("sample_", None), state.pop("correction_", None)
         super().__setstate__(type(self)().get_params() | state)
         if "seen_labels_" in state and "priors_" not in state:
-            self._upgrade_fit(sample)
+            self._upgrade_fit(sample, has_correction=correction is not None)
+        if correction is not None:  # it added h·W + b to the prompt's scores, so it is a linear head already
+            weights = np.vstack([np.eye(len(correction[1])), *correction])
+            self.head_ = LearnedHead(packed(weights))
 
-    def _upgrade_fit(self, sample: list[Text] | None) -> None:
+    def _upgrade_fit(self, sample: list[Text] | None, *, has_correction: bool) -> None:
         """Convert what `fit` stored before it kept priors, so that the answers stay the same."""
         self.priors_ = _priors_on(self._prompt(), sample) if sample and self.calibration == "sample" else ()
         # Such an old estimator predicted every label, even those that y lacked.
         if 1 < len(self.seen_labels_ or ()) < len(self._classes()):
             self.seen_labels_ = np.sort(self._classes()).tolist()
         # An old correction was fitted to scores without the length prior.
-        self._levels_words = getattr(self, "correction_", None) is None or self.calibration != "none"
+        self._levels_words = not has_correction or self.calibration != "none"
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803 - scikit-learn's name
         texts = texts_in(X)
@@ -141,15 +148,15 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
                 count=len(seen),
             )
             warnings.warn(message, stacklevel=2)
-        correction = trained = None
+        head = trained = None
         if self.train:
             trained, labelled = TemporaryModel(), TrainingRows.of(prompt, data, every_label=False)
             Training(_engine(cache_folder()), prompt, labelled, trained.folder).finish()
             trained.hold_files()
             prompt = trained.prompt
         if self.adapt and len(rows):
-            correction = correction_for(*_scores_and_vectors(_measure(prompt, texts)), y_true)
-        self.priors_, self.seen_labels_, self.correction_ = prompt.priors, seen, correction
+            head = _fitted_head(prompt, data)
+        self.priors_, self.seen_labels_, self.head_ = prompt.priors, seen, head
         self.trained_, self._levels_words = trained, True
         return self
 
@@ -294,13 +301,15 @@ class PromptClassifier(ClassifierMixin, BaseEstimator):
         return predictable[self._label_scores(texts)[:, predictable].argmax(axis=1)]
 
     def _label_scores(self, texts: Any) -> Floats:
-        measurement = _measure(self._calibrated_prompt(), texts_in(texts))
-        correction = getattr(self, "correction_", None) if self.adapt else None
+        prompt, head = self._calibrated_prompt(), getattr(self, "head_", None)
+        measurement = _measure(with_head(prompt, head) if self.adapt and head else prompt, texts_in(texts))
         if not self._levels_words:
             no_priors = np.zeros(len(measurement.words), np.float32)
             measurement = replace(measurement, calibration=replace(measurement.calibration, known=no_priors))
-        scores, h = _scores_and_vectors(measurement)
-        return scores if correction is None else scores + h @ correction[0] + correction[1]
+        result = _engine(cache_folder()).complete(measurement)
+        for message in result.warnings:
+            warnings.warn(message, stacklevel=3)
+        return result.label_scores[np.argsort(measurement.data.rows)]
 
     def _calibrated_prompt(self) -> Prompt:
         """Return the prompt with its priors. The texts to predict are never used for calibration."""
@@ -342,13 +351,13 @@ def _priors_on(prompt: Prompt, sample: list[Text]) -> tuple[tuple[str, float], .
     return calibration.calibrated().priors
 
 
-def _scores_and_vectors(measurement: Measurement) -> tuple[Floats, Floats]:
-    """Return the uncorrected label scores and the hidden states, in the order of the input texts."""
-    result = _engine(cache_folder()).complete(measurement)
-    for message in result.warnings:
-        warnings.warn(message, stacklevel=4)
-    order = np.argsort(measurement.data.rows)
-    return result.label_scores[order], measurement.vectors()[order]
+def _fitted_head(prompt: Prompt, data: Dataset) -> LearnedHead | None:
+    """Fit a head to the data's labels. Cross-validation fits many, so no entailment model guesses labels first."""
+    fit = HeadFit(_engine(cache_folder()), prompt, data, with_entailment=False)
+    fit.finish()
+    for message in fit.notes:
+        warnings.warn(message, stacklevel=3)
+    return fit.outcome[0].head if fit.outcome else None
 
 
 def _unlabelled(texts: list[Text]) -> Dataset:

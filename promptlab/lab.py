@@ -1,9 +1,10 @@
-"""Lab: score one text, or evaluate a data set, from Python."""
+"""Lab: score one text, evaluate a data set, or build a classifier, from Python."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.options import ReadOptions, as_columns
@@ -13,7 +14,21 @@ from promptlab.datasets.task import task_of, tasks
 from promptlab.engine.engine import Engine
 from promptlab.engine.results import Evaluation, Score
 from promptlab.prompt import Prompt
+from promptlab.prompt.labels import clean_label, split_list
 from promptlab.prompt.text import Pair
+from promptlab.workbench.search.outcome import SearchResult
+
+
+class Reading(TypedDict, total=False):
+    """The keyword arguments that say how to read a table."""
+
+    text_column: str | Sequence[str] | None
+    second_column: str | None
+    label_column: str | None
+    split_column: str | None
+    label_map: Mapping[Any, Any] | None
+    encoding: str | None
+    header: bool | None
 
 
 class Lab:
@@ -32,15 +47,9 @@ class Lab:
         dataset: Any = None,
         *,
         labels: Iterable[Any] | None = None,
-        text_column: str | Sequence[str] | None = None,
-        second_column: str | None = None,
-        label_column: str | None = None,
-        split_column: str | None = None,
-        label_map: Mapping[Any, Any] | None = None,
-        encoding: str | None = None,
-        header: bool | None = None,
         limit: int | None = None,
         fresh: bool = False,
+        **reading: Unpack[Reading],
     ) -> Evaluation:
         """Return predictions and metrics for the first `limit` rows, in a fixed order. The default is all rows.
 
@@ -51,18 +60,47 @@ class Lab:
         """
         if dataset is None:
             dataset = task_of(prompt).id
-        if isinstance(dataset, str) and (task := tasks().get(dataset.removesuffix("-tuning"))):
-            dataset = self._engine.dataset(task, "tuning" if dataset.endswith("-tuning") else "test")
-        elif not isinstance(dataset, Dataset):
-            options = ReadOptions(
-                encoding=encoding,
-                header=header,
-                text_columns=as_columns(text_column),
-                label_column=label_column,
-                second_column=second_column,
-                split_column=split_column,
-                label_map=dict(label_map or {}),
-            )
-            dataset = own_dataset(dataset, options, labels=labels, prompt_labels=prompt.labels)
+        dataset = self._dataset(dataset, reading, labels, prompt.labels)
         dataset = Splits(dataset).to_evaluate(limit)
         return self._engine.complete(self._engine.measure(prompt, dataset, limit, fresh=fresh))
+
+    def build(
+        self,
+        data: Any,
+        labels: Iterable[Any] | None = None,
+        *,
+        model: str | None = None,
+        head: bool = True,
+        minutes: float | None = None,
+        **reading: Unpack[Reading],
+    ) -> SearchResult:
+        """Find a prompt for the data, as `promptlab build` does. The result has `prompt`, `accuracy` and `warnings`.
+
+        `data` is as for `evaluate`. `labels` names the categories, which a labelled table does by itself.
+        For a list of texts, `labels` may instead give each text's label, or None where a text has none.
+        """
+        from promptlab.workbench.search.for_file import plan_search  # here, because scoring needs none of it
+
+        given = split_list(labels) if isinstance(labels, str) else [] if labels is None else list(labels)
+        is_one_for_each_text = len(set(given)) < len(given)  # names do not repeat
+        names = [] if is_one_for_each_text else [str(name) for name in given]
+        if isinstance(data, str) and data in tasks():
+            data = f"{data}-tuning"
+        dataset = self._dataset(data, reading, given if is_one_for_each_text else None, [*map(clean_label, names)])
+        search = plan_search(self._engine, dataset, names, model=model, head=head, minutes=minutes)
+        search.finish()
+        return replace(search.outcome, warnings=(*dataset.notes, *search.outcome.warnings))
+
+    def _dataset(self, source: Any, reading: Reading, labels: Iterable[Any] | None, known: Sequence[str]) -> Dataset:
+        """Return a task's set, or read a user's data. The `known` labels help to find its label column."""
+        arguments: dict[str, Any] = dict(reading)
+        columns, label_map = (
+            as_columns(arguments.pop("text_column", None)),
+            dict(arguments.pop("label_map", None) or {}),
+        )
+        options = ReadOptions(text_columns=columns, label_map=label_map, **arguments)
+        if isinstance(source, str) and (task := tasks().get(source.removesuffix("-tuning"))):
+            return self._engine.dataset(task, "tuning" if source.endswith("-tuning") else "test")
+        return (
+            source if isinstance(source, Dataset) else own_dataset(source, options, labels=labels, prompt_labels=known)
+        )

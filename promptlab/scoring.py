@@ -123,6 +123,25 @@ def length_prior(prior: Floats, lengths: Ints) -> Floats:
     return np.array([mean_prior[length] - mean_prior[min(mean_prior)] for length in lengths.tolist()])
 
 
+def share_offsets(scores: Floats, shares: Floats) -> Floats:
+    """Find what to add to each label's score, so that the texts get the labels in these shares. (n, c), (c,) → (c,).
+
+    A prior from a sample makes all labels about equally common. Where labels show that they are not, these offsets
+    move the boundaries between the labels back. The method is iterative proportional fitting.
+
+    >>> scores = np.array([[3.0, 0], [1, 0], [-1, 0], [-3, 0]])
+    >>> (scores + share_offsets(scores, np.array([0.75, 0.25]))).argmax(axis=1)
+    array([0, 0, 0, 1])
+    """
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    temperature = max(float(centred.std()), 1e-6) / 10  # low, so that a text counts almost only for its best label
+    offsets = np.zeros(len(shares))
+    for _ in range(200):
+        predicted = softmax((centred + offsets) / temperature).mean(axis=0)
+        offsets += temperature * np.log(shares / np.maximum(predicted, 1e-6))
+    return offsets - offsets.mean()
+
+
 # A rule combines the scores s of one label's m words. With one word for each label, all three rules agree.
 
 

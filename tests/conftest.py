@@ -72,17 +72,22 @@ def tiny_model(tmp_path_factory):
 
     @functools.cache
     def build(family="bert", seed=0):
+        if family == "entailment":
+            return tiny.save_entailment_model(tmp_path_factory.mktemp(family))
         return tiny.save_model(tmp_path_factory.mktemp(family), family, seed)
 
     return build
 
 
 @pytest.fixture(autouse=True)
-def tiny_embeddings(request, monkeypatch):
-    """In the place of the baselines' model, so that no test downloads it by accident."""
+def tiny_auxiliary_models(request, monkeypatch):
+    """In the place of the embedding and entailment models, so that no test downloads them by accident."""
     if "real_model" not in request.fixturenames:
         build = request.getfixturevalue("tiny_model")
-        monkeypatch.setattr("promptlab.model.embeddings.on_disk", lambda: Path(build()))
+        monkeypatch.setattr(
+            "promptlab.model.auxiliary.on_disk",
+            lambda listed: Path(build("bert" if "MiniLM" in listed.name else "entailment")),
+        )
 
 
 @pytest.fixture

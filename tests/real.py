@@ -9,10 +9,11 @@ from promptlab import PromptlabError
 from promptlab.datasets.task import find_task
 from promptlab.host import hub
 from promptlab.messages import Message
-from promptlab.model import checkpoint
-from promptlab.model.embeddings import EMBEDDINGS
+from promptlab.model import auxiliary, checkpoint, embeddings, entailment
 
 IN_CI = bool(os.environ.get("CI"))
+SEARCH_MODELS = ("flan-t5-base", embeddings.ENGLISH.name, entailment.ENGLISH.name)  # for an English file
+_AUXILIARY = {one.name: one for kind in (embeddings, entailment) for one in (kind.ENGLISH, kind.MULTILINGUAL)}
 _cached_folder, _download = hub.cached_folder, hub.download
 
 
@@ -37,16 +38,13 @@ class RealFiles:
 
     def model(self, name="bert-base-uncased"):
         """Return the model's folder. BERT is downloaded for anyone who tests, and the other models only in CI."""
-        is_embeddings = name == EMBEDDINGS.repo
-        folder = EMBEDDINGS.on_disk() if is_embeddings else checkpoint.on_disk(name)
+        listed = _AUXILIARY.get(name)
+        folder = listed.on_disk() if listed else checkpoint.on_disk(name)
         if not folder and not IN_CI and name != "bert-base-uncased":
             pytest.skip(f"{name} is not on disk; choose it once in the app, or set CI=1")
         try:
-            if is_embeddings:
-                folder = folder or hub.download(name, EMBEDDINGS.files, EMBEDDINGS.revision)
-            else:
-                folder = checkpoint.locate(name)
-        except (PromptlabError, hub.HubError) as error:
+            folder = auxiliary.locate(listed) if listed else checkpoint.locate(name)
+        except PromptlabError as error:
             pytest.skip(f"{name}: {error}")
         repository = folder.parents[1]
         _link(self._hub / repository.name, repository)

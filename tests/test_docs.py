@@ -12,6 +12,7 @@ import pytest
 
 from promptlab import Prompt
 from promptlab.cli import main
+from tests.real import SEARCH_MODELS
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -109,9 +110,9 @@ def test_examples(page, real_model, real_imdb, tmp_path, monkeypatch, capsys):
     text = page.read_text(encoding="utf-8")
     for model in ("bert-base-uncased", *re.findall(r'model="([\w-]+)"', text)):
         real_model(model)
-    if "promptlab build" in text:
-        real_model("SmolLM2-135M-Instruct")
-        real_model("roberta-base")
+    if "promptlab build" in text or "lab.build" in text:
+        for model in SEARCH_MODELS:
+            real_model(model)
     (tmp_path / "docs").mkdir()
     for file in ROOT.glob("docs/*.csv"):
         shutil.copy(file, tmp_path / "docs")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from promptlab.engine.languages import MULTILINGUAL_MODEL, about_text_language
+from promptlab.engine.languages import about_text_language
 from promptlab.model.model_cache import load_model
-from promptlab.prompt.language import language_of
+from promptlab.prompt.language import MULTILINGUAL_MODEL, language_of
 
 RUSSIAN = "Лампа светит ярко и не греется."
 CHINESE = "这盏灯很亮，也不发热。"

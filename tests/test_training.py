@@ -25,7 +25,6 @@ from promptlab.prompt import chosen_on
 from promptlab.serving.jobs import Owner
 from promptlab.serving.limits import Limits
 from promptlab.serving.services import Services
-from promptlab.workbench.search.candidates import to_train
 from tests import tiny
 from tests.refusals import refused
 
@@ -220,7 +219,7 @@ def test_a_search_leaves_the_test_fifth_for_the_training(prompt, tmp_path, capsy
         return capsys.readouterr().out
 
     ROWS.to_csv(tmp_path / "rows.csv", index=False)
-    run("build", "--out", tmp_path / "built.json")
+    run("build", "--no-head", "--out", tmp_path / "built.json")
     chosen = Prompt.load(tmp_path / "built.json").chosen
     assert (chosen.row_count, any(chosen.among(Splits(own_dataset(ROWS)).test.hashes))) == (32, False)
     printed = run("train", "--prompt", tmp_path / "built.json", "--out", tmp_path / "out")
@@ -268,18 +267,6 @@ def test_a_trained_estimator_travels_in_its_pickle(prompt, thoroughly):
     gc.collect()
     assert not Path(folder).exists()
     assert pickle.loads(stored).predict_proba(UNSEEN.text) == pytest.approx(expected)
-
-
-def test_the_built_decoder_prompt_gives_way_to_the_masked_one_and_no_other_does(engine, real_model):
-    real_model("roberta-base")
-    data = own_dataset(ROWS.assign(label=ROWS.label.map({0: "lost_card", 1: "late_refund"})))
-    words = {"lost card": "lost_card", "late refund": "late_refund"}
-    built = Prompt("Message: [X]\nTopic: [MASK]", words, model="SmolLM2-135M-Instruct")
-    moved = to_train(engine, built, data, ["roberta-base"])
-    assert (moved.prompt.model, moved.prompt.labels) == ("roberta-base", built.labels)
-    assert (moved.description.code, moved.description.values["model"]) == ("trains-other-prompt", "roberta-base")
-    for prompt, allowed in [(built, []), (built.replace(template="[X] So: [MASK]"), ["roberta-base"])]:
-        assert to_train(engine, prompt, data, allowed).prompt == prompt
 
 
 def test_public_mode_trains_only_if_the_host_allows_it(work, monkeypatch):

@@ -105,6 +105,9 @@ FAMILIES = {
     "deberta": (wordpiece, tf.DebertaV2Config, _SIZE),
     "relu-bert": (wordpiece, tf.BertConfig, _SIZE | {"hidden_act": "relu"}),
 }
+_ENTAILMENT = _SIZE | {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": 64}
+_ENTAILMENT |= {"share_att_key": True, "position_biased_input": False, "pooler_hidden_size": 32}
+_ENTAILMENT |= {"id2label": {0: "entailment", 1: "not_entailment"}, "label2id": {"entailment": 0, "not_entailment": 1}}
 _DECODER = _SIZE | {"num_attention_heads": 4, "bos_token_id": 0, "eos_token_id": 2, "max_position_embeddings": 256}
 DECODERS = {
     "gpt2": (for_a_decoder, tf.GPT2Config, _DECODER),
@@ -139,13 +142,22 @@ def save_model(folder, family="bert", seed=0, kind=None):
     return str(folder)
 
 
+def save_entailment_model(folder):
+    tokenizer = wordpiece()
+    torch.manual_seed(0)
+    config = tf.DebertaV2Config(vocab_size=len(tokenizer), initializer_range=0.3, **_ENTAILMENT)
+    tf.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
 def save_stand_in(hub_cache, real_folder):
     """Put a tiny model with a real model's tokenizer into a Hub cache, under the real model's name and revision."""
     folder = hub_cache / real_folder.relative_to(real_folder.parents[2])
     if not folder.exists():
         config = tf.AutoConfig.from_pretrained(real_folder)
         shutil.copytree(real_folder, folder, ignore=shutil.ignore_patterns("*.safetensors"))
-        _save_network(folder, config.model_type, config.vocab_size)
+        _save_network(folder, {"t5": "flan-t5"}.get(config.model_type, config.model_type), config.vocab_size)
     return str(folder)
 
 

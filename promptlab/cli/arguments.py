@@ -72,8 +72,9 @@ def build_parser() -> ArgumentParser:
     find = _command(commands, "build", "build:build", "search for a prompt, given labels or labelled rows")
     find.add_argument("--labels", default="", metavar="NAMES", help='the labels, as in billing,"late, lost"')
     find.add_argument(
-        "--minutes", type=positive_int, metavar="N", help="time limit (default: 2 to 14, depending on the data)"
+        "--minutes", type=positive_int, metavar="N", help="time limit (default: 2 or more, depending on the data)"
     )
+    find.add_argument("--no-head", action="store_true", help="save a plain prompt, whose label words give the answers")
     find.add_argument("--out", type=Path, required=True, metavar="OUT.json", help="where to save the best prompt")
     find.add_argument("--json", action="store_true", help="print the result as JSON")
     add_data_options(find)

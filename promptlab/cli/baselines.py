@@ -4,7 +4,7 @@ from promptlab.cli.progress import say
 from promptlab.cli.running import run
 from promptlab.datasets.dataset import Dataset
 from promptlab.errors import PromptlabError
-from promptlab.model import embeddings
+from promptlab.model import auxiliary
 from promptlab.prompt import Prompt
 from promptlab.reporting.formatting import percent
 from promptlab.reporting.tables import TextTable
@@ -18,8 +18,7 @@ def run_baselines(prompt: Prompt, train: Dataset | None, test: Dataset | None = 
     except PromptlabError:
         say("Note: The baselines were skipped, because there are too few different labelled texts.")
         return None
-    if not embeddings.on_disk():
-        listed = embeddings.EMBEDDINGS
+    if not auxiliary.on_disk(listed := baselines.embedder):
         say(f"Downloading {listed.repo} ({listed.megabytes} MB) for the baselines. This happens once.")
     run(baselines, "Baselines")
     if baselines.outcome.problem:

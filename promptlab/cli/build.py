@@ -14,7 +14,7 @@ from promptlab.messages import Message
 from promptlab.prompt import Prompt, describe
 from promptlab.prompt.labels import split_list
 from promptlab.prompt.settings import SETTINGS
-from promptlab.workbench.search.builder import Builder
+from promptlab.workbench.search.for_file import plan_search
 from promptlab.workbench.search.outcome import SearchResult
 
 
@@ -31,17 +31,19 @@ def build(options: Namespace) -> None:
                 name=data.name,
             )
         )
-    builder = Builder(engine, data, names, start=start, model=options.model, minutes=options.minutes)
+    builder = plan_search(
+        engine, data, names, start=start, model=options.model, head=not options.no_head, minutes=options.minutes
+    )
     print_notes(data.notes, printed)
     say(f"Searching for at most {builder.minutes} min. Ctrl-C saves the best prompt so far.")
     if builder.downloads:
-        say(f"The search will download {' and '.join(builder.downloads)}. This happens once.")
+        say(f"The search will download {', '.join(builder.downloads)}. This happens once.")
     try:
         run_search(engine, builder, printed)
     finally:
         if builder.outcome.prompt:
             builder.outcome.prompt.save(options.out)
-            print_notes(builder.outcome.notes, printed)
+            print_notes(builder.outcome.warnings, printed)
             say(f"Saved the prompt in {options.out}.")
     built, baselines = builder.outcome, None
     if built.prompt and built.scored and built.accuracy is not None:
@@ -84,6 +86,7 @@ def _fields(built: SearchResult) -> dict[str, object]:
         {
             "model": candidate.prompt.model,
             "template": str(candidate.prompt.template),
+            "head": bool(candidate.prompt.head),
             "estimated": candidate.estimated,
             "accuracy": candidate.accuracy,
             "interval": candidate.interval,
@@ -91,8 +94,14 @@ def _fields(built: SearchResult) -> dict[str, object]:
         }
         for candidate in built.candidates
     ]
-    result = {"accuracy": built.accuracy, "n": built.n, "candidates": candidates, "verdict": built.verdict}
-    return prompt | result | {"summary": built.summary, "warnings": built.notes}
+    result = {
+        "head": bool(built.prompt.head),
+        "accuracy": built.accuracy,
+        "n": built.n,
+        "candidates": candidates,
+        "verdict": built.verdict,
+    }
+    return prompt | result | {"summary": built.summary, "warnings": built.warnings}
 
 
 def _describe(built: SearchResult) -> str:

@@ -16,10 +16,10 @@ from promptlab.workbench.curve import DRAWS, METHODS, LearningCurve, labels_behi
 def curve(options: Namespace) -> None:
     """Run `promptlab curve`: print the accuracy for each number of labelled rows."""
     announce_download(options.prompt.model)
-    engine, test = Engine(), None
-    tuning = engine.measure(options.prompt, chosen_data(engine, options, "tuning"))
+    engine, prompt, test = Engine(), options.prompt.replace(head=None), None
+    tuning = engine.measure(prompt, chosen_data(engine, options, "tuning"))
     if options.split == "test":
-        test = engine.measure(options.prompt, Splits(chosen_data(engine, options, "test")).test)
+        test = engine.measure(prompt, Splits(chosen_data(engine, options, "test")).test)
     planned, printed = LearningCurve(tuning, test, limit=options.limit, shots=options.shots), set[str]()
     for measurement in planned.measurements:
         complete(engine, measurement, printed)

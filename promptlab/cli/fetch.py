@@ -9,7 +9,7 @@ from promptlab.datasets.public import load_split
 from promptlab.datasets.task import tasks
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, joined
-from promptlab.model import checkpoint, embeddings
+from promptlab.model import auxiliary, checkpoint, embeddings
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
 
@@ -18,7 +18,7 @@ def fetch(_options: Namespace) -> None:
     """Download every preset's model and every task's data. Report any failures at the end."""
     models = {preset(name).prompt.model for name in preset_names()}
     downloads: dict[str, Callable[[], object]] = {name: partial(checkpoint.locate, name) for name in sorted(models)}
-    downloads[embeddings.EMBEDDINGS.repo] = embeddings.locate
+    downloads[embeddings.ENGLISH.repo] = partial(auxiliary.locate, embeddings.ENGLISH)
     for task in tasks().values():
         downloads[task.name] = partial(load_split, task, "tuning")  # this downloads the test set too
     failures = []

@@ -4,11 +4,11 @@ from promptlab.cli.progress import say
 from promptlab.cli.running import print_notes
 from promptlab.engine.engine import Engine
 from promptlab.reporting.formatting import counted, interval, percent
-from promptlab.workbench.search.builder import Builder
+from promptlab.workbench.search.base import Search
 from promptlab.workbench.search.outcome import Candidate, SearchResult
 
 
-def run_search(engine: Engine, builder: Builder, printed: set[str]) -> None:
+def run_search(engine: Engine, builder: Search, printed: set[str]) -> None:
     """Run the search to its end, and print each stage as it begins. Add the printed notes to `printed`."""
     stage = builder.outcome.stage
     for _ in builder.steps():
@@ -30,7 +30,8 @@ def describe_candidates(built: SearchResult, count: int | None = None) -> str:
 def _line(candidate: Candidate) -> str:
     """Format a candidate's accuracy, interval, template and model as one line."""
     template = str(candidate.prompt.template).replace("\n", "\\n")
-    name = f"{template}  ({candidate.prompt.model}{', estimate' if candidate.estimated else ''})"
+    remarks = ["with a head"] * bool(candidate.prompt.head) + ["estimate"] * candidate.estimated
+    name = f"{template}  ({', '.join([candidate.prompt.model, *remarks])})"
     if candidate.accuracy is None or candidate.interval is None:
         return name
     return f"{percent(candidate.accuracy):>6}  ({interval(candidate.interval)})  {name}"

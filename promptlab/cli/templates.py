@@ -107,12 +107,12 @@ def suggest_templates(options: Namespace) -> None:
     printed = set[str]()
     run_search(engine, builder, printed)
     built = builder.outcome
-    print_notes(built.notes, printed)
+    print_notes(built.warnings, printed)
     if options.json:
         print(json.dumps(_candidates_fields(builder, origins)))
     else:
         print(built.summary, describe_candidates(built, options.count), sep="\n\n")
-    if options.build:
+    if options.build and built.prompt:
         built.prompt.save(options.build)
         say(f"Saved a prompt with the best template in {options.build}.")
 

@@ -10,17 +10,19 @@ from promptlab.cli.data import chosen_data
 from promptlab.cli.progress import announce_download, say
 from promptlab.cli.running import complete, print_notes, run
 from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.language import language_of_texts
 from promptlab.datasets.splits import Splits
 from promptlab.engine.engine import Engine
+from promptlab.engine.languages import about_data_language
+from promptlab.engine.starting import runnable_start
 from promptlab.engine.training import Trained, Training
 from promptlab.engine.training_rows import TrainingRows
 from promptlab.metrics import wilson
-from promptlab.model.checkpoint import LISTED
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import IN_FOLDER
+from promptlab.prompt.presets import Preset
 from promptlab.reporting.formatting import counted, duration, interval
 from promptlab.reporting.shell import for_this_machine
-from promptlab.workbench.search.candidates import to_train
 from promptlab.workbench.suggest import FOLDS
 
 
@@ -31,12 +33,12 @@ def train(options: Namespace) -> None:
     data = chosen_data(engine, options, "test")
     source = engine.dataset(data.task, "tuning") if data.task.is_public else data
     soft, folder = options.trains_soft, options.out.resolve()
-    start = to_train(engine, options.prompt, source, [] if options.model or soft else list(LISTED))
+    start = _starting_prompt(engine, options, source)
     rows = TrainingRows.split(start.prompt, Splits(source), options.shots, options.seed, max_test=options.limit)
     if start.description:
-        say(f"{start.description} To keep your model, add {for_this_machine('--model', options.prompt.model)}.")
+        say(start.description)
     work = Training(engine, start.prompt, rows, options.out, options.seed, force=options.force, soft=soft)
-    print_notes([*data.notes, *engine.problems], printed)
+    print_notes([*data.notes, *about_data_language(work.model, start.prompt, source), *engine.problems], printed)
     trained = _train(work, rows)
     if not options.json:
         option = for_this_machine("--prompt", options.out / IN_FOLDER)
@@ -73,6 +75,14 @@ def train(options: Namespace) -> None:
         )
         print(f"The baselines' accuracy in {FOLDS}-fold cross-validation:\n")
         print(*beside_baselines({}, baselines), sep="\n")
+
+
+def _starting_prompt(engine: Engine, options: Namespace, data: Dataset) -> Preset:
+    """Return the options' prompt. If they name none and the file is not in English, make one for its language."""
+    is_named = options.has_starting_prompt or options.model or options.template or options.words
+    if is_named or data.task.is_public or language_of_texts(data) == "english":
+        return Preset(options.prompt, "")
+    return runnable_start(engine.models.load, data)
 
 
 def _train(work: Training, rows: TrainingRows) -> Trained:

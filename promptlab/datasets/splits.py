@@ -76,12 +76,17 @@ class Splits:
         """Return the rows to evaluate: the whole file, or only a fixed test set if there is a limit on the rows."""
         return self.test if limit and self.is_fixed and not self.data.is_tuning else self.data
 
-    def scorable(self, prompt: Prompt | None) -> Mask:
-        """Mark the rows that may count towards this prompt's accuracy. Pass None for a prompt that was never tuned."""
+    def scorable(self, prompt: Prompt | None, *, cross_validated: bool = False) -> Mask:
+        """Mark the rows that may count towards this prompt's accuracy. Pass None for a prompt that was never tuned.
+
+        The rows that a head learned from count only for a caller that uses the head's `cross_validated` predictions.
+        """
         data = self.data
         scorable = (data.y_true != NO_LABEL) & ~self.demonstrations(prompt) & (data.roles != Role.PICKED)
         if not data.is_tuning:
             scorable &= ~self.reserved
+        if prompt and prompt.fitted_head and not cross_validated:
+            scorable[prompt.fitted_head.cross_validated(data.hashes)[0]] = False
         if prompt is None or prompt.chosen is None:
             return scorable
         is_own_task = data.task.is_public and prompt.task in (None, data.task.id)

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.language import language_of_texts
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, joined
-from promptlab.prompt import DEFAULT_MODEL, Prompt
+from promptlab.prompt import Prompt
 from promptlab.prompt.labels import (
     NEGATIVE_NAMES,
     POSITIVE_NAMES,
@@ -18,15 +19,13 @@ from promptlab.prompt.labels import (
     merge_synonyms,
     sort_labels,
 )
-from promptlab.prompt.language import CHINESE_MODEL, language_of
+from promptlab.prompt.language import model_for
 from promptlab.prompt.presets import Preset
-from promptlab.prompt.text import parts_of
 from promptlab.prompt.verbalizer import MAX_LABELS
 
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z][a-z])|(?<=[a-zA-Z]{2})[-.](?=[a-zA-Z]{2})")
-_MODELS = {"english": DEFAULT_MODEL, "chinese": CHINESE_MODEL}
 # Templates by kind of task and language. The starting prompt uses the first, and a search tries them all.
-TEMPLATES = {
+_TEMPLATES = {
     "topic": {
         "english": ["[X] This is about [MASK]."],
         "chinese": ["[X]这是关于[MASK]的。", "[MASK]：[X]"],
@@ -97,9 +96,9 @@ def starting_prompt(data: Dataset, typed: Sequence[str] = ()) -> Preset:
                 code="numbers-as-label-words",
             )
     prompt = Prompt(
-        TEMPLATES[kind][language][0],
+        general_templates(data)[0],
         list(zip(words, data.labels, strict=True)),
-        model=_MODELS[language],
+        model=model_for(language),
         rule="mean",
         calibration="content-free",
         as_clause=kind == "reply",
@@ -139,12 +138,14 @@ def as_words(name: str) -> str:
     return clean_label(" ".join(_WORD_BREAK.sub(" ", name).split()) or name)
 
 
-def language_of_texts(data: Dataset) -> str:
-    return language_of(part[:200] for text in (data.texts or ())[:100] for part in parts_of(text))
+def general_templates(data: Dataset) -> list[str]:
+    """Return the templates for this kind of task in the data's language, or else templates that have no words."""
+    wordless = ["[X] [MASK], [Y]"] if data.task.has_pairs else ["[MASK]: [X]", "[X] ([MASK])"]
+    return _TEMPLATES[kind_of(data)].get(language_of_texts(data), wordless)
 
 
 def kind_of(data: Dataset) -> str:
-    """Guess the kind of task from the label names, and return its key in TEMPLATES."""
+    """Guess the kind of task from the label names, and return its key in _TEMPLATES."""
     if _usual_words(data):
         return "reply" if data.task.has_pairs else "verdict"
     return "relation" if data.task.has_pairs else "topic"

@@ -6,22 +6,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.stats import chisquare
 
 from promptlab import scoring
-from promptlab.datasets.dataset import NO_LABEL, Dataset
+from promptlab.datasets.dataset import NO_LABEL, Dataset, Role
 from promptlab.datasets.splits import Splits
 from promptlab.datasets.task import Task, tasks
 from promptlab.engine.scorer import Scorer, States, log_probabilities
 from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
+from promptlab.metrics import SIGNIFICANCE_LEVEL
 from promptlab.model import checkpoint
 from promptlab.model.loading import Model
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import IN_FOLDER, with_repair_advice
 from promptlab.prompt.labels import labels_fit, list_labels, match_labels
-from promptlab.scoring import Floats
+from promptlab.scoring import Floats, Ints
 from promptlab.states.passes import EncodingRun, advance
 
 SAMPLE_SIZE = 200
@@ -39,6 +41,7 @@ class Calibration(Work):
     sample: Mapping[int, EncodingRun]  # by number of masks
     known: Floats | None = None  # the priors, if the prompt carries them
     max_rows: int = SAMPLE_SIZE  # rows of the sample
+    shares: Floats | None = None  # of each label in the sample, if labels show that they are unequal
 
     @property
     def key(self) -> Hashable:
@@ -69,7 +72,13 @@ class Calibration(Work):
             return np.zeros(len(lengths), np.float32)
         states = (lambda one: self.sample[one.blank.masks].states(self.size)) if self.sample else self.content_free
         prior = scoring.prior(log_probabilities(self.model, self.prompt, self.words, states))
-        return scoring.length_prior(prior, lengths) if self.prompt.calibration == "none" else prior
+        if self.prompt.calibration == "none":
+            return scoring.length_prior(prior, lengths)
+        if self.shares is None or not self.sample:
+            return prior
+        scorer = Scorer(self.model, self.prompt, self.words, prior)
+        offsets = scoring.share_offsets(scorer.score(states).labels, self.shares)
+        return (prior - offsets[scorer.word_labels]).astype(np.float32)
 
     def scorer(self) -> Scorer:
         return Scorer(self.model, self.prompt, self.words, self.prior())
@@ -128,6 +137,21 @@ def check_trained_priors(model: Model, prompt: Prompt, words: Sequence[Word]) ->
         raise PromptlabError(with_repair_advice(message, folder), "model")
 
 
+def unequal_shares(y_true: Ints, label_count: int) -> Floats | None:
+    """Return each label's share of the labelled rows, or None if a chi-squared test finds the labels equally common."""
+    counts = np.bincount(y_true[y_true != NO_LABEL], minlength=label_count)
+    if not counts.any() or chisquare(counts).pvalue >= SIGNIFICANCE_LEVEL:
+        return None
+    return (counts + 0.5) / (counts + 0.5).sum()
+
+
+def sample_shares(prompt: Prompt, sample: Dataset) -> Floats | None:
+    """Return the unequal shares that the sample's labels show, in the order of the prompt's labels, or else None."""
+    if not labels_fit(prompt.labels, sample.labels):
+        return None
+    return unequal_shares(sample.y_true_as(prompt.labels)[sample.roles != Role.PICKED], len(prompt.labels))
+
+
 def own_task(prompt: Prompt) -> Task:
     """Return the task whose texts calibrate a prompt that has neither priors nor data."""
     task = tasks().get(prompt.task or "")
@@ -166,7 +190,7 @@ def own_sample(prompt: Prompt, data: Dataset) -> Dataset:
 def _sample_problem(prompt: Prompt, data: Dataset) -> Message | None:
     """Say why the data cannot be a calibration sample, or return None if it can.
 
-    Calibration assumes that the labels are about equally common, so it would give a missing label to other texts.
+    A sample that lacks a label cannot show where that label begins.
     """
     minimum = max(MIN_TEXTS, 2 * len(prompt.labels))
     if (count := len(data.rows_by_hash)) < minimum:

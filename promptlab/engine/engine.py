@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -15,18 +15,28 @@ from promptlab.datasets import public
 from promptlab.datasets.dataset import Dataset, text_hash
 from promptlab.datasets.task import Task
 from promptlab.engine import warnings
-from promptlab.engine.calibration import Calibration, carried_priors, check_trained_priors, own_sample, own_task
+from promptlab.engine.calibration import (
+    Calibration,
+    carried_priors,
+    check_trained_priors,
+    own_sample,
+    own_task,
+    sample_shares,
+)
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation, Score, WordScore
+from promptlab.engine.scorer import blank_vectors, head_for
 from promptlab.errors import PromptlabError
 from promptlab.host.paths import cache_folder, pack_folders
 from promptlab.messages import Message
+from promptlab.model.checkpoint import Listed
+from promptlab.model.embeddings import embed, embedder_of, embedding_width
 from promptlab.model.loading import InputPlan, Model
 from promptlab.model.model_cache import SHARED_MODELS, ModelCache
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words
 from promptlab.prompt import Prompt
-from promptlab.prompt.text import Pair, Text, check_texts, content_free_texts
+from promptlab.prompt.text import Pair, Text, check_texts, content_free_texts, single_text
 from promptlab.scoring import MaskStates, softmax
 from promptlab.states.cache import StateCache
 from promptlab.states.estimate import EstimatedRun
@@ -34,6 +44,7 @@ from promptlab.states.kv_store import KVStore, delete_saved_preparations
 from promptlab.states.memory import StateStore, StateTable
 from promptlab.states.packs import PackShelf
 from promptlab.states.passes import EncodingRun
+from promptlab.states.vectors import VectorRun
 
 _RECENT_TEXTS = 512
 _words = lru_cache(maxsize=32)(resolve_words)
@@ -111,17 +122,23 @@ class Engine:
         calibration = self.calibration(prompt, data, like=text)
         calibration.finish()
         scores = calibration.scorer().score(lambda plan: [self.read(plan, text).states])
-        tokens = self.read(model.input_plans(prompt, words)[-1], text).tokens
+        input_plans, label_scores = model.input_plans(prompt, words), scores.labels
+        if head := head_for(model, prompt):
+            embedding = embed(embedder_of(head), [single_text(text)]) if head.embeddings else np.empty((1, 0))
+            label_scores = head.scores(label_scores, blank_vectors([self.read(input_plans[0], text).states]), embedding)
+        tokens = self.read(input_plans[-1], text).tokens
         by_word = zip(words, softmax(scores.words)[0].tolist(), scores.log_probabilities[0].tolist(), strict=True)
         return Score(
-            label=prompt.labels[scores.labels[0].argmax()],
-            probabilities=dict(zip(prompt.labels, softmax(scores.labels)[0].tolist(), strict=True)),
+            label=prompt.labels[label_scores[0].argmax()],
+            probabilities=dict(zip(prompt.labels, softmax(label_scores)[0].tolist(), strict=True)),
+            by_words=dict(zip(prompt.labels, softmax(scores.labels)[0].tolist(), strict=True)),
             words=tuple(WordScore(word.text, word.label, bar, log, word.pieces) for word, bar, log in by_word),
             tokens=sum(passage.length for passage in tokens.passages),
             kept=sum(len(passage.positions) for passage in tokens.passages),
             warnings=(
                 *warnings.about_template(model, prompt, text),
                 *warnings.about_words(prompt),
+                *warnings.about_head(model, prompt),
                 *warnings.about_text(model, text, tokens),
                 *warnings.about_demonstrations(prompt, text),
             ),
@@ -140,11 +157,18 @@ class Engine:
         calibration = self.calibration(prompt, data, like=warnings.data_kind(data), packs=packs, fresh=fresh)
         if list(passes) == [1] and (pack := passes[1].pack):
             calibration = replace(calibration, content_free=lambda _: [pack.content_free])
-        return Measurement(model, prompt, words, data, min(len(data), rows or len(data)), passes, calibration)
+        head, rows = head_for(model, prompt), min(len(data), rows or len(data))
+        embeddings = self.embeddings(embedder_of(head), data) if head and head.embeddings else None
+        return Measurement(model, prompt, words, data, rows, passes, calibration, embeddings)
+
+    def embeddings(self, listed: Listed, data: Dataset) -> VectorRun:
+        """Plan the sentence embeddings of the data's texts."""
+        recipe, compute = [listed.repo, listed.revision], partial(embed, listed)
+        return VectorRun(self.store, data, recipe, compute, width=embedding_width(listed), texts_a_step=64)
 
     def estimate(self, exact: Measurement, *, within_memory: bool = True) -> Measurement | None:
         """Plan an estimate of a measurement, on as many rows as fit in memory. Return None if there can be none."""
-        if not exact.data.is_tuning or exact.data.texts is None:
+        if not exact.data.is_tuning or exact.data.texts is None or exact.prompt.fitted_head:
             return None
         tried = {masks: EstimatedRun.of(one, self._estimates, self.kv_store) for masks, one in exact.passes.items()}
         passes = {masks: one for masks, one in tried.items() if one}
@@ -168,15 +192,17 @@ class Engine:
     ) -> Calibration:
         """Plan the prompt's calibration, on `data` or else on its task. `like` shows whether texts are pairs."""
         model, words = self.resolve(prompt)
-        known, sample, neutral = carried_priors(model, prompt, words), {}, content_free_texts(like)
+        known, neutral = carried_priors(model, prompt, words), content_free_texts(like)
+        sample, shares = {}, None
         if prompt.calibration == "sample" and known is None:
             check_trained_priors(model, prompt, words)
-            sample = self._runs(prompt, self._sample_texts(prompt, data), packs=packs, fresh=fresh)
+            texts = self._sample_texts(prompt, data)
+            sample, shares = self._runs(prompt, texts, packs=packs, fresh=fresh), sample_shares(prompt, texts)
 
         def content_free(plan: InputPlan) -> list[MaskStates]:
             return [self.read(plan, text).states for text in neutral]
 
-        return Calibration(model, prompt, words, content_free, sample, known)
+        return Calibration(model, prompt, words, content_free, sample, known, shares=shares)
 
     def calibrated(self, prompt: Prompt, data: Dataset | None = None) -> Prompt:
         """Return the prompt with its priors, so that it gives a text one answer anywhere."""

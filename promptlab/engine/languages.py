@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.language import language_of_texts
 from promptlab.messages import Message, Plural
-from promptlab.model.checkpoint import LISTED
 from promptlab.model.loading import Model
-from promptlab.prompt import DEFAULT_MODEL, Prompt
-from promptlab.prompt.language import CHINESE_MODEL, language_of
+from promptlab.prompt import Prompt
+from promptlab.prompt.language import language_of, model_for
 from promptlab.prompt.text import Text, parts_of
 
-MULTILINGUAL_MODEL = "FacebookAI/xlm-roberta-base"
 _ROWS_CHECKED = 50
 _PREFIX_LENGTH = 500  # characters of each text
 
@@ -51,6 +50,13 @@ def about_data_language(model: Model, prompt: Prompt, data: Dataset) -> Iterator
             code="chinese-prompt-on-english",
             task=data.task.name,
         )
+    elif len(rows) <= checked / 10 and model.languages and language_of_texts(data) not in model.languages:
+        yield Message(
+            "{model} does not know the language of these texts, so do not trust the results. {advice}",
+            code="file-language-unknown",
+            model=model.name,
+            advice=_better_model(language_of_texts(data)),
+        )
     elif len(rows) > checked / 10:
         yield Plural(
             "{model} does not know the language of {count} of the first {n} row, so do not trust the results. {advice}",
@@ -82,11 +88,12 @@ def _unknown_parts(model: Model, text: Text) -> list[str]:
 def _is_foreign(model: Model, text: str) -> bool:
     """Return whether the model does not know the text's language.
 
-    A listed model knows English or Chinese. Any other model fails if it needs about one token for each letter.
+    A model whose languages are not recorded fails if it needs about one token for each letter.
     """
-    language = _language(text)
-    if model.name in LISTED:
-        return language not in (None, language_of((), model.name))
+    if model.languages:
+        language = _language(text)
+        may_be_known = language == "other" and _is_latin(text) and len(model.languages) > 1  # such as German for T5
+        return not (language is None or language in model.languages or may_be_known)
     if _is_latin(text):
         return False
     words = _WORD.findall(text)
@@ -117,9 +124,13 @@ def _is_latin(text: str) -> bool:
 def _advice(model: Model, texts: Sequence[str]) -> Message:
     """Name a model that knows the language of these texts."""
     language = _language(" ".join(texts)) or "other"
-    better = {"english": DEFAULT_MODEL, "chinese": CHINESE_MODEL}.get(language, MULTILINGUAL_MODEL)
     if any(model.tokenizer.unreadable_share(text) > 0.5 for text in texts):
         return Message(
-            "Most tokens become [UNK]. Choose a model that knows the language, such as {model}.", model=better
+            "Most tokens become [UNK]. Choose a model that knows the language, such as {model}.",
+            model=model_for(language),
         )
-    return Message("Choose a model that knows the language, such as {model}.", model=better)
+    return _better_model(language)
+
+
+def _better_model(language: str) -> Message:
+    return Message("Choose a model that knows the language, such as {model}.", model=model_for(language))

@@ -10,7 +10,7 @@ from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.splits import Splits
 from promptlab.engine.calibration import Calibration
 from promptlab.engine.results import Evaluation
-from promptlab.engine.scorer import Scorer
+from promptlab.engine.scorer import Scorer, blank_vectors, head_for
 from promptlab.engine.work import Steps, Work
 from promptlab.model.loading import Model
 from promptlab.model.scheduler import SCHEDULER
@@ -19,8 +19,10 @@ from promptlab.prompt import Prompt
 from promptlab.prompt.labels import match_labels
 from promptlab.scoring import Floats, Ints
 from promptlab.states.passes import EncodingRun, advance
+from promptlab.states.vectors import VectorRun
 
 _SLICE = 500_000  # rows × words that are scored at once
+_HEAD_SLICE = 5_000  # rows whose inputs are copied for a head at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Measurement(Work):
     rows: int  # how many of the data's first rows are measured
     passes: Mapping[int, EncodingRun]  # by number of masks. Each knows where its hidden states come from
     calibration: Calibration
+    embeddings: VectorRun | None = None  # if the prompt's head reads them
 
     def __post_init__(self) -> None:
         self._label_indexes()  # refuse labels that the data lacks before any work is done
@@ -39,12 +42,13 @@ class Measurement(Work):
     @property
     def key(self) -> Hashable:
         """A key that is equal for measurements that need the same hidden states, whatever their words and rule."""
-        return tuple((one.key, rows) for one, rows in self.needs())
+        embeddings = [(self.embeddings.key, self.rows)] if self.embeddings else []
+        return *((one.key, rows) for one, rows in self.needs()), *embeddings
 
     @property
     def progress(self) -> tuple[int, int]:
         """The number of rows whose hidden states are ready, and the number of all rows."""
-        return min(self.rows, *(one.done for one in self.passes.values())), self.rows
+        return min(self.rows, *(one.done for one in self._runs)), self.rows
 
     @property
     def done(self) -> int:
@@ -84,11 +88,11 @@ class Measurement(Work):
     def steps(self) -> Steps:
         """Run the model on the calibration texts and then on the data, yielding between batches."""
         yield from self.calibration.steps()
-        yield from advance(list(self.passes.values()), self.rows)
+        yield from advance(self._runs, self.rows)
 
     def y_true(self) -> Ints:
         """Return the true labels that count towards the accuracy, as indexes into the prompt's labels."""
-        y_true = np.where(Splits(self.data).scorable(self.prompt), self.data.y_true, NO_LABEL)
+        y_true = np.where(Splits(self.data).scorable(self.prompt, cross_validated=True), self.data.y_true, NO_LABEL)
         return np.array([*self._label_indexes(), NO_LABEL])[y_true[: self.rows]]
 
     @property
@@ -99,8 +103,14 @@ class Measurement(Work):
         return tuple(label for _, label in sorted(zip(self._label_indexes(), self.data.labels, strict=True)))
 
     def vectors(self) -> Floats:
-        """Return the hidden states at the blank, (done, d). Several masks are averaged."""
-        return np.concatenate([part.h.mean(axis=1) for part in self._first_run.states(self.done)])
+        """Return the hidden states at the blank, (done, d)."""
+        return blank_vectors(self._first_run.states(self.done))
+
+    def head_inputs(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Return the label words' scores (n, c) and the hidden states (n, d) of any rows that have been encoded."""
+        states = {masks: [run.states_at(rows)] for masks, run in self.passes.items()}
+        scores = self.calibration.scorer().score(lambda plan: states[plan.blank.masks])
+        return scores.labels, blank_vectors(states[min(states)])
 
     def word_scores(self) -> Floats:
         """Return the calibrated word scores, (done, w). Use this on a tuning set: a test set may not fit in memory."""
@@ -129,6 +139,7 @@ class Measurement(Work):
             encoded=sum(one.encoded for one in passes),
             encode_seconds=sum(one.seconds for one in passes),
             estimated=self.is_estimate,
+            head=head_for(self.model, self.prompt),
         )
 
     def _scored(self, scorer: Scorer, rows: int) -> tuple[Floats, Ints]:
@@ -136,14 +147,24 @@ class Measurement(Work):
 
         def score(start: int) -> tuple[Floats, Ints]:
             scores = scorer.score(lambda plan: self.passes[plan.blank.masks].states(rows, start, start + size))
-            return scores.labels, scores.words.argmax(axis=1)
+            label_scores, part = scores.labels, slice(start, min(rows, start + size))
+            if head:
+                h = blank_vectors(self._first_run.states(rows, start, start + size))
+                embeddings = self.embeddings.vectors(part) if self.embeddings else np.empty((len(h), 0))
+                label_scores = head.scores(label_scores, h, embeddings)
+            return label_scores, scores.words.argmax(axis=1)
 
-        size = _SLICE // len(self.words)
+        head = head_for(self.model, self.prompt)
+        size = min(_SLICE // len(self.words), _HEAD_SLICE if head else _SLICE)
         if rows <= size:
             return score(0)
         products = _SLICE * self.model.encoder.head.weight.shape[1]
         parts = [SCHEDULER.now(partial(score, start), products) for start in range(0, rows, size)]
         return np.concatenate([labels for labels, _ in parts]), np.concatenate([top for _, top in parts])
+
+    @property
+    def _runs(self) -> list[EncodingRun | VectorRun]:
+        return [*self.passes.values(), *filter(None, [self.embeddings])]
 
     @property
     def _first_run(self) -> EncodingRun:

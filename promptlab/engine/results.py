@@ -15,6 +15,7 @@ from promptlab.errors import PromptlabError
 from promptlab.messages import Message, Plural
 from promptlab.metrics import Metrics, measure
 from promptlab.prompt import Prompt, held_out_accuracy
+from promptlab.prompt.head import LearnedHead
 from promptlab.prompt.labels import positive_place, spelled
 from promptlab.reporting import export
 from promptlab.reporting.formatting import interval, percent
@@ -39,6 +40,7 @@ class Score:
 
     label: str
     probabilities: dict[str, float]
+    by_words: dict[str, float]  # the probabilities from the label words alone, which differ where a head answers
     words: tuple[WordScore, ...]
     tokens: int  # the text's length in tokens
     kept: int  # the tokens that remain after truncation
@@ -100,6 +102,7 @@ class Evaluation:
     encoded: int = 0
     encode_seconds: float = 0.0
     estimated: bool = False
+    head: LearnedHead | None = field(default=None, repr=False)  # that gave `label_scores`
 
     @property
     def rows(self) -> int:
@@ -113,7 +116,11 @@ class Evaluation:
     @cached_property
     def held_out(self) -> Predictions:
         """Each row's prediction, made without that row's label. Compare only these predictions with true labels."""
-        return Predictions(self.predicted, softmax(self.label_scores).max(axis=1))
+        predicted, probability = self.predicted.copy(), softmax(self.label_scores).max(axis=1)
+        if self.head:
+            rows, predicted_then, probability_then = self.head.cross_validated(self.data.hashes[: self.rows])
+            predicted[rows], probability[rows] = predicted_then, probability_then
+        return Predictions(predicted, probability)
 
     @cached_property
     def labelled(self) -> Ints:

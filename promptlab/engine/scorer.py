@@ -9,6 +9,7 @@ from promptlab import scoring
 from promptlab.model.loading import InputPlan, Model
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
+from promptlab.prompt.head import LearnedHead
 from promptlab.scoring import Floats, Ints, MaskStates
 
 # Gives the texts' hidden states for an input plan, in consecutive chunks.
@@ -21,7 +22,7 @@ class Scores:
 
     log_probabilities: Floats  # (n, w) over the whole vocabulary
     words: Floats  # (n, w) after calibration
-    labels: Floats  # (n, c)
+    labels: Floats  # (n, c) by the prompt's rule
 
 
 class Scorer:
@@ -43,6 +44,17 @@ def log_probabilities(model: Model, prompt: Prompt, words: Sequence[Word], state
     columns = [np.concatenate([plan.log_probabilities(part) for part in states(plan)]) for plan in input_plans]
     order = [place[word] for plan in input_plans for word in plan.words]
     return columns[0] if len(columns) == 1 else np.hstack(columns)[:, np.argsort(order)]
+
+
+def blank_vectors(parts: Sequence[MaskStates]) -> Floats:
+    """Return the hidden states at the blank, (n, d). Several masks are averaged."""
+    return np.concatenate([part.h.mean(axis=1) for part in parts])
+
+
+def head_for(model: Model, prompt: Prompt) -> LearnedHead | None:
+    """Return the head that answers for the prompt, or None if it has none or was fitted with other model files."""
+    head = prompt.fitted_head
+    return head if head and head.model in ("", model.fingerprint, *model.other_fingerprints) else None
 
 
 def apply_rule(prompt: Prompt, word_scores: Floats, word_labels: Ints) -> Floats:

@@ -130,7 +130,7 @@ class Training(Work):
             learnable_tokens(self.model, prompt)  # it refuses a template that has none
         advice = Message("Close other programs, or train a smaller model.")
         check_memory(memory_to_train(self.model, soft=soft), Message("Training {model}", model=self.model.name), advice)
-        self._prompt, self._seed = prompt.replace(calibration="sample", soft=None), seed  # from the written template
+        self._prompt, self._seed = prompt.replace(calibration="sample", soft=None, head=None), seed  # as it was written
         self._rows, self._labelled = rows, rows.labelled
         self._first_rows = without(rows.labelled, rows.test) if rows.test else rows.labelled  # learned before the test
         self.step_count, y_true = steps_for(len(rows.labelled)), self._first_rows.y_true

@@ -34,7 +34,7 @@ class TrainingRows:
         if splits.is_fixed or shots:
             return cls.of(prompt, splits.tuning if splits.is_fixed else data, shots, seed)
         rows = cls.of(prompt, data)
-        held_out = data.take(np.flatnonzero(splits.held_out_from(prompt))[:max_test])
+        held_out = data.take(np.flatnonzero(splits.held_out_from(prompt.replace(head=None)))[:max_test])
         if not len(held_out) or not len(without(rows.labelled, held_out)):
             return rows
         return replace(rows, test=with_labels_of(prompt, held_out))

@@ -8,6 +8,7 @@ from promptlab.datasets.splits import Splits
 from promptlab.engine.languages import about_data_language, about_text_language
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
+from promptlab.engine.scorer import head_for
 from promptlab.messages import Message, Plural, joined
 from promptlab.metrics import lies_between
 from promptlab.model.loading import Model
@@ -46,6 +47,16 @@ def about_words(prompt: Prompt) -> Iterator[str]:
     yield from prompt.words.warnings[:10]
 
 
+def about_head(model: Model, prompt: Prompt) -> Iterator[Message]:
+    """Yield a warning if the prompt has a head that no longer answers."""
+    if prompt.head and not head_for(model, prompt):
+        yield Message(
+            "The learned head was fitted for another template, model, label words or settings, so the label words "
+            "answer alone. Undo the change, or build the prompt again.",
+            code="head-retired",
+        )
+
+
 def about_text(model: Model, text: Text, tokens: Tokens) -> Iterator[Message]:
     """Yield a warning if the text is empty, or in a language that the model does not know."""
     parts = parts_of(text)
@@ -82,6 +93,7 @@ def about_measurement(measurement: Measurement) -> Iterator[str]:
     model, data = measurement.model, measurement.data
     yield from about_template(model, measurement.prompt, data_kind(data))
     yield from about_words(measurement.prompt)
+    yield from about_head(model, measurement.prompt)
     yield from about_data_language(model, measurement.prompt, data)
     yield from about_data(data)
 

@@ -20,6 +20,7 @@ class Trace:
 
 def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
     """Score a text, and return the intermediate values too: logits, normalisers and label scores."""
+    prompt = prompt.replace(head=None)  # the lesson follows the label words
     score = engine.score(prompt, text)
     model, words = engine.resolve(prompt)
     input_plans = {word.text: plan for plan in model.input_plans(prompt, words) for word in plan.words}

@@ -27,6 +27,11 @@ class Listed:
     megabytes: int
     vocabulary: tuple[str, ...] = ("vocab.txt",)
     text_after_blank: bool = True  # as its `supports` will say, for an offer that precedes the download
+    languages: tuple[str, ...] = ("english",)  # as `language_of_texts` names them
+
+    @property
+    def name(self) -> str:
+        return self.repo.split("/")[1]
 
     @property
     def files(self) -> list[str]:
@@ -40,8 +45,10 @@ class Listed:
 _BPE = ("vocab.json", "merges.txt")
 _SMOL = (*_BPE, "special_tokens_map.json")
 _T5 = ("spiece.model", "special_tokens_map.json")
+_T5_LANGUAGES = ("english", "german", "french", "romanian")
+_ANY_LANGUAGE = (*_T5_LANGUAGES, "chinese", "other")
 LISTED = {
-    listed.repo.split("/")[1]: listed
+    listed.name: listed
     for listed in (
         Listed("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", 440),
         Listed("distilbert/distilbert-base-uncased", "12040accade4e8a0f71eabdb258fecc2e7e948be", 270),
@@ -50,11 +57,16 @@ LISTED = {
         Listed(
             "answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", 600, ("special_tokens_map.json",)
         ),
-        Listed("google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", 410),
+        Listed(
+            "google-bert/bert-base-chinese", "8f23c25b06e129b6c986331a13d8d025a92cf0ea", 410, languages=("chinese",)
+        ),
         Listed("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac", 270, _SMOL, False),
         Listed("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", 730, _SMOL, False),
         Listed("openai-community/gpt2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", 550, _BPE, False),
-        Listed("google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2", 990, _T5, False),
+        Listed("google/flan-t5-base", "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2", 990, _T5, False, _T5_LANGUAGES),
+        Listed(
+            "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089", 1_120, (), True, _ANY_LANGUAGE
+        ),
     )
 }
 

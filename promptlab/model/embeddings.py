@@ -1,55 +1,52 @@
-"""Sentence embeddings, for a baseline: the mean of MiniLM's last layer, scaled to length 1."""
+"""Sentence embeddings: the mean of MiniLM's last layer, scaled to length 1."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
+from functools import lru_cache
 
-import torch
 import transformers
+from torch import Tensor
+from torch.nn.functional import normalize
 
-from promptlab.errors import PromptlabError
-from promptlab.host import hub
-from promptlab.messages import Message
+from promptlab.model import auxiliary
 from promptlab.model.checkpoint import Listed
-from promptlab.model.loading import BUILDING
-from promptlab.model.pretrained import reading_checkpoint
-from promptlab.model.scheduler import SCHEDULER
+from promptlab.prompt.head import LearnedHead, damaged_head
 from promptlab.scoring import Floats
 
-EMBEDDINGS = Listed("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 90)
-_MAX_TOKENS = 256  # as sentence-transformers runs it
+ENGLISH = Listed("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 90)
+MULTILINGUAL = Listed(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", 480, ()
+)
+EMBEDDINGS = {listed.name: listed for listed in (ENGLISH, MULTILINGUAL)}
+_MAX_TOKENS = 256  # as sentence-transformers runs the English model
+_kept_in_memory = lru_cache(maxsize=len(EMBEDDINGS))(auxiliary.load)  # a head needs an embedding of every new text
 
 
-def on_disk() -> Path | None:
-    return EMBEDDINGS.on_disk()
+def embeddings_for(language: str) -> Listed:
+    return ENGLISH if language == "english" else MULTILINGUAL
 
 
-def locate() -> Path:
-    """Return the model's folder, and download it if need be."""
-    try:
-        return on_disk() or hub.download(EMBEDDINGS.repo, EMBEDDINGS.files, EMBEDDINGS.revision)
-    except hub.HubError as error:
-        raise PromptlabError(
-            Message(
-                "{model} could not be downloaded. {reason}",
-                code="embeddings-not-downloaded",
-                model=EMBEDDINGS.repo,
-                reason=error.message,
-            ),
-            "model",
-        ) from error
+def embedder_of(head: LearnedHead) -> Listed:
+    """Return the embedding model that a head names. No other model can be named, so a prompt downloads no other."""
+    if head.embeddings not in EMBEDDINGS:
+        raise damaged_head()
+    return EMBEDDINGS[head.embeddings]
 
 
-def embed(texts: Sequence[str]) -> Iterator[Floats]:
-    """Yield each text's (d,) vector, in order."""
-    folder = locate()
-    with BUILDING, reading_checkpoint(EMBEDDINGS.repo, folder) as options:
-        network = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32, **options)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **options)
+def _load(listed: Listed) -> auxiliary.Auxiliary:
+    return _kept_in_memory(listed.repo, auxiliary.locate(listed), transformers.AutoModel)
 
-    @torch.inference_mode()
-    def work(ids: list[int]) -> Floats:
-        SCHEDULER.give_way()
-        mean = network(input_ids=torch.tensor([ids])).last_hidden_state[0].mean(dim=0)
-        return (mean / mean.norm()).numpy()
 
-    return SCHEDULER.map(work, (tokenizer(text, truncation=True, max_length=_MAX_TOKENS).input_ids for text in texts))
+def embedding_width(listed: Listed) -> int:
+    """Return the number of units in the model's embeddings."""
+    return _load(listed).network.config.hidden_size
+
+
+def embed(listed: Listed, texts: Sequence[str]) -> Floats:
+    """Return the texts' embeddings, (n, e)."""
+    model = _load(listed)
+
+    def mean_state(ids: Tensor, mask: Tensor) -> Tensor:
+        states = model.network(input_ids=ids, attention_mask=mask).last_hidden_state
+        return normalize((states * mask[..., None]).sum(dim=1))
+
+    return auxiliary.run(mean_state, model.tokenize(texts, limit=_MAX_TOKENS))

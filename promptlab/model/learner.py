@@ -54,6 +54,7 @@ class Learner:
     def __init__(self, model: Model, prompt: Prompt, words: Sequence[Word], seed: int = 0) -> None:
         self._plans, self._rule = model.input_plans(prompt, words), _RULES[prompt.rule]
         self._device, self._seeds = model.encoder.device, np.random.default_rng(seed)
+        self._languages = model.languages
         planned_words = [word for plan in self._plans for word in plan.words]
         self._order = [planned_words.index(word) for word in words]
         self._by_label = [[place for place, word in enumerate(words) if word.label == one] for one in prompt.labels]
@@ -138,6 +139,7 @@ class Learner:
         with using(self._device):
             self._network.cpu()
         self._network.config.use_cache = True
+        self._network.config.promptlab_languages = list(self._languages)
         try:
             with quiet_transformers():
                 self._network.save_pretrained(folder)

@@ -18,6 +18,7 @@ from propcache import cached_property
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message
 from promptlab.model import integrity
+from promptlab.model.checkpoint import LISTED
 from promptlab.model.device import best_device
 from promptlab.model.encoder import Encoder, fast_path_class
 from promptlab.model.forward.plain import NoLinearHeadError
@@ -45,6 +46,7 @@ class Supports:
     estimates: bool  # for some prompts: see `Model.can_estimate`
     content_free: bool  # whether an empty text shows its bias well enough for tools to calibrate by that
     chat: bool
+    instructions: bool  # whether it was tuned to answer a question with one of the options that the question lists
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,12 @@ class Model:
     tokenizer: PromptTokenizer
     encoder: Encoder
     other_fingerprints: tuple[str, ...] = ()  # of the same files with other line ends
+    base_languages: tuple[str, ...] = ()  # of the listed model that this one was trained from
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The languages that the model knows, or none if that is not recorded."""
+        return LISTED[self.name].languages if self.name in LISTED else self.base_languages
 
     @property
     def problem(self) -> Message | None:
@@ -87,6 +95,7 @@ class Model:
             estimates=self.encoder.can_estimate,
             content_free=is_masked,
             chat=self.tokenizer.has_chat,
+            instructions=isinstance(self.tokenizer, EncoderDecoderTokenizer) and not self.tokenizer.reads_after_blank,
         )
 
     def can_estimate(self, prompt: Prompt) -> bool:
@@ -218,9 +227,10 @@ def build_model(name: str, folder: Path) -> Model:
             model=quoted(name),
         )
         raise PromptlabError(message, "model") from error
+    languages = tuple(getattr(network.config, "promptlab_languages", ()))
     del network
     gc.collect()  # the fast path has its own copy of the weights
-    return Model(name, fingerprint, tokenizer, encoder, tuple(others))
+    return Model(name, fingerprint, tokenizer, encoder, tuple(others), languages)
 
 
 def read_network(name: str, folder: Path) -> tuple[Any, Any]:

@@ -24,6 +24,7 @@ from promptlab.prompt.file import (
     with_own_folder,
     write_document,
 )
+from promptlab.prompt.head import LearnedHead
 from promptlab.prompt.labels import spelled
 from promptlab.prompt.settings import DEFAULT_MODEL as DEFAULT_MODEL
 from promptlab.prompt.settings import DEFAULTS, SETTINGS, Settings
@@ -51,6 +52,8 @@ class Prompt(Settings):
             **checked,
         )
         vars(self).update(demonstrations=with_prompt_labels(self.demonstrations, self.labels))
+        if self.head and self.head.fitted_for != _fingerprint(self, counts_head=False):
+            vars(self).update(head=LearnedHead())  # an edit retires the head
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Load a pickle of any release. An older one lacks the newer settings, and needs its template parsed again."""
@@ -75,8 +78,8 @@ class Prompt(Settings):
             ) from error
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        is_beside_model = Path(self.model) == Path(path).parent.resolve()
-        write_document(to_document(with_model_name(self, OWN_FOLDER) if is_beside_model else self), Path(path))
+        prompt, is_beside_model = self.replace(head=self.fitted_head), Path(self.model) == Path(path).parent.resolve()
+        write_document(to_document(with_model_name(prompt, OWN_FOLDER) if is_beside_model else prompt), Path(path))
 
     def replace(self, **changes: Any) -> "Prompt":
         """Return a copy with some settings changed."""
@@ -85,6 +88,11 @@ class Prompt(Settings):
     @property
     def labels(self) -> tuple[str, ...]:
         return self.words.labels
+
+    @property
+    def fitted_head(self) -> LearnedHead | None:
+        """The head that gives the prompt's answers, or None if the label words do."""
+        return self.head if self.head and self.head.weights else None
 
     @property
     def shown(self) -> list[tuple[Text, str]]:
@@ -97,20 +105,27 @@ class Prompt(Settings):
         return _identity(self) == _identity(other)
 
 
-def _identity(prompt: Prompt) -> list[object]:
+def _identity(prompt: Prompt, *, counts_head: bool = True) -> list[object]:
     """List what decides the prompt's predictions. Defaults are omitted, so a new setting changes no fingerprint."""
     used = [(name, value) for name, value in changed_settings(prompt).items() if SETTINGS[name].decides]
+    used += [("head", True)] if prompt.head and counts_head else []
     return [prompt.template.parts, sorted(prompt.words.pairs), used, *(word for _, word in prompt.shown)]
 
 
-def _fingerprint(prompt: Prompt) -> str:
-    return hashlib.sha256(json.dumps(_identity(prompt)).encode()).hexdigest()[:16]
+def _fingerprint(prompt: Prompt, *, counts_head: bool = True) -> str:
+    return hashlib.sha256(json.dumps(_identity(prompt, counts_head=counts_head)).encode()).hexdigest()[:16]
+
+
+def with_head(prompt: Prompt, head: LearnedHead) -> Prompt:
+    """Give the prompt a head that was fitted to its label scores and hidden states."""
+    return prompt.replace(head=replace(head, fitted_for=_fingerprint(prompt, counts_head=False)))
 
 
 def changed_settings(prompt: Prompt) -> dict[str, Any]:
     """Return the settings that differ from their defaults, as JSON values."""
     plain = vars(prompt) | {"priors": dict(prompt.priors), "chosen": prompt.chosen and vars(prompt.chosen)}
     plain["soft"] = prompt.soft and vars(prompt.soft)
+    plain["head"] = prompt.head and vars(prompt.head)
     plain["demonstrations"] = [
         [list(text) if isinstance(text, Pair) else text, label] for text, label in prompt.demonstrations
     ]
@@ -149,8 +164,10 @@ def held_out_accuracy(prompt: Prompt) -> float | None:
 
 
 def with_model_name(prompt: Prompt, name: str) -> Prompt:
-    """Give the prompt's model another name, as when its folder moves. That is no edit, so the accuracy stays."""
+    """Give the prompt's model another name, as when its folder moves. That is no edit, so its records stay."""
     renamed = prompt.replace(model=name)
+    if prompt.fitted_head:
+        renamed = with_head(renamed, prompt.fitted_head)
     if prompt.chosen is None or held_out_accuracy(prompt) is None:
         return renamed
     return renamed.replace(chosen=replace(prompt.chosen, measured_for=_fingerprint(renamed)))

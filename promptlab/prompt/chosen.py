@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 
-_DIGITS = 12  # hex digits kept of a text's hash, which is enough to tell a million rows apart
-_HASHES = re.compile(f"([0-9a-f]{{{_DIGITS}}})*")
+HASH_DIGITS = 12  # hex digits kept of a text's hash, which is enough to tell a million rows apart
+_HASHES = re.compile(f"([0-9a-f]{{{HASH_DIGITS}}})*")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Chosen:
 
     @property
     def row_count(self) -> int:
-        return len(self.rows) // _DIGITS
+        return len(self.rows) // HASH_DIGITS
 
     def with_rows(self, text_hashes: Iterable[bytes]) -> "Chosen":
         """Return a copy that also records these texts as rows that the prompt was fitted to."""
@@ -59,16 +59,16 @@ class Chosen:
     def among(self, text_hashes: Iterable[bytes], *, or_compared: bool = False) -> NDArray[np.bool_]:
         """Mark each text that the prompt was fitted to. With `or_compared`, also mark those it was compared on."""
         known = _split(self.rows + self.compared if or_compared else self.rows)
-        return np.array([_short(text) in known for text in text_hashes], bool)
+        return np.array([short_hash(text) in known for text in text_hashes], bool)
 
 
 def _split(hashes: str) -> set[str]:
-    return {hashes[start : start + _DIGITS] for start in range(0, len(hashes), _DIGITS)}
+    return {hashes[start : start + HASH_DIGITS] for start in range(0, len(hashes), HASH_DIGITS)}
 
 
 def _merged(hashes: str, more: Iterable[bytes]) -> str:
-    return "".join(sorted(_split(hashes) | set(map(_short, more))))
+    return "".join(sorted(_split(hashes) | set(map(short_hash, more))))
 
 
-def _short(text_hash: bytes) -> str:
-    return text_hash.hex()[:_DIGITS]
+def short_hash(text_hash: bytes) -> str:
+    return text_hash.hex()[:HASH_DIGITS]

@@ -5,10 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from promptlab.host import trained_models
+from promptlab.prompt.settings import DEFAULT_MODEL
 
 CHINESE_MODEL = "bert-base-chinese"
+MULTILINGUAL_MODEL = "xlm-roberta-base"
 CHINESE = re.compile("[\u4e00-\u9fff]")
 _OTHER_WORD = re.compile(r"[^\W\d_\u4e00-\u9fff]+")
+
+
+def model_for(language: str) -> str:
+    """Return a masked language model that knows the language."""
+    return {"english": DEFAULT_MODEL, "chinese": CHINESE_MODEL}.get(language, MULTILINGUAL_MODEL)
 
 
 def language_of(texts: Iterable[str], model: str = "") -> str:

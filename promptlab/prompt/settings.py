@@ -12,6 +12,7 @@ from promptlab.messages import Message
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.chosen import Chosen
 from promptlab.prompt.demonstrations import Demonstrations, read_demonstrations
+from promptlab.prompt.head import LearnedHead
 from promptlab.prompt.soft import Soft
 
 DEFAULT_MODEL = "bert-base-uncased"
@@ -183,6 +184,10 @@ class Settings:
     priors: Priors = declare((), Message("Priors"), Message("what sample calibration measured"), _priors, decides=False)
     chosen: Chosen | None = declare(
         None, Message("Tuned on"), Message("the rows that the prompt was tuned on"), Chosen.read, decides=False
+    )
+    # Fitting a head again is no edit, so only a head's presence is part of the prompt's identity.
+    head: LearnedHead | None = declare(
+        None, Message("Learned head"), Message("a verbalizer learned from data"), LearnedHead.read, decides=False
     )
 
 

@@ -23,6 +23,11 @@ def parts_of(text: Text) -> tuple[str, ...]:
     return tuple(text) if isinstance(text, Pair) else (text,)
 
 
+def single_text(text: Text) -> str:
+    """Join a pair's two texts into one string."""
+    return " ".join(parts_of(text))
+
+
 def text_of(parts: Sequence[str]) -> Text:
     """Return a pair if there are two parts, or else the single text."""
     return Pair(*parts) if len(parts) == 2 else parts[0]

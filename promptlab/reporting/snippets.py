@@ -20,8 +20,8 @@ def _settings(prompt: Prompt) -> dict[str, object]:
 
 
 def python_code(prompt: Prompt, text: Text, *, from_file: bool = False) -> str:
-    """Return code that scores the text. With `from_file`, or for a soft prompt, it loads the downloaded prompt."""
-    making = 'Prompt.load("prompt.json")' if from_file or prompt.soft else _constructor(prompt)
+    """Return code that scores the text. With `from_file`, or for learned weights, it loads the downloaded prompt."""
+    making = 'Prompt.load("prompt.json")' if from_file or prompt.soft or prompt.head else _constructor(prompt)
     texts = f"{text.first!r}, second={text.second!r}" if isinstance(text, Pair) else repr(text)
     return (
         f"from promptlab import Lab, Prompt\n\nprompt = {making}\n"

@@ -14,9 +14,10 @@ from promptlab.model.loading import InputPlan, Model
 from promptlab.model.pace import OVERHEAD_TOKENS
 from promptlab.model.tokens import Tokens
 from promptlab.prompt.text import Pair, Text
-from promptlab.scoring import MaskStates
+from promptlab.scoring import Ints, MaskStates
 from promptlab.states.memory import StateStore, StateTable
 from promptlab.states.packs import Pack
+from promptlab.states.vectors import VectorRun
 
 _SAVE_SECONDS = 0.5
 _MAX_CHARACTERS_PER_TOKEN = 8  # few texts average more
@@ -62,6 +63,11 @@ class EncodingRun:
         packed, stop = self.from_pack(rows), min(rows, stop or rows)
         parts = [self.pack.states[start : min(packed, stop)]] if self.pack and start < packed else []
         return [*parts, self.table.states[max(start, packed) : stop]] if packed < stop else parts
+
+    def states_at(self, rows: Ints) -> MaskStates:
+        """Return the states of any rows that have been encoded."""
+        parts = self.states(int(rows.max()) + 1)
+        return (parts[0] if len(parts) == 1 else MaskStates.join(parts))[rows]
 
     def source(self, rows: int) -> Message:
         """Say where the first `rows` states come from."""
@@ -117,8 +123,11 @@ class EncodingRun:
         """Encode the missing rows in order, yielding after each save. Stopping at a yield loses nothing saved."""
         if self.store:
             self.table.read_cache()  # another process may have added to it
-        rows = self.missing(limit)
-        if not rows:
+        yield from self.encode(self.missing(limit))
+
+    def encode(self, rows: list[int]) -> Iterator[None]:
+        """Encode those of the rows that have no state yet, and yield after each save."""
+        if self.table.have[rows].all():
             return
         texts, started = texts_of(self.data), deque[int]()
 
@@ -145,7 +154,7 @@ class EncodingRun:
         self.encoded += len(rows)
 
 
-def advance(passes: Sequence[EncodingRun], limit: int) -> Generator[None, None, None]:
+def advance(passes: Sequence[EncodingRun | VectorRun], limit: int) -> Generator[None, None, None]:
     """Run several runs in turns, always the one that is furthest behind, so that complete rows arrive early."""
     running = {one: one.run(limit) for one in passes}
     while running:

@@ -10,17 +10,18 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset, Mask
+from promptlab.datasets.language import language_of_texts
 from promptlab.datasets.public import texts_of
-from promptlab.datasets.starting import as_words
+from promptlab.engine.guessing import names_of
 from promptlab.engine.training_rows import with_labels_of, without
 from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, Plural
 from promptlab.metrics import MIN_ROWS_TO_TELL, SIGNIFICANCE_LEVEL, disagreements, mcnemar
-from promptlab.model.embeddings import embed
+from promptlab.model.embeddings import embed, embeddings_for
+from promptlab.model.encoder import slices
 from promptlab.prompt import Prompt
-from promptlab.prompt.language import CHINESE
-from promptlab.prompt.text import Text, parts_of
+from promptlab.prompt.text import single_text
 from promptlab.reporting.formatting import percent
 from promptlab.scoring import Ints
 from promptlab.workbench.suggest import folds_of
@@ -30,18 +31,18 @@ TITLES = {
     "tfidf": Message("TF-IDF"),
     "embeddings": Message("Sentence embeddings"),
 }
-_WORD = rf"{CHINESE.pattern}|\b\w\w+\b"
-_TEXTS_A_STEP = 25
+_TEXTS_A_STEP = 64
 
 
-def single_texts(texts: Sequence[Text]) -> list[str]:
-    """Join the two texts of each pair into one string."""
-    return [" ".join(parts_of(text)) for text in texts]
+def tfidf(texts: Sequence[str], language: str) -> TfidfVectorizer:
+    """Fit a TF-IDF vectoriser: on words for English, or else on character n-grams, which need no spaces.
 
-
-def tfidf(texts: Sequence[str]) -> TfidfVectorizer:
-    """Fit a TF-IDF vectoriser. One extra word keeps the vocabulary from being empty."""
-    return TfidfVectorizer(sublinear_tf=True, token_pattern=_WORD).fit([*texts, "none"])
+    One extra word keeps the vocabulary from being empty.
+    """
+    terms = (
+        {} if language == "english" else {"analyzer": "char_wb", "ngram_range": (1, 2 if language == "chinese" else 4)}
+    )
+    return TfidfVectorizer(sublinear_tf=True, **terms).fit([*texts, "none"])
 
 
 def regression(features: Any, y_true: Ints, scored: Any) -> Ints:
@@ -113,8 +114,10 @@ class Baselines(Work):
         sets = [_labelled(with_labels_of(prompt, data)) for data in (known, scored) if data is not None]
         if len(sets) == 2:
             sets[0] = without(sets[0], sets[1])
-        self._names = [as_words(label) for label in prompt.labels]
-        self._texts = [text for data in sets for text in single_texts(texts_of(data))]
+        self._names = names_of(prompt)
+        self._language = language_of_texts(sets[-1])
+        self.embedder = embeddings_for(self._language)
+        self._texts = [single_text(text) for data in sets for text in texts_of(data)]
         self._hashes = [text for data in sets for text in data.hashes]
         self._y_true = np.concatenate([data.y_true for data in sets])
         self.outcome = BaselineResults(0 if known is None else len(sets[0]), len(sets[-1]), scored is None)
@@ -140,15 +143,16 @@ class Baselines(Work):
         tested = self._y_true[-results.n :]
         results.correct["majority"] = tested == np.bincount(tested).argmax()  # as in `Metrics.majority`
         if results.labelled:
-            results.correct["tfidf"] = self._correct_by_regression(tfidf(self._texts).transform(self._texts))
+            results.correct["tfidf"] = self._correct_by_regression(
+                tfidf(self._texts, self._language).transform(self._texts)
+            )
         yield
         found = []
         try:
-            for vector in embed(self._texts + self._names):
-                found.append(vector)
-                self._embedded += 1
-                if len(found) % _TEXTS_A_STEP == 0:
-                    yield
+            for part in slices([*self._texts, *self._names], _TEXTS_A_STEP):
+                found.append(embed(self.embedder, part))
+                self._embedded += len(part)
+                yield
         except PromptlabError as error:
             results.problem = Message(
                 "The baselines do not include sentence embeddings. {cause}",
@@ -156,7 +160,7 @@ class Baselines(Work):
                 cause=error.message,
             )
         else:
-            vectors, names = np.split(np.stack(found), [len(self._texts)])
+            vectors, names = np.split(np.concatenate(found), [len(self._texts)])
             if results.labelled:
                 results.correct["embeddings"] = self._correct_by_regression(vectors)
             else:

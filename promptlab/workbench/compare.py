@@ -130,6 +130,7 @@ def _without_shared(prompt: Prompt, other: Prompt) -> dict[str, str]:
     """Return `setting_values`, but list only the label words and the demonstrations that `other` lacks."""
     values, shared, count = setting_values(prompt), set(other.words.pairs), len(prompt.demonstrations)
     values[PART_TITLES["soft"]] = values[PART_TITLES["soft"]] or Message("None")
+    values[SETTINGS["head"].title] = Message("Yes") if prompt.head else Message("None")
     values[PART_TITLES["words"]] = ", ".join("=".join(pair) for pair in prompt.words.pairs if pair not in shared)
     only_here = [one for one in prompt.demonstrations if one not in other.demonstrations]
     if listed := describe(prompt.replace(demonstrations=only_here))["demonstrations"]:

@@ -1,4 +1,4 @@
-"""Accuracy against the number of labels: the prompt with a correction, beside two classifiers with no prompt."""
+"""Accuracy against the number of labels: the prompt with a learned head, beside two classifiers with no prompt."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,18 +7,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from promptlab.datasets.dataset import NO_LABEL
+from promptlab.datasets.language import language_of_texts
 from promptlab.datasets.public import texts_of
 from promptlab.datasets.splits import Splits
-from promptlab.engine.correction import correction_for
+from promptlab.engine.calibration import SAMPLE_SIZE
+from promptlab.engine.guessing import names_of
+from promptlab.engine.head import auxiliary_models, fit_on_own_guesses, without_embeddings
+from promptlab.engine.head_fitting import Inputs
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.training_rows import shuffled_by_label
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
+from promptlab.model.embeddings import embed
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import preset_names
+from promptlab.prompt.head import LearnedHead, packed
 from promptlab.prompt.presets import preset
+from promptlab.prompt.text import single_text
 from promptlab.scoring import Floats, Ints
-from promptlab.workbench.baselines import regression, single_texts, tfidf
+from promptlab.workbench.baselines import regression, tfidf
 
 SHOTS = (0, 1, 2, 4, 8, 16, 32, 64)
 DRAWS = 5
@@ -47,13 +54,13 @@ class Point:
 
 
 class _Rows(NamedTuple):
-    scores: Floats
-    h: Floats
+    inputs: Inputs
     words: Any  # a sparse matrix of TF-IDF weights
     y_true: Ints
 
     def take(self, rows: Ints) -> "_Rows":
-        return _Rows(self.scores[rows], self.h[rows], self.words[rows], self.y_true[rows])
+        scores, h, embeddings, names = self.inputs
+        return _Rows(Inputs(scores[rows], h[rows], embeddings[rows], names), self.words[rows], self.y_true[rows])
 
 
 class LearningCurve:
@@ -109,12 +116,12 @@ class LearningCurve:
 
     def points(self) -> Iterator[Point]:
         """Compute the point for each of `shots`. All `measurements` must be complete."""
-        vectoriser = tfidf(_texts(self._tuning))
+        vectoriser = tfidf(_texts(self._tuning), language_of_texts(self._tuning.data))
 
         def rows_of(measurement: Measurement) -> _Rows:
             result, words = measurement.result(), vectoriser.transform(_texts(measurement))
             assert result
-            return _Rows(result.label_scores, measurement.vectors(), words, result.y_true)
+            return _Rows(_inputs(measurement, result.label_scores), words, result.y_true)
 
         known = rows_of(self._tuning)._replace(y_true=self._pool.y_true)
         scored = rows_of(self.scoring).take(self._scored)
@@ -132,19 +139,32 @@ class LearningCurve:
 def _accuracies(known: _Rows, drawn: Ints, scored: _Rows) -> dict[str, float]:
     """Train each method on the `drawn` rows of `known`, and return its accuracy on `scored`."""
     if not len(drawn):
-        return {"corrected": float(np.mean(scored.scores.argmax(axis=1) == scored.y_true))}
-    y_true = np.full(len(known.y_true), NO_LABEL)
-    y_true[drawn] = known.y_true[drawn]
+        return {"corrected": float(np.mean(scored.inputs.scores.argmax(axis=1) == scored.y_true))}
+    rows = np.union1d(np.arange(min(SAMPLE_SIZE, len(known.y_true))), drawn)
+    inputs, y_true = known.take(rows).inputs, np.where(np.isin(rows, drawn), known.y_true[rows], NO_LABEL)
     answers = []
-    for weight in (1, 0):  # of the prompt's scores
-        weights, bias = correction_for(weight * known.scores, known.h, y_true)
-        answers.append((weight * scored.scores + scored.h @ weights + bias).argmax(axis=1))
-    answers.append(regression(known.words[drawn], y_true[drawn], scored.words))
+    for learned, tested in ((inputs, scored.inputs), (_states_only(inputs), _states_only(scored.inputs))):
+        head = LearnedHead(packed(fit_on_own_guesses(learned, y_true).weights))
+        answers.append(head.scores(tested.scores, tested.h, tested.embeddings).argmax(axis=1))
+    answers.append(regression(known.words[drawn], known.y_true[drawn], scored.words))
     return {name: float(np.mean(own == scored.y_true)) for name, own in zip(METHODS, answers, strict=True)}
 
 
+def _states_only(inputs: Inputs) -> Inputs:
+    return without_embeddings(np.zeros_like(inputs.scores), inputs.h)
+
+
+def _inputs(measurement: Measurement, label_scores: Floats) -> Inputs:
+    """Return what a head reads. As in a search, a task's head reads no sentence embeddings."""
+    embedder = None if measurement.data.task.is_public else auxiliary_models(measurement.data, 0)[0]
+    if embedder is None:
+        return without_embeddings(label_scores, measurement.vectors())
+    names = embed(embedder, names_of(measurement.prompt))
+    return Inputs(label_scores, measurement.vectors(), embed(embedder, _texts(measurement)), names)
+
+
 def _texts(measurement: Measurement) -> list[str]:
-    return single_texts(texts_of(measurement.data)[: measurement.rows])
+    return [single_text(text) for text in texts_of(measurement.data)[: measurement.rows]]
 
 
 def labels_behind(prompt: Prompt) -> Message:

@@ -185,6 +185,13 @@ def _settings(measurement: Measurement, result: Evaluation, quotes: bool) -> Ite
             Message("Priors"),
             ", ".join(f"{word}: {prior:.4f}" for word, (_, prior) in zip(result.words, priors, strict=True)),
         ]
+    if head := result.head:
+        answer = Plural(
+            "gives the answers; it learned from {n:,} labelled row, which counts through cross-validation",
+            "gives the answers; it learned from {n:,} labelled rows, which count through cross-validation",
+            head.row_count,
+        )
+        yield [SETTINGS["head"].title, answer if head.row_count else Message("gives the answers")]
     if listed := LISTED.get(measurement.model.name):
         yield [Message("Model revision"), Message("{repo} at {revision}", repo=listed.repo, revision=listed.revision)]
     yield [Message("SHA-256 of the model's files"), measurement.model.fingerprint]

@@ -20,7 +20,7 @@ from promptlab.prompt.language import CHINESE
 from promptlab.prompt.text import parts_of
 from promptlab.prompt.verbalizer import MAX_WORDS
 from promptlab.reporting.formatting import share_of
-from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, word_log_probabilities
+from promptlab.scoring import Floats, Ints, MaskStates, logsumexp, share_offsets, word_log_probabilities
 from promptlab.workbench.failures import lead
 from promptlab.workbench.word_lists import is_fit_to_offer, is_fragment
 
@@ -182,7 +182,8 @@ class Suggester:
         ]
         calibrated = self._measurement.prompt.replace(rule="mean", calibration=self._calibration)
         scored = tuple(dict.fromkeys(chain(self._measurement.words, *pools)))
-        calibration = replace(self._measurement.calibration, prompt=calibrated, words=scored)
+        shares = self._measurement.calibration.shares if self._calibration == "sample" else None
+        calibration = replace(self._measurement.calibration, prompt=calibrated, words=scored, shares=None)
         word_scores = calibration.scorer().score(lambda plan: [self._by_masks[plan.blank.masks]]).words
         s = dict(zip(scored, word_scores.T, strict=True))
         chosen = [self._first_words(label, pool) for label, pool in zip(ranking, pools, strict=True)]
@@ -197,6 +198,8 @@ class Suggester:
                     best = int(losses[:, rows].mean(axis=1).argmin())
                     words.append(pool.pop(best))
                     scores[:, label] = means[best]
+        if shares is not None:  # as the built prompt's own calibration will
+            scores += share_offsets(scores, shares)
         return calibrated.replace(words=[(word.text, word.label) for word in chain(*chosen)]), scores
 
     def _first_words(self, label: str, pool: list[Word]) -> list[Word]:

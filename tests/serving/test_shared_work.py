@@ -4,6 +4,7 @@ import pytest
 
 import promptlab.ui.page  # noqa: F401  It imports every kind of work that the page starts.
 from promptlab.datasets.sources import own_dataset
+from promptlab.engine.head import HeadFit
 from promptlab.engine.work import Work
 from promptlab.serving.jobs import Jobs, Owner, Priority
 from promptlab.workbench.baselines import Baselines
@@ -15,6 +16,7 @@ KINDS = {
         lambda _engine, prompt, data: Baselines(prompt, data),
         lambda job, _work: sorted(job.outcome.accuracy) == ["embeddings", "majority", "tfidf"],
     ),
+    "HeadFit": (HeadFit, lambda job, _work: job.outcome[0].head.row_count == 40),
     "Measurement": (
         lambda engine, prompt, data: engine.measure(prompt, data),
         lambda _job, work: work.result().rows == 40,

@@ -10,7 +10,6 @@ from promptlab import Prompt
 from promptlab.cli import main
 from promptlab.engine import training
 from promptlab.host.paths import trained_folder
-from promptlab.prompt import held_out_accuracy
 from promptlab.reporting.formatting import percent
 from tests import tiny
 
@@ -43,6 +42,12 @@ def move_on(window, name, then):
     window.until(lambda: next_move(window) == then)
 
 
+def train(window):
+    window.act("train")
+    window.finish_run()
+    window.until(lambda: next_move(window) == DOWNLOAD)
+
+
 def answer(window):
     row = json.loads(window.fields["label-queue"])["upcoming"][0]
     window.act("label-row", [row["id"], TRUTH[row["parts"][0]]])
@@ -71,8 +76,8 @@ def labelling(bring):
 @pytest.fixture
 def trained(bring):
     window = bring(ROWS)
-    move_on(window, "Next: find a prompt", "Next: train")
-    move_on(window, "Next: train", DOWNLOAD)
+    move_on(window, "Next: find a prompt", DOWNLOAD)
+    train(window)
     return window
 
 
@@ -87,11 +92,11 @@ def test_nothing_runs_on_a_file_until_it_has_categories(bring, encoded):
     window.until(lambda: "score-without-labels" in window.codes("scoreboard"))
 
 
-def test_the_filled_button_leads_from_names_to_a_trained_model_that_the_shell_agrees_with(labelling, tmp_path):
+def test_the_labels_can_train_a_model_that_the_shell_agrees_with(labelling, tmp_path):
     window, texts = labelling, []
     while next_move(window) == "Next: label some rows":
         texts.append(answer(window))
-    move_on(window, "Next: train", DOWNLOAD)
+    train(window)
     assert f"trained on {len(texts)} labelled rows" in window["train-result"]
 
     table, (folder,) = predictions(window, tmp_path), trained_folder().iterdir()
@@ -108,7 +113,7 @@ def test_a_few_test_rows_give_counts_and_no_verdict_and_a_corrected_label_offers
     window = labelling
     for _ in range(20):
         answer(window)
-    move_on(window, "Next: train", DOWNLOAD)
+    train(window)
     window.until(lambda: "TF-IDF" in window["train-result"])
     (first,) = trials(window, "train")
     right, rows = first.tally.right.sum(), first.tally.n
@@ -139,16 +144,77 @@ def test_a_fully_labelled_file_ends_with_an_accuracy_on_a_fifth_beside_the_basel
     assert f"{accuracy} accuracy on 30 held-out rows" in window["tiles"]
 
 
-def test_a_search_is_cross_validated_on_the_tuning_set_and_evaluate_tests_it_on_the_rest(bring):
+def test_a_search_cross_validates_its_head_on_every_label_and_all_tabs_agree(bring):
     window = bring(ROWS.assign(label=ROWS.label.where(ROWS.index % 2 == 0)))
-    move_on(window, "Next: find a prompt", "Next: train")
-    assert "based on 60 labelled rows" in window["candidates"]
-    assert (
-        f"{percent(held_out_accuracy(window.workspace.draft.prompt()))}accuracy on 60 held-out" in window["scoreboard"]
-    )
+    move_on(window, "Next: find a prompt", DOWNLOAD)
+    assert "learned from 76 labelled rows" in window["candidates"]
+    with_head, words_alone = trials(window, "search")
+    assert (bool(with_head.prompt.head), words_alone.prompt.head, with_head.tally.n) == (True, None, 76)
+    accuracy = percent(with_head.tally.accuracy)
+    assert f"cross-validated on 76 rows{accuracy}" in window["scoreboard"]
     window.until(lambda: "5-fold cross-validation" in window["find-baselines"])
     window.act("tab", "evaluate")
-    window.until(lambda: "16 rows scored" in window["tiles"])
+    window.until(lambda: "76 " in window["tiles"] and not window.has_runs)
+    assert accuracy in window["tiles"]
+
+
+def test_each_label_fits_the_head_again_at_once_also_in_public_mode(bring, tmp_path, encoded):
+    window = bring(ROWS[["text"]], public=True, training=False, runs_each=1)
+    window.act("names", "good, bad")
+    move_on(window, "Next: find a prompt", "Next: label some rows")
+    window.until(lambda: not window.has_runs)
+    window.act("label-rows")
+    steps, passes = len(window.workspace.past), len(encoded)
+    for count in range(1, 31):
+        answer(window)
+        assert (window.workspace.draft.head.row_count, window.scored[-1].tally.n) == (count, count)
+    assert (len(window.workspace.past), len(encoded), next_move(window)) == (steps, passes, DOWNLOAD)
+    assert "".join(window.entries.values()).count(window.workspace.draft.head.weights[:12]) == 1
+
+    window.act("download-prompt").outbox.download[1](tmp_path / "prompt.json")
+    ROWS[["text"]].to_csv(tmp_path / "texts.csv", index=False)
+    out = tmp_path / "shell.csv"
+    assert (
+        main(["predict", str(tmp_path / "texts.csv"), "--prompt", str(tmp_path / "prompt.json"), "--out", str(out)])
+        == 0
+    )
+    assert pd.read_csv(out).probability.tolist() == pytest.approx(predictions(window, tmp_path).probability, abs=1e-5)
+
+
+def test_an_edit_retires_the_head_and_the_page_fits_it_again(labelling):
+    window = labelling
+    for _ in range(5):
+        answer(window)
+    before = window.workspace.draft.head
+    with window.services.jobs._changed:  # so that the new template is not read yet
+        window.act("template", "[X] So [MASK].")
+        assert window.codes("head") == ["head-unfitted"]
+        assert window.act("download-prompt").outbox.download is None
+    window.until(lambda: window.codes("head") == ["head-from-labels"])
+    assert window.workspace.draft.head.weights != before.weights
+    window.act("undo")
+    assert window.workspace.draft.head == before
+    window.press("head", "Use the words alone")
+    assert window.workspace.draft.head is None
+    window.press("label-status", "Learn a head from them")
+    assert window.workspace.draft.head == before
+
+
+def test_a_head_from_one_file_stays_for_the_next_file_and_without_any(labelling, open_window, prompt):
+    window = labelling
+    for _ in range(5):
+        answer(window)
+    head = window.workspace.draft.head
+    window.upload("upload", "next.csv", tiny.reviews(20, seed=9)[["text"]].to_csv(index=False).encode())
+    window.act("label-rows")
+    window.act("label-row", [json.loads(window.fields["label-queue"])["upcoming"][0]["id"], "good"])
+    assert (window.workspace.draft.head, "labels-teach-nothing" in window.codes("label-status")) == (head, True)
+    assert open_window(window.entries, models=(prompt.model,)).workspace.draft.head == head
+
+
+def test_a_training_says_whether_it_beat_the_head(trained):
+    assert {"training-beats-head", "head-beats-training", "training-like-head"} & set(trained.codes("train-result"))
+    assert trained.workspace.draft.head is None
 
 
 @pytest.mark.parametrize("has_split", [False, True])
@@ -171,7 +237,8 @@ def test_labelling_before_a_search_uses_the_typed_categories(bring):
     assert [label["name"] for label in json.loads(window.fields["label-queue"])["labels"]] == ["bad", "good"]
     for _ in range(12):
         answer(window)
-    move_on(window, "Next: find a prompt", "Next: train")
+    move_on(window, "Next: find a prompt", "Next: label some rows")
+    assert window.workspace.draft.head.row_count == 12
 
 
 def test_a_category_that_no_row_has_is_left_out_of_the_training(bring):
@@ -181,9 +248,10 @@ def test_a_category_that_no_row_has_is_left_out_of_the_training(bring):
     window.act("label-rows")
     while next_move(window) == "Next: label some rows":
         answer(window)
-    window.press("scoreboard", "Next: train")
+    window.act("train")
     assert "trained-without-labels" in window.codes("train-line")
     assert "“fine”" in window["train-line"]
+    window.finish_run()
     window.until(lambda: next_move(window) == DOWNLOAD)
     assert window.workspace.draft.prompt().labels == ("bad", "good")
 
@@ -253,7 +321,7 @@ def test_an_edit_during_the_search_stays_and_the_found_prompt_is_offered(bring):
 
 def test_a_stopped_training_leaves_nothing_and_says_so(bring):
     window = bring(ROWS)
-    move_on(window, "Next: find a prompt", "Next: train")
+    move_on(window, "Next: find a prompt", DOWNLOAD)
     before = window.workspace.draft
     with window.services.jobs._changed:
         window.act("train")

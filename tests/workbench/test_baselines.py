@@ -7,7 +7,7 @@ import transformers
 from promptlab.datasets.sources import own_dataset
 from promptlab.host import hub
 from promptlab.messages import Message
-from promptlab.model import embeddings
+from promptlab.model import auxiliary, embeddings
 from promptlab.workbench.baselines import BaselineResults, Baselines
 from tests import tiny
 
@@ -25,7 +25,7 @@ def test_an_embedding_is_the_mean_over_the_real_tokens_at_length_one(prompt):
     with torch.no_grad():
         hidden = transformers.AutoModel.from_pretrained(prompt.model)(**batch).last_hidden_state
     expected = torch.nn.functional.normalize((hidden * batch.attention_mask[..., None]).sum(dim=1))
-    assert np.stack(list(embeddings.embed(texts))) == pytest.approx(expected.numpy(), abs=1e-5)
+    assert embeddings.embed(embeddings.ENGLISH, texts) == pytest.approx(expected.numpy(), abs=1e-5)
 
 
 def test_they_learn_from_the_known_rows_and_are_scored_on_the_others(prompt):
@@ -46,6 +46,13 @@ def test_in_cross_validation_the_commonest_label_gets_its_share(prompt):
     assert baselines_of(prompt, tiny.reviews(16)).accuracy["majority"] == 0.5
 
 
+def test_chinese_gets_multilingual_embeddings_and_character_n_grams(prompt):
+    texts = pd.DataFrame({"text": [f"{word}{row}次" for row in range(10) for word in ("太不好了", "好太不了")]})
+    work = Baselines(prompt, own_dataset(texts.assign(label=[0, 1] * 10)))
+    work.finish()  # both labels' texts have the same characters, in another order
+    assert (work.embedder, work.outcome.accuracy["tfidf"]) == (embeddings.MULTILINGUAL, 1)
+
+
 def test_with_no_labels_a_text_gets_the_nearest_name(prompt):
     found = baselines_of(prompt, None, pd.DataFrame({"text": ["negative", "positive"], "label": [0, 1]}))
     assert found.accuracy == {"majority": 0.5, "embeddings": 1}
@@ -55,7 +62,7 @@ def test_without_the_download_the_other_baselines_stand(prompt, monkeypatch):
     def download(*_):
         raise hub.HubError(Message("The Hub cannot be reached."))
 
-    monkeypatch.setattr(embeddings, "on_disk", lambda: None)
+    monkeypatch.setattr(auxiliary, "on_disk", lambda _: None)
     monkeypatch.setattr(hub, "download", download)
     found = baselines_of(prompt, tiny.reviews(20))
     assert (list(found.accuracy), "cannot be reached" in found.problem) == (["majority", "tfidf"], True)

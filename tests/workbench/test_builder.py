@@ -115,14 +115,14 @@ def test_stopping_keeps_the_best_so_far(engine, lab, tiny_model):
 
 def test_it_ends_with_a_prompt_when_the_time_is_up(engine, tiny_model, monkeypatch):
     monkeypatch.setattr(
-        "promptlab.workbench.search.builder.time", type("Clock", (), {"monotonic": iter(range(0, 10**6, 100)).__next__})
+        "promptlab.workbench.search.base.time", type("Clock", (), {"monotonic": iter(range(0, 10**6, 100)).__next__})
     )
     builder = Builder(engine, own_dataset(tiny.reviews(40)), model=tiny_model())
     builder.finish()
     assert (builder.minutes, builder.progress, builder.outcome.is_final) == (2, (120, 120), True)
     sentences = {sentence.code: sentence.values for sentence in builder.outcome.summary.values.values()}
     assert sentences["search-candidates"] == {"n": 1}
-    assert {"search-time-ran-out", "search-skipped-candidates"} & set(codes(builder.outcome.notes))
+    assert {"search-time-ran-out", "search-skipped-candidates"} & set(codes(builder.outcome.warnings))
 
 
 def test_long_texts_are_estimated_first_and_the_winner_is_exact(engine, lab, prompt, long_imdb, prepared):
@@ -136,11 +136,11 @@ def test_long_texts_are_estimated_first_and_the_winner_is_exact(engine, lab, pro
 def test_only_allowed_and_small_models_are_chosen(engine, monkeypatch):
     monkeypatch.setattr(checkpoint, "on_disk", lambda _: None)
     data = own_dataset(table())
-    assert Builder(engine, data).downloads == ["SmolLM2-135M-Instruct (270 MB)", "roberta-base (500 MB)"]
+    assert Builder(engine, data).downloads == ["flan-t5-base (990 MB)", "roberta-base (500 MB)"]
     assert Builder(engine, data, allowed=["roberta-large", "gpt2"]).models == ["gpt2"]
     assert Builder(engine, data, model="roberta-large").models == ["roberta-large"]
     assert Builder(engine, own_dataset(["快递太慢了"]), ["售后服务", "物流"]).models == ["bert-base-chinese"]
-    with refused("search-models-too-large", megabytes=600):
+    with refused("search-models-too-large", megabytes=1_200):
         Builder(engine, data, allowed=["roberta-large"])
 
 
@@ -163,7 +163,7 @@ def command(tmp_path, capsys, tiny_model):
         rows.to_csv(tmp_path / "rows.csv", index=False)
         files = ["--data", str(tmp_path / "rows.csv"), "--out", str(tmp_path / "out.json")]
         capsys.readouterr()
-        return main(["build", *files, "--model", tiny_model(), *options]), *capsys.readouterr()
+        return main(["build", "--no-head", *files, "--model", tiny_model(), *options]), *capsys.readouterr()
 
     return run
 

@@ -2,14 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from sklearn.linear_model import LogisticRegression
 
 from promptlab import Prompt
 from promptlab.cli import main
 from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.splits import Splits
 from promptlab.datasets.task import default_task
-from promptlab.engine.correction import correction_for, fit_correction
+from promptlab.engine.head import fit_on_own_guesses, without_embeddings
 from promptlab.prompt import chosen_on, held_out_accuracy
 from promptlab.workbench.curve import LearningCurve
 from promptlab.workbench.suggest import Suggester
@@ -22,15 +21,8 @@ def printed(capsys, prompt, *arguments):
     return json.loads(capsys.readouterr().out)
 
 
-def test_with_no_prompt_scores_the_correction_is_scikit_learns_logistic_regression():
-    rng = np.random.default_rng(0)
-    z, y_true = rng.normal(size=(30, 8)), np.arange(30) % 3
-    reference = LogisticRegression(C=1 / 5, fit_intercept=False, tol=1e-8).fit(z, y_true)
-    assert fit_correction(np.zeros((30, 3)), z, y_true, penalty=5) == pytest.approx(reference.coef_.T, abs=1e-3)
-
-
 @pytest.mark.parametrize("shots", [1, 2, 4, 16])
-def test_the_correction_does_no_harm_where_one_label_is_rare(engine, real_model, real_imdb, shots):
+def test_the_head_does_no_harm_where_one_label_is_rare(engine, real_model, real_imdb, shots):
     real_model("roberta-base")
     measurement = engine.measure(Prompt.preset("roberta"), engine.dataset(default_task(), "tuning"))
     result, h, places = measurement.result(), measurement.vectors(), np.arange(1_000)
@@ -39,8 +31,11 @@ def test_the_correction_does_no_harm_where_one_label_is_rare(engine, real_model,
     drawn = np.concatenate(
         [places[500:][y_true[500:] == label][:count] for label, count in [(0, 4 * shots), (1, shots)]]
     )
-    weights, bias = correction_for(scores[drawn], h[drawn], y_true[drawn])
-    before, after = ((one.argmax(axis=1) == y_true)[scored].mean() for one in (scores, scores + h @ weights + bias))
+    rows = np.concatenate([scored, drawn])  # the scored rows come without their labels, as in a user's file
+    known = np.where(np.isin(rows, drawn), y_true[rows], -1)
+    weights = fit_on_own_guesses(without_embeddings(scores[rows], h[rows]), known).weights
+    by_head = np.hstack([scores, h]) @ weights[:-1] + weights[-1]
+    before, after = ((one.argmax(axis=1) == y_true)[scored].mean() for one in (scores, by_head))
     assert after >= before - 0.01
 
 

@@ -22,6 +22,7 @@ class Board:
     current: Trial | None = None  # the editor's prompt, with its result so far
     distribution: dict[str, int] | None = None  # in place of an accuracy, where the rows have no labels
     is_estimate: bool = False
+    is_cross_validated: bool = False  # the result is a head's, on the rows that it learns from
     rows: int = 0  # the number of rows in an exact result
     room: int = 0  # the most rows that an estimate can use
     obstacle: PromptlabError | None = None  # why there can be no result

@@ -10,9 +10,10 @@ from promptlab.datasets.options import ReadOptions
 from promptlab.datasets.task import DEFAULT_TASK, default_task
 from promptlab.messages import Message, joined
 from promptlab.prompt import Prompt
+from promptlab.prompt.head import LearnedHead
 from promptlab.prompt.labels import clean_label
 from promptlab.prompt.presets import preset
-from promptlab.prompt.settings import PART_TITLES, Settings
+from promptlab.prompt.settings import PART_TITLES, SETTINGS, Settings
 from promptlab.prompt.text import Pair, Text, parts_of
 from promptlab.workbench.trials import Origin, Trial, with_trial
 
@@ -56,7 +57,8 @@ class Draft(Settings):
     def differences(self, other: "Draft") -> Message:
         """List the parts that differ, as in "Template, Rule". The list is empty if the drafts predict the same."""
         titles = (title for name, title in PART_TITLES.items() if getattr(self, name) != getattr(other, name))
-        return joined(titles, ", ")
+        head = [SETTINGS["head"].title] if bool(self.head) != bool(other.head) else []
+        return joined([*titles, *head], ", ")
 
 
 @lru_cache(maxsize=512)  # one request asks for the same few many times
@@ -211,6 +213,8 @@ class Workspace:
 
     def with_trial(self, new: Trial) -> tuple["Workspace", Trial]:
         """Add a trial. Return the new workspace, and the trial with its number."""
+        if not new.kept and new.prompt.head and new.prompt.head.source:  # it is large, and its file fits it again
+            new = replace(new, prompt=new.prompt.replace(head=LearnedHead()))
         trials, listed = with_trial(self.trials, new)
         return replace(self, trials=trials), listed
 

@@ -31,7 +31,7 @@ def record_comparison(visit: Visit) -> Workspace:
     draft, before = visit.draft, visit.before.draft
     on_this_file = (trial for trial in visit.trials if trial.source == visit.source)
     scored = [trial.prompt for trial in on_this_file if trial.tuning and trial.origin == "edit"]
-    if not (scored and visit.own_data and draft.task == before.task and draft.differences(before)):
+    if draft.head or not (scored and visit.own_data and draft.task == before.task and draft.differences(before)):
         return visit.workspace
     is_edit = draft.template == before.template or draft.words == before.words
     is_chosen_again = visit.prompt and any(map(visit.prompt.same_as, scored))
@@ -48,6 +48,13 @@ def record_comparison(visit: Visit) -> Workspace:
 def exportable_prompt(visit: Visit) -> Prompt:
     """Return the editor's prompt with the priors that it needs to give the same answers elsewhere."""
     prompt = visit.read_prompt()
+    if prompt.head and not prompt.fitted_head:
+        raise PromptlabError(
+            Message(
+                "The head is not fitted to this prompt yet. Wait for it, or press “Use the words alone”.",
+                code="head-not-fitted",
+            )
+        )
     if prompt.calibration != "sample":
         return prompt.replace(priors=())
     calibration = visit.engine.calibration(prompt, visit.sample_data)

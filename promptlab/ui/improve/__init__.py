@@ -5,6 +5,7 @@ from promptlab.ui.app.part import tabbed, together
 from promptlab.ui.improve.baselines import BASELINES
 from promptlab.ui.improve.categories import CATEGORIES
 from promptlab.ui.improve.find import FIND
+from promptlab.ui.improve.head import HEAD
 from promptlab.ui.improve.label import LABEL
 from promptlab.ui.improve.runs import RUNS
 from promptlab.ui.improve.train import TRAIN
@@ -12,4 +13,4 @@ from promptlab.ui.improve.trained_models import TRAINED_MODELS
 from promptlab.ui.improve.words import WORDS
 
 _TOOLS = {"find": FIND, "words": WORDS, "label": LABEL, "train": together(Message("Train"), [TRAIN, TRAINED_MODELS])}
-IMPROVE = together(Message("Improve"), [CATEGORIES, RUNS, BASELINES, tabbed(Message("Improve"), "tool", _TOOLS)])
+IMPROVE = together(Message("Improve"), [CATEGORIES, RUNS, HEAD, BASELINES, tabbed(Message("Improve"), "tool", _TOOLS)])

@@ -20,7 +20,9 @@ from promptlab.ui.framework.markup import button, caption, html, join, note, tab
 from promptlab.ui.improve import baselines, runs
 from promptlab.ui.improve.categories import ask_for_categories
 from promptlab.ui.improve.train import untrained_prompt
+from promptlab.workbench.search.base import Search
 from promptlab.workbench.search.builder import Builder
+from promptlab.workbench.search.for_file import plan_search
 from promptlab.workbench.search.outcome import SearchResult, ranking_verdict
 from promptlab.workbench.sweep import listed_templates
 from promptlab.workbench.trials import Tally, Trial
@@ -37,6 +39,9 @@ _ABOUT_CHOICE = Message(
     "The search does not choose by accuracy alone. It uses cross-entropy, which also counts how sure each answer is.",
     code="chosen-by-cross-entropy",
 )
+_ABOUT_HEAD = Message(
+    "The search keeps the head unless the label words alone are significantly better.", code="head-kept"
+)
 
 
 def _layout() -> None:
@@ -47,11 +52,11 @@ def _layout() -> None:
         fixed(button(Message("Compare these templates"), "compare-templates"))
 
 
-def _builder(visit: Visit, tuning: Dataset) -> Builder:
+def _builder(visit: Visit, tuning: Dataset) -> Search:
     """Set up a search from the labels' names, or on a task from the editor's prompt if that is untuned."""
     start = visit.read_prompt() if visit.task.is_public and not visit.draft.chosen else None
     names = [] if start else visit.typed_names or visit.categories
-    return Builder(visit.engine, tuning, names, start=start, allowed=visit.limits.listed_models)
+    return plan_search(visit.engine, tuning, names, start=start, allowed=visit.limits.listed_models)
 
 
 def find(visit: Visit, _value: str) -> Workspace:
@@ -68,7 +73,7 @@ def _typed_templates(visit: Visit) -> str:
 def _compare_templates(visit: Visit, _value: str) -> Workspace:
     """Search the typed templates. Words that were fitted to the tuning set cannot be scored on it, so refit those."""
     templates, tuning = listed_templates(_typed_templates(visit).split("\n")), with_texts(visit.data("tuning"))
-    prompt, splits = visit.read_prompt(), Splits(tuning)
+    prompt, splits = visit.read_prompt().replace(head=None), Splits(tuning)
     if prompt.chosen and splits.scorable(prompt).sum() < min(MIN_ROWS_TO_TELL, splits.scorable(None).sum()):
         model, names = untrained_prompt(visit).model, visit.typed_names or prompt.labels
         builder = Builder(visit.engine, tuning, names, model=model, templates=templates)
@@ -91,7 +96,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     is_running = runs.running(visit) is not None
     drawing.fields["templates"] = _typed_templates(visit)
     drawing["find-status"] = status + when(not is_running, _offer(visit, is_first=not trials))
-    summary = caption(joined([search.summary, *search.notes]))
+    summary = caption(joined([search.summary, *search.warnings]))
     drawing["candidates"] = when(trials, _candidates(visit, trials) + summary)
     drawing["find-baselines"] = baselines.table_for(visit, drawing)
 
@@ -117,6 +122,12 @@ def _offer(visit: Visit, *, is_first: bool) -> Markup:
         "The search tries models, templates and label words for up to {n} minutes.",
         int(builder.minutes),
     )
+    if not visit.task.is_public:
+        about = Plural(
+            "The search chooses a prompt for your file and fits a head to it, in {n} minute at most.",
+            "The search chooses a prompt for your file and fits a head to it, in {n} minutes at most.",
+            int(builder.minutes),
+        )
     if builder.downloads:
         downloads = Message("The first search downloads {models}.", models=joined(builder.downloads, ", "))
         about = joined([about, downloads])
@@ -133,14 +144,17 @@ def _candidates(visit: Visit, trials: list[Trial]) -> Markup:
         in_use = bool(visit.prompt and visit.prompt.same_as(trial.prompt))
         use = button(Message("In use") if in_use else Message("Use"), "use-trial", trial.number, on=not in_use)
         dot = _dot(trial.tally, min(ends), max(ends)) if trial.tally else ""
-        rows.append([two_lines(template, title_of(trial.prompt.model)), dot, accuracy_cell(trial), use])
+        model = title_of(trial.prompt.model)
+        about = Message("{model}, with a learned head", model=model) if trial.prompt.head else model
+        rows.append([two_lines(template, about), dot, accuracy_cell(trial), use])
     verdict = ""
     if len(tallies) > 1:
         _, best, following = tallies[0].on_common_rows(tallies[1])
         verdict = ranking_verdict(best, following, estimated=trials[1].estimated)
     accuracy = term(Message("Cross-validated accuracy"), "cross-validation")
     head = [Message("Candidate"), when(tallies, Message("95% interval")), accuracy, ""]
-    why = when(any(tally.accuracy > tallies[0].accuracy for tally in tallies), caption(_ABOUT_CHOICE))
+    is_beaten = any(tally.accuracy > tallies[0].accuracy for tally in tallies)
+    why = caption(_ABOUT_CHOICE if trials[0].tuning else _ABOUT_HEAD) if is_beaten else Markup()
     return join([when(verdict, html("<h2>{}</h2>", verdict)), table(head, rows, "cards"), why])
 
 

@@ -9,6 +9,7 @@ from promptlab.datasets.labelling import SKIPPED, Labelling
 from promptlab.datasets.public import texts_of
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message, Plural, Verb
+from promptlab.metrics import MIN_ROWS_TO_TELL
 from promptlab.prompt.text import parts_of
 from promptlab.reporting.charts import colours
 from promptlab.reporting.formatting import shortened
@@ -18,20 +19,20 @@ from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import fixed, panel, read_asset
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, caption, join, note, select
+from promptlab.ui.framework.markup import button, caption, html, join, note, select, table
+from promptlab.ui.improve import head
+from promptlab.workbench.answer import Answer
 
 MAX_LABELLED_ROWS = 20_000  # their records take 4 MB of the browser's storage, and Safari has 5
-WANTED_EACH, MAX_WANTED = 5, 100  # labelled rows, before training is the next step
 _ROWS_AHEAD = 10  # the browser gets this many rows in each direction, so that a key need not wait for a reply
 _SHOWN_CHARACTERS = 2_000
 _KEYS = "1234567890abcdefghijklmnopqrstuvwxyz"
 
 
 def still_wanted(visit: Visit) -> int:
-    """Return how many more rows should be labelled before training."""
+    """Return how many more rows should be labelled for an accuracy."""
     labelling = visit.labelling
-    counts = labelling.counts.values()
-    wanted = max(sum(not count for count in counts), min(MAX_WANTED, WANTED_EACH * len(counts)) - sum(counts))
+    wanted = max(0, MIN_ROWS_TO_TELL - int(visit.splits.labelled_at_random.sum()))
     return min(wanted, len(labelling.file.unlabelled_texts) - len(labelling.given))
 
 
@@ -102,15 +103,26 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         drawing["label-status"] = note(message)
         return
     drawing.fields["label-queue"] = json.dumps(_queue(labelling), ensure_ascii=False)
-    advice = Message("You have labelled enough rows to train.", code="enough-labels")
+    advice = Message("Each further label narrows the intervals.", code="enough-labels")
     if wanted := still_wanted(visit):
         advice = Plural(
-            "Label about {n:,} more row before you train.",
-            "Label about {n:,} more rows before you train.",
+            "Label {n:,} more row to get an accuracy.",
+            "Label {n:,} more rows to get an accuracy.",
             wanted,
             code="label-more-rows",
         )
-    drawing["label-status"] = join([caption(advice), *_unused_labels(labelling), _not_downloaded(visit)])
+    drawing["label-status"] = join(
+        [caption(advice), head.offer(visit), *_unused_labels(labelling), _not_downloaded(visit), _shares(visit)]
+    )
+
+
+def _shares(visit: Visit) -> Markup:
+    """Draw the categories' shares, which each label corrects, once every row has a prediction."""
+    result = visit.evaluation
+    if result is None or result.rows < len(visit.labelling.file) or result.shares is None:
+        return Markup()
+    answer = Answer.of(result)
+    return html("<h2>{}</h2>{}", answer.title, table(*answer.table(), kind="label-shares"))
 
 
 def _queue(labelling: Labelling) -> dict[str, object]:

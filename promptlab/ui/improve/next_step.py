@@ -48,10 +48,9 @@ def _on_file(visit: Visit) -> NextStep:
         return NextStep(Message("Next: find a prompt"), "find")
     if still_wanted(visit):
         return NextStep(Message("Next: label some rows"), "label-rows")
-    if visit.limits.training and len(visit.own_data.labels) > 1:
-        return NextStep(Message("Next: train"), "train")
     found = runs.latest_trials(visit, "search")
-    has_more_labels = found and found[0].data_id != data_id(visit.data("tuning"))
+    searched_on = found and visit.data("tuning" if found[0].tuning else "test")
+    has_more_labels = searched_on and not visit.draft.head and found[0].data_id != data_id(searched_on)
     return NextStep(Message("Next: search again"), "find") if has_more_labels else download
 
 
@@ -60,5 +59,5 @@ def _has_prompt(visit: Visit) -> bool:
     was_found = any(
         trial.origin == "search" and trial.prompt.labels == visit.labels for trial in visit.workspace.trials
     )
-    is_from_elsewhere = bool(visit.draft.chosen and visit.draft.chosen.rows)
+    is_from_elsewhere = bool(visit.draft.head or (visit.draft.chosen and visit.draft.chosen.rows))
     return (was_found or is_from_elsewhere) and labels_fit(visit.labels, visit.categories, both_ways=True)

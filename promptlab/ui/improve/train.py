@@ -8,24 +8,25 @@ from markupsafe import Markup
 from promptlab.datasets.dataset import NO_LABEL
 from promptlab.datasets.public import with_texts
 from promptlab.datasets.splits import Splits
+from promptlab.engine.head import cross_validation
 from promptlab.engine.training import Training
 from promptlab.engine.training_rows import TrainingRows
 from promptlab.errors import PromptlabError
 from promptlab.host import trained_models
 from promptlab.messages import Message, Plural
+from promptlab.metrics import MIN_ROWS_TO_TELL, SIGNIFICANCE_LEVEL, disagreements, mcnemar
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import labels_fit, list_labels
 from promptlab.reporting import snippets
-from promptlab.reporting.formatting import duration
+from promptlab.reporting.formatting import duration, percent
 from promptlab.ui.app.part import Part, choosing
 from promptlab.ui.app.remarks import accuracy_sentence
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
-from promptlab.ui.framework.markup import button, caption, html, note, notes, radios, row, when
+from promptlab.ui.framework.markup import button, caption, html, note, radios, row, when
 from promptlab.ui.improve import baselines, runs
-from promptlab.workbench.search.candidates import to_train
 from promptlab.workbench.trials import Trial, data_id
 
 _SHOTS = (4, 16, 64)  # labelled rows per label, on a task
@@ -114,13 +115,12 @@ def train(visit: Visit, _value: str) -> Workspace:
         data, shots, name = visit.data("test"), None, PurePath(visit.labelling.file.name).stem
         prompt, remark = _without_empty_labels(visit, start)
     soft = visit.choices.train_what == "soft"
-    chosen = to_train(visit.engine, prompt, data, () if soft else visit.limits.listed_models)
-    rows = TrainingRows.split(chosen.prompt, Splits(data), shots)
-    model_name = PurePath(trained_models.title_of(chosen.prompt.model)).name
+    rows = TrainingRows.split(prompt, Splits(data), shots)
+    model_name = PurePath(trained_models.title_of(prompt.model)).name
     folder = None if soft else trained_models.new_folder(f"{name} {model_name}", visit.visitor)
-    if remarks := [one for one in (remark, chosen.description) if one]:
-        visit.outbox.message = notes(remarks)
-    return runs.start(visit, "train", Training(visit.engine, chosen.prompt, rows, folder, soft=soft), start)
+    if remark:
+        visit.outbox.message = note(remark)
+    return runs.start(visit, "train", Training(visit.engine, prompt, rows, folder, soft=soft), start)
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
@@ -211,7 +211,40 @@ def _result(visit: Visit, trial: Trial) -> Markup:
         correct = int(trial.tally.right.sum())
         heading = accuracy_sentence(correct, trial.tally.n, after_training=True)
     use = when(not _is_in_use(visit, trial), button(title, "use-trial", trial.number))
-    return html("<h2>{}</h2>{}{}", heading, caption(learned), use)
+    verdict = _against_head(visit, trial)
+    return html("<h2>{}</h2>{}{}{}", heading, caption(learned), when(verdict, note(verdict)), use)
+
+
+def _against_head(visit: Visit, trial: Trial) -> Message | None:
+    """Compare a training with the head that the prompt had before, on the test rows that both have results for."""
+    data = visit.own_data
+    rows = trial.rows_in(data) if data else None
+    if not (data and trial.tally and trial.start and trial.start.fitted_head) or rows is None:
+        return None
+    head_rows, head_correct = cross_validation(trial.start, data)
+    _, own_places, head_places = np.intersect1d(rows, head_rows, return_indices=True)
+    own, by_head = trial.tally.right[own_places], head_correct[head_places]
+    if len(own) < MIN_ROWS_TO_TELL:
+        return Message("There are too few test rows to tell whether training beat the head.", code="head-not-compared")
+    gained, lost = disagreements(own, by_head)
+    accuracy = percent(by_head.mean())
+    if mcnemar(gained, lost) >= SIGNIFICANCE_LEVEL:
+        return Message(
+            "Training did not do significantly better or worse than the head ({accuracy} on these rows).",
+            code="training-like-head",
+            accuracy=accuracy,
+        )
+    if gained > lost:
+        return Message(
+            "Training did significantly better than the head ({accuracy} on these rows).",
+            code="training-beats-head",
+            accuracy=accuracy,
+        )
+    return Message(
+        "Training did significantly worse than the head ({accuracy} on these rows). Undo brings the head back.",
+        code="head-beats-training",
+        accuracy=accuracy,
+    )
 
 
 TRAIN = Part(

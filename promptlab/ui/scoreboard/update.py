@@ -3,17 +3,20 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from promptlab.datasets.dataset import Dataset
 from promptlab.engine.measurement import Measurement
 from promptlab.engine.results import Evaluation
+from promptlab.engine.work import Work
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 from promptlab.metrics import MIN_ROWS_TO_TELL
 from promptlab.prompt import Prompt
-from promptlab.serving.jobs import SERVER, Owner, Priority
+from promptlab.serving.jobs import SERVER, Priority
 from promptlab.states.estimate import MAX_ROWS
 from promptlab.ui.app.board import Board, Busy
 from promptlab.ui.app.visit import NotHereYetError, Visit
 from promptlab.ui.app.workspace import Workspace
+from promptlab.ui.improve import head
 from promptlab.ui.playground.pins import pin_measurements
 from promptlab.workbench.trials import Trial, data_id
 
@@ -25,12 +28,13 @@ _POLL_SECONDS, _PROGRESS_POLL_SECONDS, _MAX_POLL_SECONDS = 0.7, 1.2, 5.0
 
 _CHECKING_PINS = Message("Checking the pinned texts", code="checking-pins")
 _MEASURING = Message("Measuring exactly", code="measuring-exactly")
+_FITTING_HEAD = Message("Fitting the head", code="fitting-head")
 _ESTIMATING = Message("Estimating", code="estimating")
 _PREPARING = Message("Preparing quick estimates", code="preparing-estimates")
 
 
 class Pending(NamedTuple):
-    work: Measurement
+    work: Work
     purpose: str
     priority: Priority = Priority.SCOREBOARD
 
@@ -40,15 +44,33 @@ def update(visit: Visit) -> Workspace:
     board, workspace = Board(), visit.workspace
     pending = [Pending(one, _CHECKING_PINS) for one in pin_measurements(visit)]
     try:
-        if visit.prompt and not (visit.is_labelling or visit.lacks_categories):
+        fit, learned_rows = head.due_fit(visit), head.learned_rows(visit)
+        if learned_rows:
+            board, workspace = _score_head(visit, learned_rows)
+        if fit:
+            pending.append(Pending(fit, _FITTING_HEAD))
+        elif visit.prompt and not (learned_rows or visit.is_labelling or visit.lacks_categories):
             board, workspace, scoring = _score_prompt(visit)
             pending += scoring
     except NotHereYetError as error:
         board = Board(busy=Busy(error.message), again=_POLL_SECONDS)
     except PromptlabError as error:
         board = Board(obstacle=error)
-    visit.activity.board = _with_job(visit, board, next((one for one in pending if not one.work.is_complete), None))
+    unfinished = (one for one in pending if not (isinstance(one.work, Measurement) and one.work.is_complete))
+    visit.activity.board = _with_job(visit, board, next(unfinished, None))
     return workspace
+
+
+def _score_head(visit: Visit, rows: Dataset) -> tuple[Board, Workspace]:
+    """Show the cross-validated accuracy of a head that learns from these rows, or else its predictions."""
+    assert visit.prompt
+    current = head.cross_validated_trial(visit, rows)
+    if current is None:
+        result = visit.engine.measure(visit.prompt, rows, MAX_ROWS).result()
+        return Board(distribution=result.distribution if result else None, is_cross_validated=True), visit.workspace
+    workspace, current = _with_scored(_without_half_typed(visit.workspace, visit.prompt), current)
+    earlier = _scored_before(workspace, visit.prompt, current.data_id)
+    return Board(earlier, current, is_cross_validated=True), workspace
 
 
 def _score_prompt(visit: Visit) -> tuple[Board, Workspace, list[Pending]]:
@@ -126,7 +148,7 @@ def _scored_before(workspace: Workspace, prompt: Prompt, on_data: str) -> tuple[
 def _with_job(visit: Visit, board: Board, pending: Pending | None) -> Board:
     """Run the pending work as this page's job, and add its progress to the board. Any action restarts the job."""
     jobs, activity = visit.services.jobs, visit.activity
-    owner = Owner(activity.page, "scoreboard")
+    owner = head.scoreboard_owner(visit)
     if pending is None:
         jobs.stop(owner)
         return board
@@ -140,7 +162,7 @@ def _with_job(visit: Visit, board: Board, pending: Pending | None) -> Board:
         return replace(board, failure=job.error)
     if priority is Priority.LATER and pause > 0:
         return replace(board, again=board.again or pause)
-    done, total = work.progress
+    done, total = job.progress
     others = len(set(jobs.queued_keys(priority)) - {job.key})
     seconds = _PROGRESS_POLL_SECONDS * (1 + others) if done else max(0, pause) + _POLL_SECONDS * (1 + others / 4)
     return replace(board, busy=Busy(purpose, done, total, others), again=min(_MAX_POLL_SECONDS, seconds))

@@ -35,6 +35,11 @@ def draw(visit: Visit, drawing: Drawing) -> None:
     rows = tally.n if tally else sum((board.distribution or {}).values())
     tuning_set = term(Message("tuning set"), "tuning-rows")
     scope = Plural("on {n:,} row of the {tuning_set}", "on {n:,} rows of the {tuning_set}", rows, tuning_set=tuning_set)
+    if board.is_cross_validated and tally:
+        method = term(Message("cross-validated"), "cross-validation")
+        scope = Plural("{method} on {n:,} row", "{method} on {n:,} rows", rows, method=method)
+    elif board.is_cross_validated:
+        scope = Plural("on the first {n:,} row", "on the first {n:,} rows", rows)
     next_button = button(step.title, step.action, step.value, kind="main", hint=step.hint)
     drawing.follow_in = board.again
     drawing["scoreboard"] = html(
@@ -60,7 +65,7 @@ def _main_score(visit: Visit, board: Board) -> Markup:
     """Draw the Scoreboard's main result: the accuracy, the predicted labels, or why there is neither."""
     if visit.lacks_categories:
         return _score("", Message("No accuracy yet. Name the categories for your file.", code="score-needs-categories"))
-    if visit.is_labelling:
+    if visit.is_labelling and not board.current:
         count = sum(visit.labelling.counts.values())
         return _score(f"{count:,}", Plural("row labelled", "rows labelled", count))
     if _lacks_labels(visit):

@@ -1,40 +1,35 @@
 """Finding a good prompt: the model, the template, the words and the calibration, chosen together.
 
 Every candidate runs on the first rows, and is scored with the label words that suit it. The best candidates then run on
-more rows. If labels are few or missing, the candidates' joint guess stands in for them.
+more rows. If labels are few or missing, guesses from the labels' names stand in for them.
 """
 
-import time
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from math import ceil
-from typing import Any
 
 import numpy as np
 
-from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
-from promptlab.datasets.starting import as_words, starting_prompt
-from promptlab.engine.calibration import SAMPLE_SIZE, own_sample
+from promptlab.engine.calibration import SAMPLE_SIZE, own_sample, unequal_shares
 from promptlab.engine.engine import Engine
+from promptlab.engine.head import HeadFit, auxiliary_models
 from promptlab.engine.measurement import Measurement
-from promptlab.engine.warnings import about_minus_one
-from promptlab.engine.work import Steps, Work
+from promptlab.engine.work import Steps
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message, Plural, joined
-from promptlab.model import checkpoint, embeddings
+from promptlab.model import checkpoint
 from promptlab.prompt import Prompt
 from promptlab.prompt.template import Template
 from promptlab.prompt.text import parts_of
-from promptlab.scoring import Floats
 from promptlab.states.passes import EncodingRun
-from promptlab.workbench.search.candidates import has_english_topics, models_for, prompts_for, templates_for
-from promptlab.workbench.search.guessing import guess_labels
-from promptlab.workbench.search.judging import score_variants
-from promptlab.workbench.search.outcome import SearchResult
+from promptlab.workbench.search.base import Search
+from promptlab.workbench.search.candidates import models_for, prompts_for, question_for, templates_for
+from promptlab.workbench.search.judging import score_variants, score_with_head
 from promptlab.workbench.search.ranking import Ranking
-from promptlab.workbench.search.rows import MAX_ROWS, SearchRows
-from promptlab.workbench.search.summary import about_accuracy, about_choice, about_evidence, quoted_template
+from promptlab.workbench.search.rows import MAX_ROWS
+from promptlab.workbench.search.summary import about_accuracy, about_choice, about_evidence, about_head, quoted_template
 from promptlab.workbench.sweep import template_error
 
 _LATER_ROUNDS = ((400, 2), (700, 1), (MAX_ROWS, 1))  # the rows, and how many candidates run on them
@@ -43,9 +38,7 @@ _CHARACTERS_PER_MINUTE, _MIN_MINUTES, _MAX_MINUTES = 20_000, 2, 14
 _FIRST_ROUND = 0.7  # of the time, after which no new candidate starts
 
 
-class Builder(Work):
-    is_long = True
-
+class Builder(Search):
     def __init__(
         self,
         engine: Engine,
@@ -56,57 +49,31 @@ class Builder(Work):
         model: str | None = None,
         templates: Sequence[str] = (),
         keep_words: bool = False,
+        head: bool = False,
         allowed: Sequence[str] = tuple(checkpoint.LISTED),
         minutes: float | None = None,
     ) -> None:
         """Plan a search on the data's tuning set. This loads no model.
 
-        The labels are the `names`, or else the starting prompt's, or else the data's. `model` pins the model.
-        With `templates`, only those are tried, on the starting prompt's model. With `keep_words`, the starting
-        prompt's words, rule and calibration stay.
+        `model` pins the model. With `templates`, only those are tried, on the starting prompt's model. With
+        `keep_words`, the starting prompt's words, rule and calibration stay. With `head`, the finalists try a head.
         """
         if keep_words and not start:
             raise PromptlabError(
                 Message("Keeping the label words needs a starting prompt.", code="search-needs-starting-prompt")
             )
-        self._engine, self._from_names, self._keep_words = engine, start is None, keep_words
-        self.rows = SearchRows.of(data, names or (start.labels if start else data.labels), start)
-        self._data = self.rows.data
-        self._start = (start or starting_prompt(self._data, names).prompt).replace(priors=(), task=data.task.id or None)
-        if self._start.labels != self._data.labels:
-            raise PromptlabError(
-                Message(
-                    "The names differ from the starting prompt's labels. Give either the names or the prompt.",
-                    code="search-names-differ",
-                )
-            )
+        super().__init__(engine, data, names, start and start.replace(soft=None))  # its vectors suit one template
+        self._keep_words, self._tries_head = keep_words, head
         self._templates = [_checked(template, self._data) for template in templates]
         self._guesses = self.rows.has_label.sum() < min(
             _MIN_ROWS_PER_LABEL * len(self._data.labels), len(self._data) / 2
         )
         self.models = self._models_to_try(model, allowed)
-        self.minutes = minutes or _minutes_for(self._data)
-        self.outcome = SearchResult(progress=(0, ceil(60 * self.minutes)), tuning=self.rows.tuning)
+        self.helpers = auxiliary_models(self._data, len(self._data.labels)) if self._guesses else ()
+        self._set_time_limit(minutes or _minutes_for(self._data))
         self._ranking = Ranking(engine, self.rows, self._start.chosen, fits_words=not keep_words)
         self._tried: dict[Hashable, Measurement] = {}  # in the first round, by their states and words
         self._running: Measurement | None = None
-        self._spent = 0.0
-
-    @property
-    def downloads(self) -> list[Message]:
-        """List the models that the search has to download, each with its size."""
-        missing = [checkpoint.LISTED.get(name) for name in self.models if not checkpoint.on_disk(name)]
-        if self._guesses and has_english_topics(self._data) and not embeddings.on_disk():
-            missing.append(embeddings.EMBEDDINGS)
-        return [
-            Message("{model} ({megabytes} MB)", model=one.repo.split("/")[1], megabytes=one.megabytes)
-            for one in missing
-            if one
-        ]
-
-    @property
-    def progress(self) -> tuple[int, int]:
-        return self.outcome.progress
 
     def needs(self) -> list[tuple[EncodingRun, int]]:
         return self._running.needs() if self._running else []
@@ -114,20 +81,6 @@ class Builder(Work):
     def measurement_of(self, prompt: Prompt) -> Measurement:
         """Return the last measurement of a candidate's model and template, with the true labels and no guesses."""
         return replace(self._ranking.last_measurement(prompt), data=self._data)
-
-    def steps(self) -> Steps:
-        """Search for the best prompt until done or out of time, yielding often and updating `outcome`."""
-        yield from self._download()
-        limit, began = self.outcome.progress[1], time.monotonic()
-        for _ in self._rounds():
-            self._spent += time.monotonic() - began
-            self._update(progress=(min(limit, int(self._spent)), limit))
-            if self._spent > limit and self.outcome.prompt:
-                self._note(Message("The time ran out, so this is the best prompt so far.", code="search-time-ran-out"))
-                break
-            yield
-            began = time.monotonic()
-        self._update(stage=Message("Done"), progress=(limit, limit), is_final=True)
 
     def _models_to_try(self, pinned: str | None, allowed: Sequence[str]) -> list[str]:
         own = [] if self._from_names else [self._start.model]
@@ -138,26 +91,6 @@ class Builder(Work):
         else:
             models = [*own, *models_for(self._data, allowed)]
         return list(dict.fromkeys(map(checkpoint.short_name, models)))
-
-    def _download(self) -> Steps:
-        """Download the missing models. This does not count towards the time limit."""
-        for name in [name for name in self.models if not checkpoint.on_disk(name)]:
-            self._update(stage=Message("Downloading {model} from the Hugging Face Hub", model=name))
-            yield
-            try:
-                checkpoint.locate(name)
-            except PromptlabError as error:
-                if self.models == [name]:
-                    raise
-                self.models.remove(name)
-                self._note(
-                    Message(
-                        "The search skipped the model {model}. {cause}",
-                        code="search-skipped-model",
-                        model=name,
-                        cause=error.message,
-                    )
-                )
 
     def _rounds(self) -> Steps:
         """Score all candidate prompts on a sample, then the best few on more rows unless labels must be guessed."""
@@ -212,7 +145,10 @@ class Builder(Work):
             start = start.replace(calibration="sample" if self._has_sample() else fallback)
         own = None if self._from_names else start
         templates = self._templates or templates_for(model, self._data, own, with_moves=self._keep_words)
-        return prompts_for(model, self._data, start, templates, from_names=self._from_names)
+        prompts = prompts_for(model, self._data, start, templates, from_names=self._from_names)
+        question = None if self._templates or self._keep_words else question_for(model, self._data, start)
+        is_own_model = own is not None and model_name == checkpoint.short_name(self._start.model)
+        return [question, *(prompts[:1] if is_own_model else [])] if question else prompts
 
     def _try(self, exact: Measurement) -> Steps:
         """Run a new candidate prompt, by a fast approximation where possible, and rank it unless labels are guessed."""
@@ -225,9 +161,8 @@ class Builder(Work):
             "Trying {template} with {model}", template=quoted_template(exact.prompt), model=exact.prompt.model
         )
         yield from self._run(measurement, stage)
-        if self._from_names and not self._tried and (result := measurement.result()):
-            for contradiction in about_minus_one(result):
-                raise PromptlabError(contradiction, "data")
+        if not self._tried:
+            self._check_first(measurement)
         self._tried[key] = measurement
         if not self._guesses:
             yield from self._score(measurement)
@@ -237,31 +172,18 @@ class Builder(Work):
             self._update(prompt=exact.calibration.calibrated(), summary=summary)
 
     def _score_by_guesses(self) -> Steps:
-        """Guess the missing labels from all candidate prompts' scores, then rank the candidates on those labels."""
-        self._update(stage=Message("Guessing the rows' labels, and finding label words"))
-        yield
-        scores = [result.label_scores for one in self._tried.values() if (result := one.result())]
-        labels, rows = self._data.y_true.copy(), len(scores[0])
-        labels[:rows] = guess_labels(scores, labels[:rows], self._embeddings(rows))
-        for measurement in self._tried.values():
-            yield from self._score(replace(measurement, data=replace(self._data, y_true=labels)))
+        """Guess the missing labels as a head does, then calibrate and rank the candidates on those labels."""
+        self._update(stage=Message("Guessing the rows' labels from the labels' names"))
+        fit = HeadFit(self._engine, next(iter(self._tried.values())).prompt, self._data)
+        yield from fit.read()
+        yield from fit.guess()
+        self._note(*fit.notes)
+        (rows, guesses), labels = fit.guesses(), self._data.y_true.copy()
+        labels[rows] = np.where(labels[rows] == NO_LABEL, guesses.argmax(axis=1), labels[rows])
+        data, shares = replace(self._data, y_true=labels), unequal_shares(labels, len(self._data.labels))
+        for one in self._tried.values():
+            yield from self._score(replace(one, data=data, calibration=replace(one.calibration, shares=shares)))
             self._publish_best()
-
-    def _embeddings(self, rows: int) -> Floats | None:
-        """Return sentence embeddings of the texts and then the names, or None unless the labels are English topics."""
-        if not has_english_topics(self._data):
-            return None
-        try:
-            return np.stack(list(embeddings.embed([*texts_of(self._data)[:rows], *map(as_words, self._data.labels)])))
-        except PromptlabError as error:
-            self._note(
-                Message(
-                    "The labels were guessed without sentence embeddings. {cause}",
-                    code="search-without-embeddings",
-                    cause=error.message,
-                )
-            )
-            return None
 
     def _has_sample(self) -> bool:
         """Return whether the data has enough texts for sample calibration. If not, add a note for the user."""
@@ -287,6 +209,8 @@ class Builder(Work):
         )
         yield from self._run(exact, stage)
         yield from self._score(exact)
+        if self._tries_head:
+            self._ranking.add([score_with_head(exact)])
 
     def _run(self, measurement: Measurement, stage: Message) -> Steps:
         """Run a candidate prompt's model on its rows, and show `stage` as the search's status."""
@@ -308,18 +232,14 @@ class Builder(Work):
         result, best = self._ranking.updated(self.outcome), self._ranking.best()
         labelled, scorable = (int(mask[best.rows].sum()) for mask in (self.rows.has_label, self.rows.is_scorable))
         added_words = len(best.prompt.words.pairs) - len(best.measurement.prompt.words.pairs)
+        has_start_words = set(self._start.words.pairs) <= set(best.prompt.words.pairs)
         sentences = [
-            *about_choice(best.prompt, added_words, from_names=self._from_names),
+            *about_choice(best.prompt, added_words, from_names=self._from_names or not has_start_words),
+            *(about_head(best.prompt, labelled, 0) if best.prompt.head else ()),
             *about_evidence(len(result.candidates), labelled, len(best.rows) - labelled if self._guesses else 0),
             *about_accuracy(result, labelled, scorable, has_test_set=self._data.task.is_public),
         ]
         self.outcome = replace(result, summary=joined(sentences))
-
-    def _note(self, note: Message) -> None:
-        self._update(notes=tuple(dict.fromkeys([*self.outcome.notes, note])))
-
-    def _update(self, **changes: Any) -> None:
-        self.outcome = replace(self.outcome, **changes)
 
 
 def _checked(template: str, data: Dataset) -> str:

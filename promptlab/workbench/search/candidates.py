@@ -1,38 +1,41 @@
-"""The models and the prompts that the Builder tries."""
+"""The models and the prompts that a search tries."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.starting import TEMPLATES, kind_of, language_of_texts, starting_prompt
-from promptlab.engine.engine import Engine
+from promptlab.datasets.language import language_of_texts
+from promptlab.datasets.starting import general_templates, kind_of
+from promptlab.engine.guessing import names_of
 from promptlab.engine.starting import runnable, split_names
-from promptlab.engine.training_rows import with_labels_of
-from promptlab.errors import PromptlabError, quoted
+from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 from promptlab.model.checkpoint import LISTED
 from promptlab.model.loading import Model
-from promptlab.prompt import Prompt
-from promptlab.prompt.language import CHINESE_MODEL, language_of
-from promptlab.prompt.presets import Preset
+from promptlab.prompt import Prompt, spelled_as
+from promptlab.prompt.language import language_of, model_for
 from promptlab.prompt.slots import MASK, SECOND, TEXT, TEXT_SLOT
 from promptlab.prompt.template import Template
 from promptlab.prompt.turning import turned_round
 
-MAX_DOWNLOAD = 600  # MB. A larger model is used only by name
-_MASKED = {"english": "roberta-base", "chinese": CHINESE_MODEL}
-_DECODER = "SmolLM2-135M-Instruct"  # it scores a name of several words as the phrase that it is
+MAX_DOWNLOAD = 1_200  # MB. A larger model is used only by name
+_INSTRUCTED = "flan-t5-base"
 _DECODER_TOPICS = ["Message: [X]\nTopic: [MASK]", '"[X]" This message is about [MASK]']
+_QUESTION = "[X]\n\nWhich category fits this text best?\nOPTIONS:\n{options}\n[MASK]"
+_MAX_OPTIONS = 25  # more names would crowd the text out
+_NOT_IN_OPTION = re.compile(r"[^\w /&,.'-]+")  # such as brackets, which a template takes for slots
 _PUNCTUATION = " .,:;!?。，：；！？"
 
 Origin = Literal["yours", "task", "general", "moved"]
 
 
 def models_for(data: Dataset, allowed: Sequence[str]) -> list[str]:
-    """Return the allowed models that suit the data, with the masked one last; or else the first that is allowed."""
-    suited = [_MASKED[language_of_texts(data)]]
-    if has_english_topics(data):
-        suited.insert(0, _DECODER)
+    """Return the allowed models that suit the data, with the masked one last; or else another that is allowed."""
+    language = language_of_texts(data)
+    suited = ["roberta-base" if language == "english" else model_for(language)]
+    if language in LISTED[_INSTRUCTED].languages and _suits_question(data):
+        suited.insert(0, _INSTRUCTED)
     small = [name for name in allowed if name not in LISTED or LISTED[name].megabytes <= MAX_DOWNLOAD]
     if not small:
         raise PromptlabError(
@@ -43,7 +46,8 @@ def models_for(data: Dataset, allowed: Sequence[str]) -> list[str]:
             ),
             "model",
         )
-    return [name for name in suited if name in small] or small[:1]
+    knowing = [name for name in small if name in LISTED and language in LISTED[name].languages]
+    return [name for name in suited if name in small] or knowing[:1] or small[:1]
 
 
 def templates_for(
@@ -51,11 +55,11 @@ def templates_for(
 ) -> dict[str, Origin]:
     """Return the templates that are worth trying on this model and data, each with where it comes from."""
     reads_both_sides = model.supports.text_after_blank
-    general = TEMPLATES[kind_of(data)][language_of_texts(data)]
+    general = general_templates(data)
     lists: dict[Origin, Sequence[str]] = {
         "yours": [str(start.template)] if start else [],
         "task": [offer.template for offer in data.task.templates] if with_task_list else [],
-        "general": _DECODER_TOPICS if has_english_topics(data) and not reads_both_sides else general,
+        "general": _DECODER_TOPICS if _has_english_topics(data) and not reads_both_sides else general,
         "moved": moves(start, pairs=data.task.has_pairs) if start and with_moves else [],
     }
     origins: dict[str, Origin] = {}
@@ -87,30 +91,34 @@ def prompts_for(
     if from_names and model.supports.text_after_blank:
         whole = prompts[:1] if language_of_texts(data) == "chinese" else []  # a lone character often means little
         prompts = [*whole, *(split_names(model.tokenizer, prompt) for prompt in prompts)]
-    return prompts
+    return [spelled_as(prompt, start.words.spellings) for prompt in prompts]
 
 
-def to_train(engine: Engine, prompt: Prompt, data: Dataset, allowed: Sequence[str]) -> Preset:
-    """Return the prompt to fine-tune in this one's place, with a sentence if that is another prompt.
-
-    The small decoder reads topics' names best, but the masked model learns them as well, in under half the time.
-    """
-    masked = _MASKED["english"]
-    is_as_built = prompt.model == _DECODER and str(prompt.template) in _DECODER_TOPICS and not prompt.demonstrations
-    if not is_as_built or prompt.chat or masked not in allowed:
-        return Preset(prompt, "")
-    data = with_labels_of(prompt, data)
-    start = starting_prompt(data).prompt.replace(model=masked, chosen=prompt.chosen)
-    other = prompts_for(engine.models.load(masked), data, start, [str(start.template)], from_names=True)[0]
-    remark = Message(
-        "Training uses the template {template} with {model}, which learns faster than {decoder}.",
-        code="trains-other-prompt",
-        template=quoted(other.template),
-        model=masked,
-        decoder=_DECODER,
-    )
-    return Preset(other, remark)
+def question_for(model: Model, data: Dataset, start: Prompt) -> Prompt | None:
+    """Return a prompt that lists the labels' names and asks for one, or None if the model or the data do not suit."""
+    if not (model.supports.instructions and _suits_question(data)):
+        return None
+    names = [" ".join(_NOT_IN_OPTION.sub(" ", name).split()) or name for name in names_of(start)]
+    asked = start.replace(template="[X] [MASK]", words=zip(names, start.labels, strict=True), rule="mean", chat=False)
+    asked = spelled_as(runnable(model.tokenizer, asked), start.words.spellings)
+    options = "\n".join(f"- {_NOT_IN_OPTION.sub('', word)}" for word, _ in asked.words.pairs)
+    return asked.replace(template=_QUESTION.format(options=options))
 
 
-def has_english_topics(data: Dataset) -> bool:
+def first_prompt(model: Model, data: Dataset, start: Prompt, *, from_names: bool) -> Prompt:
+    """Return the one prompt to put a head on: the user's own, or else the best guess for this model and data."""
+    start = start.replace(model=model.name)
+    if not from_names:
+        own_template = list(templates_for(model, data, start))[:1]
+        return prompts_for(model, data, start, own_template, from_names=False)[0]
+    start = start.replace(calibration="content-free" if model.supports.content_free else "none")
+    usual_template = list(templates_for(model, data, None))[:1]
+    return question_for(model, data, start) or prompts_for(model, data, start, usual_template, from_names=True)[-1]
+
+
+def _suits_question(data: Dataset) -> bool:
+    return not data.task.has_pairs and len(data.labels) <= _MAX_OPTIONS
+
+
+def _has_english_topics(data: Dataset) -> bool:
     return (kind_of(data), language_of_texts(data)) == ("topic", "english")

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
+from promptlab.datasets.dataset import NO_LABEL
+from promptlab.engine.head import fit_on_own_guesses, head_of, without_embeddings
 from promptlab.engine.measurement import Measurement
-from promptlab.prompt import Prompt
+from promptlab.prompt import Prompt, with_head
 from promptlab.scoring import Floats, Ints, logsumexp
 from promptlab.workbench.suggest import MIN_ROWS, Suggester, folds_of
 
@@ -46,6 +48,21 @@ def score_variants(measurement: Measurement, *, vary_calibration: bool, add_word
         for size in _WORDS_PER_LABEL:
             held_out = _losses_and_correct(suggester.held_out_scores(size), y_true)
             yield CandidateScore(measurement, suggester.build(size), rows, *held_out)
+
+
+def score_with_head(measurement: Measurement) -> CandidateScore:
+    """Score the measured prompt with a head that learns from its rows. The head reads no sentence embeddings."""
+    data, result = measurement.data, measurement.result()
+    assert result
+    y_true = result.with_all_labels().y_true
+    rows = np.flatnonzero(y_true != NO_LABEL)
+    own_rows = {data.hashes[row]: row for row in rows.tolist()}  # one for each text
+    learned = np.array(list(own_rows.values()))
+    fitted = fit_on_own_guesses(without_embeddings(*measurement.head_inputs(learned)), y_true[learned])
+    by_text = dict(zip(own_rows, fitted.held_out, strict=True))
+    held_out = np.stack([by_text[data.hashes[row]] for row in rows.tolist()])
+    prompt = with_head(result.prompt, head_of(fitted, measurement))
+    return CandidateScore(measurement, prompt, rows, *_losses_and_correct(held_out, y_true[rows]))
 
 
 def best_of(scores: Iterable[CandidateScore]) -> CandidateScore:

@@ -39,7 +39,7 @@ class SearchResult:
     scored: Dataset | None = None  # the rows of the best prompt's accuracy. It runs on more rows than the others
     correct: tuple[bool, ...] = ()  # cross-validated, for each of `scored`
     summary: str = ""  # what was chosen, and how
-    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
     is_final: bool = False
     candidates: tuple[Candidate, ...] = ()  # the one that has `prompt`, and then the others by accuracy
     shared: Dataset | None = None  # the truly labelled rows on which all candidates were scored

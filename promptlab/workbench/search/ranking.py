@@ -80,7 +80,11 @@ class Ranking:
         """Give the score's prompt its priors and its record. An estimate gives neither priors nor an accuracy."""
         data, estimated = self._rows.data, score.measurement.is_estimate
         correct = tuple(held_out[self._rows.is_scorable[score.rows]].tolist())
-        prompt = score.prompt if estimated else self._engine.calibrated(score.prompt, data)
+        prompt = score.prompt
+        if not estimated:  # the measurement's shares may come from guessed labels, which the data lacks
+            calibration = replace(self._engine.calibration(prompt, data), shares=score.measurement.calibration.shares)
+            calibration.finish()
+            prompt = calibration.calibrated()
         prompt = prompt.replace(chosen=self._chosen)
         if used := [data.hashes[row] for row in score.rows.tolist() if self._rows.has_label[row]]:
             prompt = self._record(prompt, used)

@@ -47,6 +47,28 @@ def about_choice(prompt: Prompt, added_words: int = 0, *, from_names: bool) -> I
         yield Message("The label words are the starting prompt's.", code="search-kept-words")
 
 
+def about_head(prompt: Prompt, labelled: int, guessed: int) -> Iterator[Message]:
+    """Say whether a head gives the prompt's answers, and what that head learned from."""
+    if not prompt.head:
+        yield Message(
+            "The prompt has no learned head, because its label words alone did better.", code="search-no-head"
+        )
+    elif labelled:
+        yield Plural(
+            "A head gives the answers. It learned from {n:,} labelled row.",
+            "A head gives the answers. It learned from {n:,} labelled rows.",
+            labelled,
+            code="search-head-from-labels",
+        )
+    else:
+        yield Plural(
+            "A head gives the answers. No row has a true label, so it learned from a guess for {n:,} row.",
+            "A head gives the answers. No row has a true label, so it learned from guesses for {n:,} rows.",
+            guessed,
+            code="search-head-from-guesses",
+        )
+
+
 def about_evidence(candidates: int, labelled: int, guessed: int) -> Iterator[Message]:
     """Say how many candidates were compared, on how many rows with a true label and with a guessed label."""
     yield Plural(
@@ -66,8 +88,8 @@ def about_evidence(candidates: int, labelled: int, guessed: int) -> Iterator[Mes
         yield Message("No row has a true label.", code="search-names-alone")
     if guessed:
         yield Plural(
-            "The candidates together guessed the label of {n:,} row, and were compared on that guess.",
-            "The candidates together guessed the labels of {n:,} rows, and were compared on those guesses.",
+            "The label of {n:,} row was guessed from the names, and the candidates were compared on that guess.",
+            "The labels of {n:,} rows were guessed from the names, and the candidates were compared on those guesses.",
             guessed,
             code="search-guessed-rows",
         )
@@ -93,10 +115,11 @@ def about_accuracy(result: SearchResult, labelled: int, scorable: int, *, has_te
     elif has_test_set:
         yield Message("Evaluate the prompt on the test set to get an accuracy.", code="search-needs-test-set")
     else:
+        test_percent = DEFAULT_TEST_PERCENT if result.tuning and result.tuning.is_tuning else 0  # of the new labels
         yield Plural(
             "To get an accuracy, add labels to about {n:,} unlabelled row.",
             "To get an accuracy, add labels to about {n:,} unlabelled rows.",
-            ceil((MIN_ROWS_TO_TELL - scorable) * 100 / (100 - DEFAULT_TEST_PERCENT)),  # some join the test set
+            ceil((MIN_ROWS_TO_TELL - scorable) * 100 / (100 - test_percent)),
             code="search-needs-labels",
         )
     if labelled > scorable:

@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from promptlab.cli import main
-from promptlab.model.embeddings import EMBEDDINGS
 from tests import tiny
+from tests.real import SEARCH_MODELS
 
 from .steps import choose, download, open_tab, press, template, unfold
 
@@ -22,9 +22,8 @@ def download_as_csv(page):
 
 def test_names_give_a_prompt_keys_give_labels_and_the_shell_gives_the_same_predictions(real_page, real_model, tmp_path):
     page = real_page
-    real_model("SmolLM2-135M-Instruct")
-    real_model("roberta-base")
-    real_model(EMBEDDINGS.repo)
+    for name in SEARCH_MODELS:
+        real_model(name)
     file, y_true = tmp_path / "tickets.csv", dict(TICKETS.to_numpy())
     TICKETS[["text"]].to_csv(file, index=False)
     choose(page, "Task", "Your file")
@@ -46,7 +45,7 @@ def test_names_give_a_prompt_keys_give_labels_and_the_shell_gives_the_same_predi
         labelled |= {text: y_true[text]} if key == "right" else {}
     labelled.popitem()
     page.reload()
-    expect(page.locator("#scoreboard")).to_contain_text("2rows labelled")
+    expect(page.locator("#scoreboard")).to_contain_text("cross-validated on 2 rows")
     open_tab(page, "Evaluate")
 
     expect(page.locator("#tiles")).to_contain_text("2 rows scored")
@@ -65,16 +64,19 @@ def test_names_give_a_prompt_keys_give_labels_and_the_shell_gives_the_same_predi
 def test_the_filled_button_takes_a_labelled_file_to_an_accuracy_the_baselines_and_every_prediction(
     visit, app, stand_in, tmp_path
 ):
-    stand_in("roberta-base")
-    stand_in(EMBEDDINGS.repo)
+    stand_in("flan-t5-base")
+    stand_in("all-MiniLM-L6-v2")
     page = visit(app.url, fragment=f"/?token={app.token}")
     rows = tiny.reviews(152, seed=5, sentences=(1, 2))
     rows.assign(label=rows.label.map({0: "bad", 1: "good"})).to_csv(tmp_path / "reviews.csv", index=False)
     choose(page, "Task", "Your file")
     page.locator("#upload input").set_input_files(tmp_path / "reviews.csv")
     press(page, "Next: find a prompt")
-    expect(page.locator("#candidates svg.interval")).to_have_count(4)
-    press(page, "Next: train")
+    expect(page.locator("#candidates svg.interval")).to_have_count(2)
+    expect(page.locator("#scoreboard")).to_contain_text("cross-validated on 152 rows")
+    expect(page.locator("#find-baselines")).to_contain_text("TF-IDF")
+    page.get_by_role("tab", name="Train").click()
+    page.locator("[data-action=train]:visible").click()
     expect(page.locator("#train-result")).to_contain_text("accuracy on 30 held-out rows")
     expect(page.locator("#train-result table")).to_contain_text("TF-IDF")
     assert pd.read_csv(download(page, "Next: download predictions")).dropna().text.tolist() == rows.text.tolist()
