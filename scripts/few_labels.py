@@ -1,104 +1,95 @@
-"""python -m scripts.few_labels: the lesson's curve. The prompt is fine-tuned, and a new head trained, on the same rows.
+"""python -m scripts.few_labels: the results in lesson 6, where three methods learn from the same rows.
 
-Each run's accuracy is kept in the cache folder, so the script can resume.
+Each run's result is kept in the cache folder, so the script can resume.
 """
 
+import base64
 import json
 import tempfile
-from collections.abc import Sequence
-from math import ceil
+import time
+from dataclasses import replace
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import numpy as np
-import torch
-import transformers
 
-from promptlab.datasets.dataset import Dataset
-from promptlab.datasets.public import load_split, texts_of
+from promptlab.datasets.dataset import NO_LABEL
+from promptlab.datasets.public import load_split
 from promptlab.datasets.task import find_task
-from promptlab.engine import training
 from promptlab.engine.engine import Engine
-from promptlab.engine.training_rows import TrainingRows, with_labels_of
-from promptlab.host.machine import usable_cores
+from promptlab.engine.head import HeadFit
+from promptlab.engine.training import Training
+from promptlab.engine.training_rows import TrainingRows
+from promptlab.host.machine import processor_name
 from promptlab.host.paths import DATA, cache_folder
 from promptlab.model import checkpoint
-from promptlab.model.forward.onednn import use_onednn
-from promptlab.model.learner import LABEL_SMOOTHING, MAX_GRADIENT_NORM, unfreeze
+from promptlab.model.learner import unfreeze
+from promptlab.model.loading import read_network
 from promptlab.prompt import Prompt
-from promptlab.prompt.text import Pair
 
 SHOTS = (4, 16, 64)
-SEEDS = (0, 1, 2)
-TEST_ROWS = 1_000
-HEAD_EPOCHS = 10  # at least, because a new head starts from nothing
-_TEST_BATCH = 25
+SEEDS = (0, 1)
+METHODS = ("head", "soft", "fine-tuning")
+TASK = find_task("sst2")
+WRITTEN = Prompt.preset("calibrated").replace(task=TASK.id)
 
 
-def through_prompt(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int) -> float | None:
-    with tempfile.TemporaryDirectory() as folder:
-        engine = Engine(Path(folder))
-        work = training.Training(engine, prompt, rows, Path(folder, "model"), seed)
-        work.finish()
-        assert work.outcome
-        return engine.complete(engine.measure(work.outcome.prompt, test)).accuracy
+def learn(method: str, shots: int, seed: int, folder: Path) -> Prompt:
+    """Return the prompt after it has learned from `shots` rows of each label. No hidden state is cached before."""
+    engine, tuning = Engine(folder), load_split(TASK, "tuning")
+    rows = TrainingRows.of(WRITTEN, tuning, shots, seed)
+    if method == "head":
+        is_drawn = np.isin(tuning.rows, rows.labelled.rows)
+        data = replace(tuning, y_true=np.where(is_drawn, tuning.y_true, NO_LABEL))
+        fit = HeadFit(engine, WRITTEN, data, with_entailment=False)
+        fit.finish()
+        return fit.fit()
+    training = Training(engine, WRITTEN, rows, folder / "trained", seed, soft=method == "soft")
+    training.finish()
+    assert training.outcome
+    return training.outcome.prompt
 
 
-def with_new_head(prompt: Prompt, rows: TrainingRows, test: Dataset, seed: int) -> float:
-    """Fine-tune with a new head and return the accuracy. Use the prompt's batches, loss, optimiser and schedule."""
-    torch.manual_seed(seed)
-    folder, texts = checkpoint.locate(prompt.model), texts_of(rows.labelled)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    network = transformers.AutoModelForSequenceClassification.from_pretrained(folder, num_labels=len(prompt.labels))
-    use_onednn(network)
+def numbers_trained(prompt: Prompt) -> int:
+    if prompt.head:
+        return len(base64.b64decode(prompt.head.weights)) // 4
+    if prompt.soft:
+        return prompt.soft.vectors.size
+    network = read_network(WRITTEN.model, checkpoint.locate(WRITTEN.model))[0]
+    return sum(weights.numel() for weights in unfreeze(network))
 
-    def logits(pairs: Sequence[Pair]) -> Any:
-        firsts, seconds = [pair.first for pair in pairs], [pair.second for pair in pairs]
-        return network(**tokenizer(firsts, seconds, padding=True, return_tensors="pt")).logits
 
-    weights = unfreeze(network.train())
-    steps = max(training.steps_for(len(texts)), ceil(HEAD_EPOCHS * len(texts) / training.BATCH))
-    optimiser = torch.optim.AdamW(weights, fused=True)
-    for step, batch in zip(range(steps), training.batches(len(texts), seed), strict=False):
-        y_true = torch.tensor(rows.labelled.y_true[batch])
-        scores = logits([texts[row] for row in batch])
-        torch.nn.functional.cross_entropy(scores, y_true, label_smoothing=LABEL_SMOOTHING).backward()
-        torch.nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
-        optimiser.param_groups[0]["lr"] = training.RATE * training.rate_at(step, steps)
-        optimiser.step()
-        optimiser.zero_grad()
+def accuracy(prompt: Prompt) -> float | None:
+    engine = Engine()
+    return engine.complete(engine.measure(prompt, load_split(TASK, "test"))).accuracy
 
-    network.eval()
-    test = test.take(
-        np.argsort([len(pair.first + pair.second) for pair in texts_of(test)])
-    )  # so that little is padding
-    with torch.no_grad():
-        parts = [logits(texts_of(test)[row : row + _TEST_BATCH]) for row in range(0, len(test), _TEST_BATCH)]
-    return float((torch.cat(parts).argmax(dim=1).numpy() == test.y_true).mean())
+
+def run(method: str, shots: int, seed: int) -> dict[str, Any]:
+    """Learn and test once. The time is processor time, which other programs hardly change."""
+    kept = cache_folder() / f"few-labels-{TASK.id}-{method}-{shots}-{seed}.json"
+    if not kept.exists():
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.process_time()
+            prompt = learn(method, shots, seed, Path(folder))
+            result = {"seconds": time.process_time() - began, "numbers": numbers_trained(prompt)}
+            kept.write_text(json.dumps(result | {"accuracy": accuracy(prompt)}))
+    print(method, shots, seed, kept.read_text(), flush=True)
+    return json.loads(kept.read_text())
 
 
 def main() -> None:
-    torch.set_num_threads(usable_cores())
-    transformers.logging.set_verbosity_error()
-    prompt, task, engine = Prompt.preset("snli"), find_task("snli"), Engine()
-    alone = engine.complete(engine.measure(prompt, load_split(task, "test"), TEST_ROWS)).accuracy
-    test = with_labels_of(prompt, load_split(task, "test")).take(np.arange(TEST_ROWS))
-    points = []
-    for shots in SHOTS:
-        point: dict[str, Any] = {"shots": shots}
-        for name, method in {"prompt": through_prompt, "head": with_new_head}.items():
-            point[name] = []
-            for seed in SEEDS:
-                kept = cache_folder() / f"few-labels-{name}-{shots}-{seed}.json"
-                if not kept.exists():
-                    rows = TrainingRows.of(prompt, load_split(task, "tuning"), shots, seed)
-                    kept.write_text(json.dumps(method(prompt, rows, test, seed)))
-                point[name].append(json.loads(kept.read_text()))
-                print(point, flush=True)
-        points.append(point)
-    about = {"version": 1, "task": task.id, "model": prompt.model, "template": str(prompt.template)}
-    results = {"test_rows": TEST_ROWS, "seeds": SEEDS, "prompt_alone": alone}
-    document = about | results | {"points": points}
+    written, methods = accuracy(WRITTEN), {}
+    for method in METHODS:
+        runs = [[run(method, shots, seed) for seed in SEEDS] for shots in SHOTS]
+        methods[method] = {
+            "numbers": runs[0][0]["numbers"],
+            "accuracies": [[round(one["accuracy"], 4) for one in same_size] for same_size in runs],
+            "seconds": [round(mean(one["seconds"] for one in same_size)) for same_size in runs],
+        }
+    about = {"version": 2, "task": TASK.id, "model": WRITTEN.model, "template": str(WRITTEN.template)}
+    setting = {"processor": processor_name(), "test_rows": len(load_split(TASK, "test")), "shots": SHOTS}
+    document = about | setting | {"written": written, "methods": methods}
     (DATA / "few-labels.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
 

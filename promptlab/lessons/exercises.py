@@ -180,7 +180,7 @@ EXERCISES = (
     Exercise(
         "labels-for-words",
         Message("Beat 60% accuracy on SNLI with no training, by using labelled rows to choose the label words."),
-        Message("Change only the label words. Improve → Words suggests some. Compare with training in lesson 6."),
+        Message("Change only the label words. Improve → Words suggests some."),
         "snli", "words", _accuracy_above(0.60, task="snli"),
         {"words": {"Yes": "entailment", "Maybe": "neutral", "No": "contradiction"}, "calibration": "sample"},
     ),

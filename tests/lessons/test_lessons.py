@@ -154,7 +154,8 @@ def test_the_shipped_results_bear_out_what_the_lessons_say():
     assert calibrated < plain / 2
     assert min(order["sample"] for order in sets["Eight, flipped"]) > 0.7
     assert min(order["none"] for order in sets["Eight"]) < 0.55  # so the exercise can be solved
-    assert all(min(point["prompt"]) > max(point["head"]) for point in shipped("few-labels")["points"])
+    few_labels = shipped("few-labels")
+    assert all(min(method["accuracies"][-1]) > few_labels["written"] for method in few_labels["methods"].values())
 
 
 def test_each_exercise_starts_unsolved_can_be_solved_and_allows_no_other_change(engine, real_model, real_data):

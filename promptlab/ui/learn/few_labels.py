@@ -1,10 +1,11 @@
-"""Lesson 6: prompt-based fine-tuning compared with standard fine-tuning."""
+"""Lesson 6: a written prompt beside three ways to learn from labels."""
 
 from statistics import mean
 
 from markupsafe import Markup
 
-from promptlab.lessons.shipped import LESSONS, shipped
+from promptlab.errors import quoted
+from promptlab.lessons.shipped import shipped
 from promptlab.messages import Message
 from promptlab.reporting import charts
 from promptlab.reporting.formatting import percent
@@ -13,64 +14,49 @@ from promptlab.ui.app.visit import Visit
 from promptlab.ui.framework.components import panel, plot
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import caption, row, table, toggle
-from promptlab.ui.learn.lesson import bold, drawn_in, finding, prose
+from promptlab.ui.learn.lesson import bold, drawn_in, prose
 
-_METHODS = {"prompt": Message("Prompt-based fine-tuning"), "head": Message("Standard fine-tuning")}
+_WRITTEN = Message("Written prompt")
+_METHODS = {"head": Message("Learned head"), "soft": Message("Soft prompt"), "fine-tuning": Message("Fine-tuning")}
 
 
 def _layout() -> None:
     prose("few-labels")
-    panel("few-shots")
     plot("few-labels")
     panel("few-labels-figures")
 
 
 def _result(visit: Visit, drawing: Drawing) -> Markup:
-    """Draw the precomputed learning curves of prompt-based and standard fine-tuning."""
-    results, published = shipped("few-labels"), LESSONS["published"]
-    points, alone = {point["shots"]: point for point in results["points"]}, results["prompt_alone"]
-    curves: dict[str, list[list[float]]] = {
-        title: [point[method] for point in points.values()] for method, title in _METHODS.items()
-    }
-    level = Message("Prompt with no training"), alone
-    drawing.plots["few-labels"] = charts.learning_curves(
-        list(points), curves, level, Message("Training rows per label")
-    )
-    shots = min(points, key=lambda shots: abs(shots - visit.choices.few_shots))
-    said = finding(
-        Message(
-            "With {shots:,} rows per label, prompt-based fine-tuning reaches {prompt} accuracy, and standard "
-            "fine-tuning {head}. With no training the prompt has {alone}. Random guessing gives about 33%.",
-            shots=shots,
-            prompt=bold(percent(mean(points[shots]["prompt"]))),
-            head=bold(percent(mean(points[shots]["head"]))),
-            alone=percent(alone),
-        )
-    )
-    rows = [
-        [f"{task}, {published['model']}", *(percent(both[method]) for method in _METHODS)]
-        for task, both in published["tasks"].items()
-    ]
+    """Draw each method's precomputed learning curve, and its cost at the chosen number of labels."""
+    results = shipped("few-labels")
+    sizes, methods = results["shots"], {_METHODS[name]: method for name, method in results["methods"].items()}
+    curves: dict[str, list[list[float]]] = {title: method["accuracies"] for title, method in methods.items()}
+    axis = Message("Training rows per label")
+    drawing.plots["few-labels"] = charts.learning_curves(sizes, curves, (_WRITTEN, results["written"]), axis)
+
+    shots = min(sizes, key=lambda shots: abs(shots - visit.choices.few_shots))
+    choice = row(Message("Training rows per label:"), *(toggle(n, "few_shots", n, pressed=n == shots) for n in sizes))
+    rows = [[_WRITTEN, bold(percent(results["written"])), "0", "–"]]
+    for title, method in methods.items():
+        accuracies, seconds = (method[name][sizes.index(shots)] for name in ("accuracies", "seconds"))
+        time = Message("{seconds} s", seconds=seconds)
+        rows.append([title, bold(percent(mean(accuracies))), f"{method['numbers']:,}", time])
+    head = [Message("Method"), Message("Accuracy"), Message("Numbers trained"), Message("Time on one core")]
     scope = Message(
-        "The chart shows the accuracy of {model} on {rows:,} pairs from SNLI's test set. Each point is the mean of "
-        "{runs} runs with different training rows, and its bar spans the worst to the best run. "
-        "Standard fine-tuning had at least as many training steps as the prompt.",
+        "All four start from the template {template} and {model}, and are tested on {rows:,} sentences of SST-2. "
+        "Each accuracy is the mean of {runs} runs with different training rows, and a bar in the chart spans those "
+        "runs. The head also reads sentence embeddings, which come from a second, small model.",
+        template=quoted(results["template"]),
         model=results["model"],
         rows=results["test_rows"],
-        runs=len(results["seeds"]),
+        runs=len(accuracies),
     )
-    drawing["few-shots"] = row(
-        Message("Training rows per label:"), *(toggle(n, "few_shots", n, pressed=n == shots) for n in points)
-    )
-    head = [
-        Message(
-            "Published in {source}, with {shots} rows per label", source=published["source"], shots=published["shots"]
-        ),
-        *_METHODS.values(),
-    ]
-    return said + caption(scope) + table(head, rows)
+    return choice + table(head, rows) + caption(scope)
 
 
 FEW_LABELS = Part(
-    Message("6 A few labels"), _layout, drawn_in("few-labels-figures", _result), {"page-line": choosing("few_shots")}
+    Message("6 Learning from labels"),
+    _layout,
+    drawn_in("few-labels-figures", _result),
+    {"page-line": choosing("few_shots")},
 )

@@ -82,9 +82,9 @@ def test_the_lessons_from_first_to_last(real_page, lab, real_model, real_imdb):
     expect(page.get_by_role("link", name="Calibrate Before Use")).to_be_visible()
     page.keyboard.press("Escape")
 
-    open_lesson(page, "6 A few labels")
-    expect(page.locator("#few-labels .scatterlayer .trace")).to_have_count(3)
-    expect(page.locator("#few-labels-figures")).to_contain_text("77.2%")
+    open_lesson(page, "6 Learning from labels")
+    expect(page.locator("#few-labels .scatterlayer .trace")).to_have_count(4)
+    expect(page.locator("#few-labels-figures")).to_contain_text("3,840")
 
     open_lesson(page, "7 In-context learning")
     expect(page.locator("#orders .point")).to_have_count(30)
