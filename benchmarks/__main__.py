@@ -6,6 +6,7 @@ import sys
 from promptlab.host.machine import processor_name, usable_cores
 
 PARTS = (
+    "speed",
     "peer",
     "encoder",
     "decoder",
@@ -15,7 +16,6 @@ PARTS = (
     "builder",
     "training",
     "soft",
-    "rescoring",
     "page",
     "workbench",
     "reading",

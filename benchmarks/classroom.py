@@ -17,11 +17,10 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.client import ROWS_SCORED, RefusedError, Visitor, replacing_words
+from benchmarks.client import NEW_WORDS, ROWS_SCORED, RefusedError, Visitor, replacing_words
 from benchmarks.harness import App, checkouts
 from benchmarks.memory import PeakMemory
 from benchmarks.page import REVIEW
-from benchmarks.rescoring import NEW_WORDS
 from promptlab.model import checkpoint
 
 EDIT_SECONDS = 5

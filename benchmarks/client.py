@@ -10,6 +10,7 @@ import httpx
 
 # The server closes a connection after five idle seconds. A browser resends a request that meets this; httpx does not.
 _CONNECTIONS = httpx.Limits(keepalive_expiry=2)
+NEW_WORDS = "superb brilliant lovely moving clever charming gripping beautiful splendid delightful touching witty"
 ROWS_SCORED = r"(\d+) (?:rows? of the|tuning row|review)"  # in the Scoreboard's text, here or in a PEER
 
 

@@ -11,10 +11,9 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.client import ROWS_SCORED
+from benchmarks.client import NEW_WORDS, ROWS_SCORED
 from benchmarks.harness import App, checkouts, open_browser
 from benchmarks.memory import PeakMemory
-from benchmarks.rescoring import NEW_WORDS
 from promptlab.model import checkpoint
 
 REVIEW = (

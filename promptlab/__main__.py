@@ -1,3 +1,3 @@
-from promptlab.cli import main
+from promptlab.cli import process_main
 
-raise SystemExit(main())
+raise SystemExit(process_main())

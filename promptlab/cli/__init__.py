@@ -1,5 +1,7 @@
 """The command line. Each command imports its dependencies when it runs, so --help and refusals are quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -9,6 +11,16 @@ from importlib import import_module
 from promptlab.cli.arguments import build_parser, prompt_from
 from promptlab.cli.outputs import check_outputs
 from promptlab.errors import PromptlabError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
+
+def process_main() -> int:
+    """Run a command in a process of its own."""
+    # The libraries' objects last to the end. Searching them for garbage would take a quarter of a short command.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
