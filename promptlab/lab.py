@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from pandas import isna
+
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.options import ReadOptions, as_columns
 from promptlab.datasets.sources import own_dataset
@@ -82,7 +84,7 @@ class Lab:
         from promptlab.workbench.search.for_file import plan_search  # here, because scoring needs none of it
 
         given = split_list(labels) if isinstance(labels, str) else [] if labels is None else list(labels)
-        is_one_for_each_text = len(set(given)) < len(given)  # names do not repeat
+        is_one_for_each_text = len(set(given)) < len(given) or isna(given).any()  # names are all there, and differ
         names = [] if is_one_for_each_text else [str(name) for name in given]
         if isinstance(data, str) and data in tasks():
             data = f"{data}-tuning"

@@ -17,7 +17,7 @@ from promptlab.datasets.sources import own_dataset
 from promptlab.datasets.splits import Splits, split_by_percent
 from promptlab.engine import head_fitting, training
 from promptlab.engine.guessing import MAX_NAMES_TRIED, entailment_scorer, guess_labels, is_catch_all
-from promptlab.engine.head import HeadFit
+from promptlab.engine.head import HeadFit, auxiliary_models
 from promptlab.engine.head_fitting import Inputs, fit_head
 from promptlab.engine.training_rows import TrainingRows
 from promptlab.host import hub
@@ -27,6 +27,7 @@ from promptlab.model.loading import Model
 from promptlab.prompt.link import from_fragment, to_fragment
 from promptlab.workbench.search.for_file import plan_search
 from tests import tiny
+from tests.real import SEARCH_MODELS
 from tests.refusals import codes, refused
 
 ROWS = tiny.reviews(60, sentences=(1, 2))
@@ -145,6 +146,11 @@ def test_copies_of_a_text_do_not_give_its_label_away(lab, tiny_model):
     assert np.mean(accuracies) < 0.62
 
 
+def test_one_label_on_a_much_repeated_text_is_one_label():
+    data = own_dataset(["Good."] * 100 + NEW, labels=["good"] * 100 + [None] * 8)
+    assert auxiliary_models(data, 2) == (embeddings.ENGLISH, entailment.ENGLISH)
+
+
 def test_a_fixed_test_set_teaches_nothing(engine, tiny_model):
     data = split_by_percent(own_dataset(ROWS), 50)
     flipped = replace(data, y_true=np.where(np.isin(data.rows, Splits(data).test.rows), 1 - data.y_true, data.y_true))
@@ -200,6 +206,7 @@ def test_without_its_auxiliary_models_a_search_says_so(lab, tiny_model, monkeypa
 
 def test_build_takes_a_label_for_each_text_and_the_command_can_leave_the_head_out(lab, tiny_model, tmp_path, capsys):
     assert lab.build(ROWS.text.tolist(), ROWS.label.tolist(), model=tiny_model()).n == 60
+    assert lab.build(NEW[:3], ["good", "bad", None], model=tiny_model()).prompt.labels == ("bad", "good")
     ROWS[["text"]].to_csv(tmp_path / "rows.csv", index=False)
     command = ["build", "--data", str(tmp_path / "rows.csv"), "--labels", "bad,good", "--model", tiny_model(), "--json"]
     for options, has_head in (([], True), (["--no-head"], False)):
@@ -256,3 +263,34 @@ def test_a_search_lists_its_downloads_before_it_starts(engine, monkeypatch):
 def test_an_instructed_model_is_asked_to_choose_among_the_names(lab, tiny_model):
     prompt = lab.build(NEW, ["BadFilm", "music [x]"], model=tiny_model("flan-t5")).prompt
     assert str(prompt.template).endswith("OPTIONS:\n- bad film\n- music x\n[MASK]")
+
+
+CHATS = [
+    "Running ten minutes late, order me a coffee", "Did you feed the cat?", "Mum says dinner is at seven",
+    "ok see you at the station", "Can I borrow your notes from Tuesday?", "That film was way too long haha",
+    "I left my keys at yours, I think", "Happy birthday! Have a lovely day", "Are we still on for Saturday?",
+    "Just got home, so tired", "Could you pick up some milk on the way?", "No worries, talk tomorrow",
+    "The meeting moved to room four", "How did the interview go?", "It is pouring here, take a coat",
+]  # fmt: skip
+SPAM = [
+    "WINNER! You have won a 1000 pound prize. Text CLAIM to 80082 now!",
+    "FREE ringtones! Reply YES, 3 pounds a week",
+]
+TICKETS = {
+    "billing": ["I was charged twice this month.", "The invoice shows the wrong amount.", "Where is my refund?"],
+    "shipping": ["My parcel is two weeks late.", "The courier left the box next door.", "The tracking page is empty."],
+    "other": ["Do you offer summer jobs?", "Greetings from sunny Spain!", "Who won the match last night?"],
+}
+
+
+def test_from_names_alone_a_rare_label_stays_rare_and_other_gets_the_rest(lab, real_model):
+    """A model wrote and labelled these texts."""
+    for name in SEARCH_MODELS:
+        real_model(name)
+
+    def predictions(texts, names):
+        return lab.evaluate(lab.build(texts, names).prompt, texts).to_frame().prediction.tolist()
+
+    assert predictions(CHATS + SPAM, ["spam", "not spam"]) == ["not spam"] * len(CHATS) + ["spam"] * len(SPAM)
+    found = predictions([text for texts in TICKETS.values() for text in texts], list(TICKETS))
+    assert (found[-3:], np.mean(np.array(found) == np.repeat(list(TICKETS), 3)) >= 8 / 9) == (["other"] * 3, True)

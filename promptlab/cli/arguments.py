@@ -129,7 +129,7 @@ def build_parser() -> ArgumentParser:
     add_data_options(train)
     _add_prompt_options(train, with_shots=False)
 
-    _command(commands, "fetch", "fetch:fetch", "download the presets' models and the tasks' data for offline use")
+    _command(commands, "fetch", "fetch:fetch", "download the usual models and the tasks' data for offline use")
 
     packs = commands.add_parser("pack", help="build or verify packs of precomputed hidden states")
     actions = packs.add_subparsers(required=True, metavar="ACTION")

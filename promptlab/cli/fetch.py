@@ -9,16 +9,18 @@ from promptlab.datasets.public import load_split
 from promptlab.datasets.task import tasks
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, joined
-from promptlab.model import auxiliary, checkpoint, embeddings
+from promptlab.model import auxiliary, checkpoint, embeddings, entailment
 from promptlab.prompt.file import preset_names
 from promptlab.prompt.presets import preset
+from promptlab.workbench.search.candidates import INSTRUCTED_MODEL
 
 
 def fetch(_options: Namespace) -> None:
-    """Download every preset's model and every task's data. Report any failures at the end."""
-    models = {preset(name).prompt.model for name in preset_names()}
+    """Download the models of the presets and the search, and every task's data. Report any failures at the end."""
+    models = {INSTRUCTED_MODEL, *(preset(name).prompt.model for name in preset_names())}
     downloads: dict[str, Callable[[], object]] = {name: partial(checkpoint.locate, name) for name in sorted(models)}
-    downloads[embeddings.ENGLISH.repo] = partial(auxiliary.locate, embeddings.ENGLISH)
+    for listed in (embeddings.ENGLISH, embeddings.MULTILINGUAL, entailment.ENGLISH, entailment.MULTILINGUAL):
+        downloads[listed.repo] = partial(auxiliary.locate, listed)
     for task in tasks().values():
         downloads[task.name] = partial(load_split, task, "tuning")  # this downloads the test set too
     failures = []

@@ -85,7 +85,9 @@ def guess_labels(prompt_scores: Floats, similarities: Floats, entailment: Floats
     votes = sum((weight * scores for weight, scores in weighted), np.zeros(prompt_scores.shape))
     votes /= sum(weight for weight, _ in weighted) or 1
     largest_share = np.bincount(votes.argmax(axis=1)).max() / len(votes)
-    return softmax(_SHARPNESS * (votes - (1 - largest_share) * votes.mean(axis=0)))
+    means = votes.mean(axis=0)
+    means[catch_all] = means[~catch_all].mean()  # a catch-all's scores are thresholds, which have no bias to remove
+    return softmax(_SHARPNESS * (votes - (1 - largest_share) * means))
 
 
 def _scaled(scores: Floats) -> Floats:

@@ -43,7 +43,7 @@ def auxiliary_models(data: Dataset, label_count: int) -> tuple[Listed | None, Li
     """Return the embedding model and the entailment model that a head for this data uses, if any."""
     if data.task.has_pairs:  # a name such as “entailment” is no property of either text
         return None, None
-    language, labelled = language_of_texts(data), int((data.y_true != NO_LABEL).sum())
+    language, labelled = language_of_texts(data), int(((data.y_true != NO_LABEL) & (data.earlier_copies < 0)).sum())
     needs_guesses = labelled < max(_ENOUGH_LABELS, _ENOUGH_FOR_EACH * label_count)
     return embeddings_for(language), entailment_for(language) if needs_guesses else None
 
@@ -80,7 +80,7 @@ class HeadFit(Work):
         self._embeddings: VectorRun | None = None
         self._entailment: VectorRun | None = None
         self._y_true, is_first_copy = Splits(data).labels_to_fit(prompt), data.earlier_copies < 0
-        self._sample = np.flatnonzero(is_first_copy)[:SAMPLE_SIZE]
+        self._sample: Ints = np.flatnonzero(is_first_copy)[:SAMPLE_SIZE]
         labelled = np.flatnonzero(self._y_true != NO_LABEL)
         first_of_text = {data.hashes[row]: row for row in reversed(labelled.tolist())}
         self.labelled = np.array(sorted(first_of_text.values())[:MAX_LABELLED], int)
@@ -151,8 +151,10 @@ class HeadFit(Work):
 
     def guesses(self) -> tuple[Ints, Floats]:
         """Return the rows of the sample that have been guessed so far, and their label probabilities."""
-        rows = self._entailment.known(self._sample) if self._entailment else self._sample
-        inputs, entailment = self._inputs(rows), self._entailment.vectors(rows) if self._entailment else None
+        rows, entailment = self._sample, None
+        if self._entailment and len(known := self._entailment.known(rows)) >= len(rows) / 4:  # else too few to learn
+            rows, entailment = known, self._entailment.vectors(known)
+        inputs = self._inputs(rows)
         return rows, guess_labels(inputs.scores, inputs.similarities, entailment, is_catch_all(self._names))
 
     def fit(self) -> Prompt:
@@ -169,11 +171,18 @@ class HeadFit(Work):
             head_of(fitted, self.measurement),
             embeddings=self._embedder.name if self._embedder and self._embeddings else "",
             source=source_of(self.data),
-            labelling=labelling_of(self.data),
+            labelling="" if self._is_guessing else labelling_of(self.data),
             rows="".join(short_hash(hashes[row]) for row in rows[y_true != NO_LABEL]),
             held_out=packed(np.column_stack([best.argmax(axis=1), best.max(axis=1)])),
         )
         return with_head(self.measurement.calibration.calibrated(), head)
+
+    @property
+    def _is_guessing(self) -> bool:
+        """Whether the entailment model has texts left to score. A head that is fitted now will be fitted again."""
+        if self._entailment:
+            return len(self._entailment.known(self._sample)) < len(self._sample)
+        return bool(self._teacher and auxiliary.on_disk(self._teacher))
 
     def word_predictions(self, rows: Ints) -> Ints:
         """Return what the label words alone predict for these rows, which have been read."""

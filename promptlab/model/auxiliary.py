@@ -1,6 +1,6 @@
 """Finding, loading and running the models that read a text with no prompt: sentence embeddings and entailment."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,11 @@ _in_use: WeakValueDictionary[Path, Auxiliary] = WeakValueDictionary()  # so that
 
 def on_disk(listed: Listed) -> Path | None:
     return listed.on_disk()
+
+
+def downloads(models: Iterable[Listed | None]) -> list[Message]:
+    """Name those of the models that are not on disk, each with its size."""
+    return [listed.with_size for listed in models if listed and not on_disk(listed)]
 
 
 def locate(listed: Listed) -> Path:

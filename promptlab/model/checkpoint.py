@@ -34,6 +34,10 @@ class Listed:
         return self.repo.split("/")[1]
 
     @property
+    def with_size(self) -> Message:
+        return Message("{model} ({megabytes} MB)", model=self.name, megabytes=self.megabytes)
+
+    @property
     def files(self) -> list[str]:
         return ["config.json", "tokenizer.json", "tokenizer_config.json", *self.vocabulary, "model.safetensors"]
 

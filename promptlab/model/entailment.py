@@ -16,7 +16,7 @@ ENGLISH = Listed("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb
 MULTILINGUAL = Listed(
     "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7", "b5113eb38ab63efdd7f280f8c144ea8b13f978ce", 570, ()
 )
-NO_TOPIC_SCORES = {ENGLISH: -1.5, MULTILINGUAL: 1.5}  # a text whose best name scores less seldom fits any name
+NO_TOPIC_SCORES = {ENGLISH: -3.0, MULTILINGUAL: 1.5}  # a text whose best name scores less seldom fits any name
 HYPOTHESIS = "This example is {}."
 _MAX_TOKENS = 160  # each text is read once for every name, so a long text is truncated early
 _DISTANCE_STEP = 16

@@ -27,7 +27,7 @@ class LearnedHead:
     model: str = ""  # the fingerprint of the model's files, or empty for a head that was converted from an old pickle
     embeddings: str = ""  # the name of the sentence embedding model, or empty if e is 0
     source: str = ""  # a hash of the user's texts, or empty for a task
-    labelling: str = ""  # a hash of the labels that those texts had
+    labelling: str = ""  # a hash of the labels that those texts had, or empty if the fit was interrupted
     rows: str = ""  # the short hashes of the labelled texts that the head learned from, concatenated
     held_out: str = ""  # (rows, 2), packed: each such text's cross-validated label, and that label's probability
 

@@ -16,7 +16,8 @@ from promptlab.engine.work import Call, Work
 from promptlab.errors import PromptlabError
 from promptlab.host.trained_models import title_of
 from promptlab.messages import Message, Plural
-from promptlab.model import checkpoint
+from promptlab.model import auxiliary, checkpoint
+from promptlab.model.embeddings import embedder_of
 from promptlab.model.model_cache import AllModelsInUseError, ModelCache
 from promptlab.prompt import Prompt
 from promptlab.prompt.presets import preset
@@ -84,6 +85,16 @@ class Services:
             )
         notice = checkpoint.download_notice(model)
         return Message("{notice} {seconds:.0f} s so far.", code="model-downloading", notice=notice, seconds=seconds)
+
+    def downloading_embeddings(self, prompt: Prompt) -> Message | None:
+        """Start downloading the embedding model of the prompt's head. Return a notice, or None once it is on disk."""
+        head = prompt.fitted_head
+        if not (head and head.embeddings) or auxiliary.on_disk(listed := embedder_of(head)):
+            return None
+        job = self.shared(f"download {listed.name}", partial(auxiliary.locate, listed), again=True)
+        if job.error:
+            raise job.error.with_traceback(None)
+        return Message("Downloading {model} from the Hugging Face Hub. This happens once.", model=listed.with_size)
 
     def _load(self, model: str) -> Message | None:
         """Load the model, or return why it has to wait. The page then asks again, as it does during a download."""

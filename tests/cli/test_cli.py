@@ -98,7 +98,7 @@ def test_fetch_gets_each_presets_model_and_each_task(run, monkeypatch, tmp_path)
         save_copy(task, tmp_path)
     monkeypatch.setattr(checkpoint, "locate", located.append)
     status, out, _ = run("fetch", model=False)
-    assert {"bert-base-uncased", "bert-base-chinese"} <= set(located)
+    assert {"bert-base-uncased", "bert-base-chinese", "flan-t5-base"} <= set(located)
     assert (status, out.splitlines()[-len(tasks()) :]) == (0, [f"{task.name} is on disk." for task in tasks().values()])
 
 

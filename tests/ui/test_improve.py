@@ -2,13 +2,15 @@
 
 import json
 import re
+from itertools import islice
 
 import pandas as pd
 import pytest
 
-from promptlab import Prompt
+from promptlab import Lab, Prompt
 from promptlab.cli import main
 from promptlab.engine import training
+from promptlab.engine.head import HeadFit
 from promptlab.host.paths import trained_folder
 from promptlab.reporting.formatting import percent
 from tests import tiny
@@ -83,10 +85,14 @@ def trained(bring):
 
 def test_nothing_runs_on_a_file_until_it_has_categories(bring, encoded):
     window = bring(ROWS[["text"]])
+    encoded.clear()  # of the task that the page opened on
     window.act("start")
     window.act("tab", "playground")
     assert "score-needs-categories" in window.codes("scoreboard")
     assert (encoded, window.fields["text"], window.services.jobs.find((window.visitor, "evaluate"))) == ([], "", None)
+    window.act("names", "billing, delivery")
+    assert ("score-needs-prompt" in window.codes("scoreboard"), "busy" in window.panels["scoreboard"]) == (True, False)
+    window.act("names", "")
     window.press("scoreboard", "Next: name the categories")
     window.press("names-offer", "Use the editor's labels: “negative”, “positive”")
     window.until(lambda: "score-without-labels" in window.codes("scoreboard"))
@@ -156,6 +162,7 @@ def test_a_search_cross_validates_its_head_on_every_label_and_all_tabs_agree(bri
     window.act("tab", "evaluate")
     window.until(lambda: "76 " in window["tiles"] and not window.has_runs)
     assert accuracy in window["tiles"]
+    window.until(lambda: "learned from 76 labelled rows. Their accuracy comes from 5-fold" in window["baselines"])
 
 
 def test_each_label_fits_the_head_again_at_once_also_in_public_mode(bring, tmp_path, encoded):
@@ -200,6 +207,18 @@ def test_an_edit_retires_the_head_and_the_page_fits_it_again(labelling):
     assert window.workspace.draft.head == before
 
 
+def test_the_playground_says_when_the_head_overrules_the_label_words(labelling):
+    window, seen = labelling, set()
+    window.act("tab", "playground")
+    words_alone = Lab().evaluate(window.workspace.draft.prompt().replace(head=None), ROWS.text).to_frame().prediction
+    with_head = Lab().evaluate(window.workspace.draft.prompt(), ROWS.text).to_frame().prediction
+    for differs, texts in ROWS.text.groupby(words_alone != with_head):
+        window.act("text", texts.iloc[0])
+        assert window.codes("remarks") == ["head-overrules-words"] * differs
+        seen.add(differs)
+    assert seen == {False, True}
+
+
 def test_a_head_from_one_file_stays_for_the_next_file_and_without_any(labelling, open_window, prompt):
     window = labelling
     for _ in range(5):
@@ -210,6 +229,50 @@ def test_a_head_from_one_file_stays_for_the_next_file_and_without_any(labelling,
     window.act("label-row", [json.loads(window.fields["label-queue"])["upcoming"][0]["id"], "good"])
     assert (window.workspace.draft.head, "labels-teach-nothing" in window.codes("label-status")) == (head, True)
     assert open_window(window.entries, models=(prompt.model,)).workspace.draft.head == head
+
+
+def test_a_head_stays_when_its_texts_come_back_without_their_labels(bring):
+    window = bring(ROWS)
+    move_on(window, "Next: find a prompt", DOWNLOAD)
+    head = window.workspace.draft.head
+    window.upload("upload", "bare.csv", ROWS[["text"]].to_csv(index=False).encode())
+    window.until(lambda: "busy" not in window.panels["scoreboard"])
+    assert (window.workspace.draft.head, head.row_count) == (head, 152)
+
+
+def test_keeping_a_trial_keeps_its_head_or_says_why_not(bring):
+    window = bring(ROWS)
+    move_on(window, "Next: find a prompt", DOWNLOAD)
+    found, head = trials(window, "search")[0], window.workspace.draft.head
+    window.act("template", "[X] So [MASK].")
+    window.until(lambda: window.codes("head") == ["head-from-labels"] and not window.has_runs)
+    window.act("keep-trial", found.number)
+    assert "use-head-before-keeping" in "".join(window.panels.values())
+    window.act("tab", "evaluate")
+    assert "beside-previous-prompt" not in window.codes("tiles")
+    window.act("use-trial", found.number)
+    window.act("keep-trial", found.number)
+    assert [trial.prompt.head for trial in window.workspace.kept_trials] == [head]
+
+
+def test_words_that_the_labels_suggested_leave_only_the_test_set_to_a_head(bring):
+    window = bring(ROWS)
+    move_on(window, "Next: find a prompt", DOWNLOAD)
+    window.act("tool", "words")
+    window.act("add-word", ["great", "good"])
+    window.until(lambda: "cross-validated on 30 rows" in window["scoreboard"])
+
+
+def test_a_stopped_search_leaves_a_head_that_the_page_completes(bring, monkeypatch):
+    window = bring(ROWS[["text"]])
+    window.act("names", "good, bad")
+    with monkeypatch.context() as patch:  # the search ends after the entailment model's first step
+        guess = HeadFit.guess
+        patch.setattr(HeadFit, "guess", lambda fit: islice(guess(fit), 1))
+        window.act("find")
+        window.services.jobs.find((window.visitor, "improve")).ended.wait(60)
+    window.until(lambda: window.workspace.draft.head and window.workspace.draft.head.labelling)
+    assert "guesses for 152 rows" in window["candidates"]
 
 
 def test_a_training_says_whether_it_beat_the_head(trained):

@@ -126,7 +126,7 @@ class Visit:
         try:
             prompt = self.read_prompt()
             prompt.template.check(pairs=True)  # whether [Y] has a text is up to the text or the data
-            if loading := self.services.loading(prompt.model):
+            if loading := self.services.loading(prompt.model) or self.services.downloading_embeddings(prompt):
                 return Checked(loading=loading)
             self.engine.resolve(prompt)
         except PromptlabError as error:
@@ -234,6 +234,14 @@ class Visit:
     def lacks_categories(self) -> bool:
         """Whether a file is ready, but nobody has said what to sort it into. Nothing runs on it until then."""
         return self.own_data is not None and len(self.categories) < 2
+
+    @property
+    def lacks_prompt(self) -> bool:
+        """Whether a file is ready, but the editor's prompt sorts texts into other categories than the file's."""
+        if self.own_data is None or self.lacks_categories:
+            return self.lacks_categories
+        is_related = labels_fit(self.labels, self.categories) or labels_fit(self.categories, self.labels)
+        return not (is_related and labels_fit(self.labels, self.own_data.labels))
 
     @property
     def splits(self) -> Splits:

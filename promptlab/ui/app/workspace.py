@@ -54,6 +54,10 @@ class Draft(Settings):
         shown = (one._replace(label=new) if one.label == old else one for one in self.demonstrations)
         return {"words": tuple(words), "demonstrations": tuple(shown)}
 
+    def for_comparing(self) -> "Draft":
+        """Return a copy that gives the same `differences`, but is smaller to store, as it lacks a head's weights."""
+        return replace(self, head=self.head and LearnedHead())
+
     def differences(self, other: "Draft") -> Message:
         """List the parts that differ, as in "Template, Rule". The list is empty if the drafts predict the same."""
         titles = (title for name, title in PART_TITLES.items() if getattr(self, name) != getattr(other, name))

@@ -87,7 +87,21 @@ def _use(visit: Visit, number: str) -> Workspace:
 
 def _keep(visit: Visit, number: str) -> Workspace:
     """Mark a trial as kept, so that it stays until the visitor deletes it."""
-    return visit.workspace.with_trial(replace(_trial(visit, number), kept=True))[0]
+    trial = _trial(visit, number)
+    if trial.prompt.head and not trial.prompt.fitted_head:  # only a kept trial stores a head's weights
+        in_editor = visit.activity.board.current
+        if not (in_editor and visit.prompt and _is_same_result(in_editor, trial)):
+            message = Message(
+                "Only the editor's head can be kept. Press Use, and keep the result that then appears.",
+                code="use-head-before-keeping",
+            )
+            raise PromptlabError(message)
+        trial = replace(trial, prompt=visit.prompt)
+    return visit.workspace.with_trial(replace(trial, kept=True))[0]
+
+
+def _is_same_result(first: Trial, second: Trial) -> bool:
+    return first.data_id == second.data_id and first.prompt.same_as(second.prompt)
 
 
 def _delete(visit: Visit, number: str) -> Workspace:
@@ -211,7 +225,8 @@ def _prompt_summary(trial: Trial) -> str:
         setting_line(SETTINGS[name].title, SETTINGS[name].titles[getattr(prompt, name)])
         for name in ("rule", "calibration")
     )
-    parts = [_ORIGINS.get(trial.origin), title_of(prompt.model), words, *scoring]
+    head = SETTINGS["head"].title if prompt.head else ""
+    parts = [_ORIGINS.get(trial.origin), title_of(prompt.model), head, words, *scoring]
     return joined(filter(None, parts), " · ")
 
 

@@ -18,5 +18,5 @@ _SHOWN = folded(Message("Demonstrations"), "demonstrations", [DEMONSTRATIONS])
 _SHARING = folded(Message("Save and share"), "sharing", [SHARING])
 EDITOR = together(
     "Prompt",
-    [TEMPLATE, SOFT, WORDS, HEAD, PASTING, FAULTS, _OPTIONS, _SHOWN, _SHARING],
+    [TEMPLATE, SOFT, HEAD, WORDS, PASTING, FAULTS, _OPTIONS, _SHOWN, _SHARING],
 )

@@ -31,14 +31,16 @@ def record_comparison(visit: Visit) -> Workspace:
     draft, before = visit.draft, visit.before.draft
     on_this_file = (trial for trial in visit.trials if trial.source == visit.source)
     scored = [trial.prompt for trial in on_this_file if trial.tuning and trial.origin == "edit"]
-    if draft.head or not (scored and visit.own_data and draft.task == before.task and draft.differences(before)):
+    is_in_words = (visit.choices.tab, visit.choices.tool) == ("improve", "words")
+    # A head's own result is cross-validated, but Words ranks its suggestions by the very labels.
+    has_seen_labels = is_in_words and draft.words != before.words if draft.head else bool(scored)
+    if not (has_seen_labels and visit.own_data and draft.task == before.task and draft.differences(before)):
         return visit.workspace
     is_edit = draft.template == before.template or draft.words == before.words
     is_chosen_again = visit.prompt and any(map(visit.prompt.same_as, scored))
     if not (is_edit or is_chosen_again):  # it came whole from elsewhere
         return visit.workspace
     tuning = visit.data("tuning")
-    is_in_words = (visit.choices.tab, visit.choices.tool) == ("improve", "words")
     rows = suggest.MAX_ROWS if is_in_words else estimate.MAX_ROWS  # as many as Words or the Scoreboard uses
     shown = tuning.hashes[: min(rows, int((tuning.y_true != NO_LABEL).sum()))]
     chosen = (draft.chosen or Chosen()).with_compared(shown) if shown else draft.chosen

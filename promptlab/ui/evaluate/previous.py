@@ -41,6 +41,7 @@ def previous_result(visit: Visit, drawing: Drawing, result: Evaluation) -> Previ
     """Return the latest of the Scoreboard's earlier prompts that has a result on this data. This runs no model."""
     prompts = [trial.prompt for trial in visit.activity.board.earlier[::-1][:_MAX_PROMPTS]]
     prompts = [one for one in prompts if one.labels == result.prompt.labels and not one.same_as(result.prompt)]
+    prompts = [one for one in prompts if one.head is one.fitted_head]  # a head without its weights cannot be measured
     wanted = prompts, data_id(result.data)
     if drawing.kept.get("previous for") != wanted:
         drawing.kept["previous for"], drawing.kept["previous"] = wanted, None

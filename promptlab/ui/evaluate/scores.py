@@ -1,5 +1,8 @@
 """The histogram of the scores, and the accuracy on truncated and on whole texts."""
 
+import numpy as np
+
+from promptlab.datasets.splits import Splits
 from promptlab.errors import quoted
 from promptlab.messages import Message
 from promptlab.reporting import charts
@@ -24,11 +27,14 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     drawing.clear("scores", "cut")
     if result is None or result.metrics is None:
         return
+    rows = np.flatnonzero(Splits(result.data).scorable(result.prompt)[: result.rows])  # not those that taught a head
+    if not len(rows):
+        return
     heading = Message("How the scores are spread")
     drawing["scores"] = toggle(heading, "detail", "cells" if is_open else "scores", pressed=is_open)
     if not is_open:
         return
-    scores, y_true = result.label_scores[result.labelled], result.y_true[result.labelled]
+    scores, y_true = result.label_scores[rows], result.y_true[rows]
     if len(result.labels) == 2:
         values = scores[:, result.positive] - scores[:, 1 - result.positive]
         title = Message("Log-odds of {label}", label=quoted(result.labels[result.positive], 20))
@@ -37,10 +43,12 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     else:
         title = Message("Score of the true label minus the best other label")
         groups = [Message("wrong"), Message("correct")]
-        chart = charts.score_histogram(lead(scores, y_true), result.right, groups, title)
+        chart = charts.score_histogram(lead(scores, y_true), scores.argmax(axis=1) == y_true, groups, title)
     drawing.plots["histogram"] = chart
-    rows = ([name, f"{one.n:,}", percent(one.accuracy), interval(one.interval)] for name, one in by_cut(result).items())
-    drawing["cut"] = table([Message("Texts"), Message("How many"), Message("Accuracy"), Message("95% interval")], rows)
+    cells = (
+        [name, f"{one.n:,}", percent(one.accuracy), interval(one.interval)] for name, one in by_cut(result).items()
+    )
+    drawing["cut"] = table([Message("Texts"), Message("How many"), Message("Accuracy"), Message("95% interval")], cells)
 
 
 SCORES = Part("Scores", _layout, _draw, {"cell-line": choosing("detail")})

@@ -6,6 +6,7 @@ from markupsafe import Markup
 from promptlab.datasets.dataset import Mask
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, Plural, joined
+from promptlab.prompt.head import LearnedHead
 from promptlab.reporting.formatting import share_of
 from promptlab.ui.app.part import PAGE_LINE, Part
 from promptlab.ui.app.visit import Visit
@@ -49,10 +50,12 @@ def _comparison(visit: Visit) -> tuple[Baselines, Mask] | None:
         if (rows := trial.rows_in(data)) is None:
             return None
         scored, correct, chosen = data.take(rows[:_MAX_ROWS]), trial.tally.right[:_MAX_ROWS], trial.prompt.chosen
-        if trial.origin == "search":
+        learned = chosen.among(data.hashes, or_compared=True) if chosen else np.zeros(len(data), bool)
+        taught_head = (trial.prompt.head or LearnedHead()).cross_validated(data.hashes)[0]
+        if trial.origin == "search" or np.isin(rows, taught_head).any():
             return Baselines(trial.prompt, scored), correct
-        known = data.take(np.flatnonzero(chosen.among(data.hashes, or_compared=True))) if chosen else None
-        return Baselines(trial.prompt, known, scored), correct
+        learned[taught_head] = True
+        return Baselines(trial.prompt, data.take(np.flatnonzero(learned)) if learned.any() else None, scored), correct
     except PromptlabError:  # such as a single labelled row
         return None
 

@@ -5,12 +5,19 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from promptlab.datasets.dataset import Dataset
-from promptlab.engine.head import HeadFit, cross_validation, labelling_of, rows_to_learn_from, source_of
+from promptlab.engine.head import (
+    HeadFit,
+    auxiliary_models,
+    cross_validation,
+    labelling_of,
+    rows_to_learn_from,
+    source_of,
+)
 from promptlab.engine.scorer import head_for
 from promptlab.errors import PromptlabError
-from promptlab.messages import Message
+from promptlab.messages import Message, joined
+from promptlab.model import auxiliary
 from promptlab.prompt.head import LearnedHead
-from promptlab.prompt.labels import labels_fit
 from promptlab.serving.jobs import Owner
 from promptlab.ui.app.part import PAGE_LINE, Part
 from promptlab.ui.app.visit import Visit
@@ -37,23 +44,32 @@ def _answering_head(visit: Visit) -> LearnedHead | None:
 def _rows(visit: Visit) -> Dataset | None:
     """Return the rows that a head for the editor's prompt would learn from, or None without a file that fits."""
     data = visit.own_data
-    if visit.prompt is None or data is None or visit.lacks_categories or not labels_fit(visit.labels, data.labels):
-        return None
-    return rows_to_learn_from(data)
+    return rows_to_learn_from(data) if visit.prompt and data and not visit.lacks_prompt else None
+
+
+def _learns_from(visit: Visit, head: LearnedHead, rows: Dataset) -> bool:
+    """Return whether the head was fitted on this file, and all its labels are here or were removed in this browser.
+
+    Any other head knows labels that a new fit would lose, so it stays as it is.
+    """
+    if head.source != source_of(rows) or head.labelling == labelling_of(rows):
+        return head.source == source_of(rows)
+    taught = {rows.hashes[row] for row in head.cross_validated(rows.hashes)[0].tolist()}
+    return all(text in visit.workspace.labels or text not in rows.unlabelled_texts for text in taught)
 
 
 def learned_rows(visit: Visit) -> Dataset | None:
     """Return the rows that the editor's head learns from, or None if no head of this file gives the answers."""
     head, rows = _answering_head(visit), _rows(visit)
-    return rows if head and rows and head.source == source_of(rows) else None
+    return rows if head and rows and _learns_from(visit, head, rows) else None
 
 
 def due_fit(visit: Visit) -> HeadFit | None:
-    """Plan a fit if the head is retired or this file's labels have changed. A head from another file stays as it is."""
+    """Plan a fit if the head is retired, or if the labels that it learns from have changed."""
     if not (visit.prompt and visit.prompt.head) or runs.running(visit) or (rows := _rows(visit)) is None:
         return None
     head = _answering_head(visit)
-    if head and (head.source != source_of(rows) or head.labelling == labelling_of(rows)):
+    if head and (head.labelling == labelling_of(rows) or not _learns_from(visit, head, rows)):
         return None
     return HeadFit(visit.engine, visit.prompt, rows)
 
@@ -114,10 +130,13 @@ def cross_validated_trial(visit: Visit, rows: Dataset) -> Trial | None:
 
 def offer(visit: Visit) -> Markup:
     """Offer a head for this file's labels, unless one learns from them already."""
-    if _rows(visit) is None or learned_rows(visit) or (visit.draft.head and not _answering_head(visit)):
+    rows = _rows(visit)
+    if rows is None or learned_rows(visit) or (visit.draft.head and not _answering_head(visit)):
         return Markup()
-    message = Message("Your labels test the editor's prompt, but do not teach it.", code="labels-teach-nothing")
-    return note(message, "info", button(Message("Learn a head from them"), "learn-head"))
+    sentences = [Message("Your labels test the editor's prompt, but do not teach it.", code="labels-teach-nothing")]
+    if missing := auxiliary.downloads(auxiliary_models(rows, len(visit.labels))):
+        sentences.append(Message("The first head downloads {models}.", models=joined(missing, ", ")))
+    return notes(sentences) + button(Message("Learn a head from them"), "learn-head")
 
 
 HEAD = Part(

@@ -104,7 +104,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         return
     drawing.fields["label-queue"] = json.dumps(_queue(labelling), ensure_ascii=False)
     advice = Message("Each further label narrows the intervals.", code="enough-labels")
-    if wanted := still_wanted(visit):
+    if (wanted := still_wanted(visit)) and len(labelling.file) >= MIN_ROWS_TO_TELL:
         advice = Plural(
             "Label {n:,} more row to get an accuracy.",
             "Label {n:,} more rows to get an accuracy.",

@@ -12,7 +12,6 @@ from promptlab.engine.work import Work
 from promptlab.host.trained_models import StoredModel
 from promptlab.messages import Message, joined
 from promptlab.prompt import Prompt, with_model_name
-from promptlab.prompt.head import LearnedHead
 from promptlab.serving.jobs import Job, Owner
 from promptlab.ui.app.part import PAGE_LINE, Part, stopping
 from promptlab.ui.app.remarks import place_in_line
@@ -61,8 +60,7 @@ def start(visit: Visit, origin: Origin, work: Work, untrained: Prompt | None = N
     visit.stop("evaluate")
     job = visit.services.start_run(Owner(visit.visitor, _PURPOSE), work)
     start = Draft.of(untrained, visit.draft.task) if untrained else None
-    editor = replace(visit.draft, head=visit.draft.head and LearnedHead())  # only its differences are needed
-    return replace(workspace, run=Run(origin, visit.source, time.time(), job.due, editor, start))
+    return replace(workspace, run=Run(origin, visit.source, time.time(), job.due, visit.draft.for_comparing(), start))
 
 
 def show(visit: Visit, _value: str) -> Workspace:

@@ -31,7 +31,7 @@ def _layout() -> None:
 
 
 def _measurement(visit: Visit) -> Measurement:
-    return visit.measure(visit.read_prompt(), "tuning", MAX_ROWS)
+    return visit.measure(visit.read_prompt().replace(head=None), "tuning", MAX_ROWS)
 
 
 def _build(visit: Visit, _value: str) -> Workspace:

@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from promptlab.errors import quoted
+from promptlab.host.trained_models import title_of
 from promptlab.lessons.fill_in import BLANK
 from promptlab.lessons.hiding import SECOND_BLANK, Guesses, Span, guess, hideable
 from promptlab.messages import Message
@@ -59,7 +60,7 @@ def _result(visit: Visit, _drawing: Drawing) -> Markup:
     ]
     right = found.pieces[0] if found.rank else None
     rows = [(piece, p, "var(--primary-500)" if piece == right else "var(--neutral-400)") for piece, p in found.top]
-    title = Message("The guesses of {model}", model=model.name)
+    title = Message("The guesses of {model}", model=title_of(model.name))
     return html("{}<h2>{}</h2>{}{}", row(*chips), title, bars(rows), _outcome(word, found))
 
 

@@ -133,7 +133,17 @@ def _remarks(visit: Visit, drawing: Drawing, result: Result, score: Score) -> It
     in_editor = {*warnings.about_words(prompt), *warnings.about_template(result.model, prompt, visit.text)}
     yield notes((warning for warning in score.warnings if warning not in in_editor), "caution")
     longest = max(score.words, key=lambda word: word.probability)
-    if score.probabilities[longest.label] < score.probability:
+    by_words = max(score.by_words, key=score.by_words.__getitem__)
+    if by_words != score.label:
+        yield note(
+            Message(
+                "The learned head answers {label}, where the label words alone would answer {other}.",
+                code="head-overrules-words",
+                label=quoted(score.label),
+                other=quoted(by_words),
+            )
+        )
+    elif score.by_words[longest.label] < score.by_words[by_words]:
         explanation = Message(
             "The longest bar, {word}, does not win: the words for {label} score higher together.",
             code="top-word-loses",

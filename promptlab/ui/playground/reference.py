@@ -28,7 +28,7 @@ def _keep(visit: Visit, _value: str) -> Workspace:
         raise PromptlabError(NO_PROMPT)
     score = result.score
     reference = Reference(
-        draft=replace(visit.draft, calibration=result.prompt.calibration),
+        draft=replace(visit.draft.for_comparing(), calibration=result.prompt.calibration),
         texts=parts_of(visit.text),
         fingerprint=result.model.fingerprint,
         words=without_rare(result.words),

@@ -117,13 +117,7 @@ def verdict(score: Score, rule: str, state: str, reference: Markup) -> Markup:
 def _explain_rule(score: Score, rule: str) -> tuple[Message, Message]:
     """Return the answer's heading, and a caption that says what its probability is a share of."""
     if score.by_words != score.probabilities:
-        meaning = Message("probability of the label, from the head; the label words agree")
-        if (by_words := max(score.by_words, key=score.by_words.__getitem__)) != score.label:
-            meaning = Message(
-                "probability of the label, from the head; the label words alone would answer {label}",
-                code="head-overrules-words",
-                label=by_words,
-            )
+        meaning = Message("probability of the label, from the words' scores, the hidden state and the text's meaning")
         return Message("The learned head decides the label"), meaning
     if rule == "mean":
         meaning = Message("probability of the label, after averaging each label's log-probabilities")

@@ -49,7 +49,7 @@ def update(visit: Visit) -> Workspace:
             board, workspace = _score_head(visit, learned_rows)
         if fit:
             pending.append(Pending(fit, _FITTING_HEAD))
-        elif visit.prompt and not (learned_rows or visit.is_labelling or visit.lacks_categories):
+        elif visit.prompt and not (learned_rows or visit.is_labelling or visit.lacks_prompt):
             board, workspace, scoring = _score_prompt(visit)
             pending += scoring
     except NotHereYetError as error:
@@ -115,7 +115,7 @@ def _to_finish(measurement: Measurement) -> Pending:
 
 def _trial_of(visit: Visit, result: Evaluation) -> Trial | None:
     """Make a trial, or None if no row has a label. It is marked as biased if nearly all rows tuned the prompt."""
-    if result.chose_prompt and len(result.labelled) < MIN_ROWS_TO_TELL:
+    if result.prompt.chosen and result.chose_prompt and len(result.labelled) < MIN_ROWS_TO_TELL:
         return replace(visit.trial_of(result.with_all_labels(), biased=True), precision=None, recall=None, f1=None)
     return visit.trial_of(result) if len(result.labelled) else None
 

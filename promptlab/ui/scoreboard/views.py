@@ -1,7 +1,5 @@
 """The Scoreboard as markup: the accuracy, the rows that it was measured on, and the next step."""
 
-from collections.abc import Sequence
-
 from markupsafe import Markup
 
 from promptlab.datasets.task import DEFAULT_TASK
@@ -45,7 +43,7 @@ def draw(visit: Visit, drawing: Drawing) -> None:
     drawing["scoreboard"] = html(
         _SECTION,
         Message("Scoreboard"),
-        when(rows, caption(scope)),
+        when(tally or (rows and not visit.is_labelling), caption(scope)),
         _main_score(visit, board),
         next_button + when(visit.task.id == DEFAULT_TASK, ladder.menu_button(visit.draft)),
         _status(visit, board),
@@ -68,8 +66,10 @@ def _main_score(visit: Visit, board: Board) -> Markup:
     if visit.is_labelling and not board.current:
         count = sum(visit.labelling.counts.values())
         return _score(f"{count:,}", Plural("row labelled", "rows labelled", count))
+    if visit.prompt and visit.lacks_prompt:
+        return _score("", Message("No accuracy yet. Find a prompt for your categories.", code="score-needs-prompt"))
     if _lacks_labels(visit):
-        labels = list_labels(_labels(visit), _MAX_NAMED)
+        labels = list_labels(visit.task.labels, _MAX_NAMED)
         return _score(
             "",
             Message(
@@ -138,13 +138,9 @@ def _held_out_score(prompt: Prompt) -> Markup | None:
     )
 
 
-def _labels(visit: Visit) -> Sequence[str]:
-    return (visit.own_data or visit.task).labels
-
-
 def _lacks_labels(visit: Visit) -> bool:
-    """Return whether the editor's prompt has labels that do not fit the data's labels."""
-    return bool(visit.prompt and not labels_fit(visit.prompt.labels, _labels(visit)))
+    """Return whether the editor's prompt has labels that do not fit the task's labels."""
+    return bool(visit.prompt and not labels_fit(visit.prompt.labels, visit.task.labels))
 
 
 def _earlier_score(visit: Visit) -> Markup:

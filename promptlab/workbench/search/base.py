@@ -53,8 +53,7 @@ class Search(Work):
     def downloads(self) -> list[Message]:
         """List the models that the search has to download, each with its size."""
         missing = [checkpoint.LISTED.get(name) for name in self.models if not checkpoint.on_disk(name)]
-        missing += [listed for listed in self.helpers if listed and not auxiliary.on_disk(listed)]
-        return [Message("{model} ({megabytes} MB)", model=one.name, megabytes=one.megabytes) for one in missing if one]
+        return [listed.with_size for listed in missing if listed] + auxiliary.downloads(self.helpers)
 
     @property
     def progress(self) -> tuple[int, int]:

@@ -20,7 +20,7 @@ from promptlab.prompt.template import Template
 from promptlab.prompt.turning import turned_round
 
 MAX_DOWNLOAD = 1_200  # MB. A larger model is used only by name
-_INSTRUCTED = "flan-t5-base"
+INSTRUCTED_MODEL = "flan-t5-base"
 _DECODER_TOPICS = ["Message: [X]\nTopic: [MASK]", '"[X]" This message is about [MASK]']
 _QUESTION = "[X]\n\nWhich category fits this text best?\nOPTIONS:\n{options}\n[MASK]"
 _MAX_OPTIONS = 25  # more names would crowd the text out
@@ -34,8 +34,8 @@ def models_for(data: Dataset, allowed: Sequence[str]) -> list[str]:
     """Return the allowed models that suit the data, with the masked one last; or else another that is allowed."""
     language = language_of_texts(data)
     suited = ["roberta-base" if language == "english" else model_for(language)]
-    if language in LISTED[_INSTRUCTED].languages and _suits_question(data):
-        suited.insert(0, _INSTRUCTED)
+    if language in LISTED[INSTRUCTED_MODEL].languages and _suits_question(data):
+        suited.insert(0, INSTRUCTED_MODEL)
     small = [name for name in allowed if name not in LISTED or LISTED[name].megabytes <= MAX_DOWNLOAD]
     if not small:
         raise PromptlabError(

@@ -9,7 +9,7 @@ from math import ceil
 
 import numpy as np
 
-from promptlab.datasets.dataset import Dataset
+from promptlab.datasets.dataset import NO_LABEL, Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.datasets.starting import with_names
 from promptlab.engine.calibration import SAMPLE_SIZE
@@ -79,7 +79,7 @@ class HeadSearch(Search):
         sample = texts_of(self._file)[:SAMPLE_SIZE]
         each = _TEMPLATE_CHARACTERS + np.mean([min(len(single_text(text)), _MAX_CHARACTERS) for text in sample])
         names_tried = min(len(self._data.labels), MAX_NAMES_TRIED) if self.helpers[1] else 0
-        passes = len(sample) * (1 + names_tried) + min(int(self.rows.has_label.sum()), MAX_LABELLED)
+        passes = len(sample) * (1 + names_tried) + min(int((self._file.y_true != NO_LABEL).sum()), MAX_LABELLED)
         return max(_MIN_MINUTES, ceil(passes * each / _CHARACTERS_PER_MINUTE))
 
     def _part_done(self) -> float:

@@ -31,4 +31,4 @@ def test_a_three_label_file_is_five_clicks_from_its_matrix(page):
     chooser.value.set_files("docs/tickets.csv")
     press(page, "Start from this file's labels")
     press(page, "Start")
-    expect(page.locator("#matrix td button")).to_have_count(9)
+    expect(page.locator("#matrix .folded-results td button")).to_have_count(9)
