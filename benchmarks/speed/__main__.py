@@ -159,7 +159,7 @@ def train() -> None:
     for rows in (SMALL, LARGE_TRAINING):
         peer, size, labels = step * steps_for(rows), f"{rows} rows", [PROMPT.labels[one % 2] for one in range(rows)]
         row("train", size, "scikit-learn", seconds(PromptClassifier(train=True).fit, new_texts(rows), labels), peer)
-        options = "--data", new_file(rows, labelled=True), "--out", FOLDER / "trained", "--force", "--limit", 0
+        options = "--data", new_file(rows, labelled=True), "--out", FOLDER / "model", "--force", "--limit", 0
         row("train", size, "command", seconds(command, "train", *options), bare_script() + peer)
         page = page_with_file(rows, PROMPT.labels)
         page.send(("label-rows", ""))
