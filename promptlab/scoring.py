@@ -133,11 +133,11 @@ def share_offsets(scores: Floats, shares: Floats) -> Floats:
     >>> (scores + share_offsets(scores, np.array([0.75, 0.25]))).argmax(axis=1)
     array([0, 0, 0, 1])
     """
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    temperature = max(float(centred.std()), 1e-6) / 10  # low, so that a text counts almost only for its best label
+    scores = centred(scores)
+    temperature = max(float(scores.std()), 1e-6) / 10  # low, so that a text counts almost only for its best label
     offsets = np.zeros(len(shares))
     for _ in range(200):
-        predicted = softmax((centred + offsets) / temperature).mean(axis=0)
+        predicted = softmax((scores + offsets) / temperature).mean(axis=0)
         offsets += temperature * np.log(shares / np.maximum(predicted, 1e-6))
     return offsets - offsets.mean()
 
@@ -171,6 +171,11 @@ def label_scores(s: Floats, word_labels: Ints, rule: str, *, calibrated: bool) -
     """Combine word scores into label scores by `rule`. s (n, w) and each word's label (w,) → (n, c)."""
     labels = range(word_labels.max() + 1)
     return np.stack([RULES[rule](s[:, word_labels == label], calibrated) for label in labels], axis=1)
+
+
+def centred(scores: Floats) -> Floats:
+    """Subtract each text's mean over the labels, which changes no prediction. (n, c) → (n, c)."""
+    return scores - scores.mean(axis=1, keepdims=True)
 
 
 def logsumexp(x: Floats) -> Floats:

@@ -114,7 +114,7 @@ def carried_priors(model: Model, prompt: Prompt, words: Sequence[Word]) -> Float
     if prompt.calibration != "sample":
         return None
     by_fingerprint = dict(prompt.priors)
-    for files in (model.fingerprint, *model.other_fingerprints) if by_fingerprint else ():
+    for files in model.all_fingerprints if by_fingerprint else ():
         measured_with = replace(model, fingerprint=files)
         if fingerprints(measured_with, prompt, words[:1])[0] in by_fingerprint:
             priors = [by_fingerprint.get(one) for one in fingerprints(measured_with, prompt, words)]

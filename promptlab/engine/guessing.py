@@ -15,7 +15,7 @@ from promptlab.model.checkpoint import Listed
 from promptlab.model.embeddings import embed
 from promptlab.model.entailment import NO_TOPIC_SCORES, Entailment
 from promptlab.prompt import Prompt
-from promptlab.scoring import Floats, softmax
+from promptlab.scoring import Floats, centred, softmax
 
 MAX_NAMES_TRIED = 12  # for one text. Each costs a pass through the entailment model
 _PROMPT_VOTE, _EMBEDDINGS_VOTE = 0.5, 0.25  # the entailment model's is 1
@@ -92,5 +92,5 @@ def guess_labels(prompt_scores: Floats, similarities: Floats, entailment: Floats
 
 def _scaled(scores: Floats) -> Floats:
     """Scale the scores to a standard deviation of 1 from text to text, so that different models' votes compare."""
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    return centred / (float((centred - centred.mean(axis=0)).std()) or float(centred.std()) or 1)
+    scores = centred(scores)
+    return scores / (float((scores - scores.mean(axis=0)).std()) or float(scores.std()) or 1)

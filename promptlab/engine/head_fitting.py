@@ -17,7 +17,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar, nnls
 
 from promptlab.datasets.dataset import NO_LABEL
-from promptlab.scoring import Floats, Ints, logsumexp, softmax
+from promptlab.scoring import Floats, Ints, centred, logsumexp, softmax
 
 
 class Mix(NamedTuple):
@@ -78,7 +78,7 @@ class _Features:
         self._spreads = [max(float(np.sqrt(block.var(axis=0).sum())), 1e-3) for block in blocks]
 
     def _blocks(self, inputs: Inputs) -> list[Floats]:
-        blocks = _centred(inputs.scores), _centred(inputs.similarities), inputs.h / self._h_spread, inputs.embeddings
+        blocks = centred(inputs.scores), centred(inputs.similarities), inputs.h / self._h_spread, inputs.embeddings
         return [block.astype(np.float64) for block in blocks]
 
     def __call__(self, inputs: Inputs) -> Floats:
@@ -125,7 +125,7 @@ def fit_head(inputs: Inputs, guesses: Floats, y_true: Ints) -> Fitted:
 
 def _learn_guesses(z: Floats, importance: Floats, guesses: Floats) -> tuple[Floats, Floats]:
     """Return the first stage's weights (f, c), and its scores (n, c) for each text as if that text were new."""
-    (rows, labels), targets = guesses.shape, _centred(guesses)
+    (rows, labels), targets = guesses.shape, centred(guesses)
     sample = z[:rows]
     # A label's own score and similarity speak for that label. Two numbers say how much, so a few rows can learn them.
     own_columns = np.column_stack([sample[:, :labels].ravel(), sample[:, labels : 2 * labels].ravel()])
@@ -147,7 +147,7 @@ def _learn_labels(
     solutions = [
         solution
         for importance in importances
-        for solution in _solutions(z, importance, _centred(one_hot), first_weights, first_scores)
+        for solution in _solutions(z, importance, centred(one_hot), first_weights, first_scores)
     ]
     weights, held_out, errors, errors_without, log_priors = map(np.array, zip(*solutions, strict=True))
 
@@ -195,8 +195,3 @@ def _best_scale(scores: Floats, y_true: Ints) -> float:
         return float(logsumexp(_USUAL_SCALE * np.exp(log_factor) * behind).sum() + 2 * log_factor**2)
 
     return _USUAL_SCALE * float(np.exp(minimize_scalar(loss, bounds=(-3, 2), method="bounded").x))
-
-
-def _centred(scores: Floats) -> Floats:
-    """Subtract each text's mean over the labels, which decides nothing."""
-    return scores - scores.mean(axis=1, keepdims=True)

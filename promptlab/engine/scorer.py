@@ -54,7 +54,7 @@ def blank_vectors(parts: Sequence[MaskStates]) -> Floats:
 def head_for(model: Model, prompt: Prompt) -> LearnedHead | None:
     """Return the head that answers for the prompt, or None if it has none or was fitted with other model files."""
     head = prompt.fitted_head
-    return head if head and head.model in ("", model.fingerprint, *model.other_fingerprints) else None
+    return head if head and head.model in ("", *model.all_fingerprints) else None
 
 
 def apply_rule(prompt: Prompt, word_scores: Floats, word_labels: Ints) -> Floats:

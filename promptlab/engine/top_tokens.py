@@ -42,7 +42,7 @@ def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
     p = token_probabilities(states, model.encoder.head)[0]
     guesses = [
-        Guess(tokenizer.piece(id_).strip() or "␣", float(p[id_]), whole_word(tokenizer, prompt, id_), in_table.get(id_))
+        Guess(tokenizer.visible_piece(id_), float(p[id_]), whole_word(tokenizer, prompt, id_), in_table.get(id_))
         for id_ in sorted(np.argpartition(p, -TOP)[-TOP:].tolist(), key=lambda id_: -p[id_])
     ]
     tokens = engine.read(first, text).tokens

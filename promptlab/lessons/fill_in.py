@@ -6,7 +6,7 @@ from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 from promptlab.model.loading import Model
 from promptlab.prompt import Prompt
-from promptlab.prompt.text import Pair, Text, check_texts, parts_of
+from promptlab.prompt.text import Pair, Text, check_texts, parts_of, single_text
 
 BLANK = re.compile(r"[\[【［<]mask[\]】］>]", re.IGNORECASE)
 _UNUSED_WORDS = {"a": 0, "b": 1}  # a prompt needs label words, and every vocabulary has these
@@ -26,7 +26,7 @@ def as_fill_in(model: Model, model_name: str, text: Text) -> tuple[Prompt, Text]
 
     The two sides of the blank become the prompt's texts, so that brackets and special tokens in them stay plain text.
     """
-    before, after, *further = BLANK.split(" ".join(parts_of(check_texts(text))))
+    before, after, *further = BLANK.split(single_text(check_texts(text)))
     if further:
         message = Message(
             "The text has {count} blanks. Keep exactly one.", code="several-blanks", count=1 + len(further)

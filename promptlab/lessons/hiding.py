@@ -71,7 +71,7 @@ def guess(model: Model, sentence: str, span: Span) -> Guesses:
     is_unknown = tokenizer.unknown_id in hidden
     probability = float(p[hidden[0]]) if len(hidden) == 1 and not is_unknown else None
     return Guesses(
-        top=[(tokenizer.piece(id_).strip() or "␣", float(p[id_])) for id_ in np.argsort(-p)[:GUESSES].tolist()],
+        top=[(tokenizer.visible_piece(id_), float(p[id_])) for id_ in np.argsort(-p)[:GUESSES].tolist()],
         pieces=tuple(tokenizer.piece(id_).strip() for id_ in hidden),
         is_unknown=is_unknown,
         rank=None if probability is None else int((p > probability).sum()) + 1,

@@ -39,7 +39,7 @@ _LOCK = threading.Lock()
 @cached(_VOCABULARIES, key=lambda model: model.fingerprint, lock=_LOCK)
 def _vocabulary(model: Model) -> Vocabulary:
     place_of: dict[str, int] = {}
-    spellings = (model.tokenizer.piece(id_).strip().lower() or "␣" for id_ in range(len(model.encoder.head.bias)))
+    spellings = (model.tokenizer.visible_piece(id_).lower() for id_ in range(len(model.encoder.head.bias)))
     places = [place_of.setdefault(word, len(place_of)) for word in spellings]
     return Vocabulary(list(place_of), np.array(places))
 

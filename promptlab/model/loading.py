@@ -59,6 +59,11 @@ class Model:
     base_languages: tuple[str, ...] = ()  # of the listed model that this one was trained from
 
     @property
+    def all_fingerprints(self) -> tuple[str, ...]:
+        """The fingerprints by which a saved prompt may know this model's files."""
+        return self.fingerprint, *self.other_fingerprints
+
+    @property
     def languages(self) -> tuple[str, ...]:
         """The languages that the model knows, or none if that is not recorded."""
         return LISTED[self.name].languages if self.name in LISTED else self.base_languages
@@ -104,8 +109,8 @@ class Model:
 
     def soft_of(self, prompt: Prompt) -> Soft | None:
         """Return the prompt's learned vectors, unless they were trained for another template or another model."""
-        soft, files = prompt.soft, (self.fingerprint, *self.other_fingerprints)
-        if soft is None or soft.made_for not in [soft_fingerprint(one, prompt) for one in files]:
+        soft = prompt.soft
+        if soft is None or soft.made_for not in [soft_fingerprint(one, prompt) for one in self.all_fingerprints]:
             return None
         if soft.vectors.shape[1] != self.encoder.embeddings.shape[1]:
             raise damaged()

@@ -84,10 +84,7 @@ def learned_tokens(model: Model, soft: Soft) -> list[LearnedToken]:
         vectors = nn.functional.normalize(torch.from_numpy(soft.vectors).to(table.device))
         cosines = (vectors @ table.T / table.norm(dim=1).clamp(min=1e-9)).cpu()  # (t, vocabulary)
     cosines[:, list(tokenizer.special_ids)] = -1
-
-    def piece(id_: int) -> str:
-        return tokenizer.piece(id_).strip() or "␣"
-
+    piece = tokenizer.visible_piece
     return [
         LearnedToken(piece(id_), [(piece(near), float(row[near])) for near in row.topk(NEAREST).indices.tolist()])
         for id_, row in zip(soft.tokens, cosines, strict=True)

@@ -276,6 +276,10 @@ class PromptTokenizer(ABC):
         text = self.decode([id_])
         return with_byte_codes(self._core, id_) if BROKEN_CHARACTER in text else text
 
+    def visible_piece(self, id_: int) -> str:
+        """Return a token without the spaces around it, or ␣ if it holds nothing else."""
+        return self.piece(id_).strip() or "␣"
+
     def decode(self, ids: list[int]) -> str:
         return str(self._core.decode(ids, skip_special_tokens=False))
 

@@ -35,7 +35,7 @@ def resolve_words(tokenizer: PromptTokenizer, model_name: str, prompt: Prompt) -
                 ),
                 "words",
             )
-        pieces = tuple(tokenizer.piece(id_).strip() or "␣" for id_ in ids)
+        pieces = tuple(tokenizer.visible_piece(id_) for id_ in ids)
         if len(ids) > tokenizer.longest_word:
             raise PromptlabError(
                 Message(

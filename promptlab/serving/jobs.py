@@ -149,6 +149,10 @@ class Jobs:
         with self._changed:
             return list(dict.fromkeys(job.key for job in self._queue() if job.priority is priority))
 
+    def others_in_line(self, job: Job) -> int:
+        """Count the other pieces of work that take turns with this job."""
+        return len(set(self.queued_keys(job.priority)) - {job.key})
+
     def stop(self, owner: Owner, reason: Message | None = None) -> None:
         with self._changed:
             if job := self._jobs.get(owner):

@@ -98,16 +98,12 @@ def progress(visit: Visit, drawing: Drawing, job: Job) -> Markup:
     parts: list[Message] = [Plural("{done:,} of {n:,} text", "{done:,} of {n:,} texts", total, done=done)]
     if rate := job.rate:
         parts.append(Message("{rate:,.1f} per second", rate=rate))
-        runs = 1 + _other_runs(visit, job)  # they take turns
+        runs = 1 + visit.services.jobs.others_in_line(job)  # they take turns
         parts.append(Message("{time} left", time=duration(runs * (total - done) / rate)))
     return progress_bar(done, total, joined(filter(None, [*parts, place_in_line(visit, job)]), " · "))
 
 
 def place_in_line(visit: Visit, job: Job) -> str:
     """Say how many other runs take turns with this job. Return an empty string if there are none."""
-    others = _other_runs(visit, job)
+    others = visit.services.jobs.others_in_line(job)
     return when(others, Plural("Waiting for {n} other run", "Waiting for {n} other runs", others))
-
-
-def _other_runs(visit: Visit, job: Job) -> int:
-    return len(set(visit.services.jobs.queued_keys(job.priority)) - {job.key})

@@ -52,8 +52,10 @@ def _learns_from(visit: Visit, head: LearnedHead, rows: Dataset) -> bool:
 
     Any other head knows labels that a new fit would lose, so it stays as it is.
     """
-    if head.source != source_of(rows) or head.labelling == labelling_of(rows):
-        return head.source == source_of(rows)
+    if head.source != source_of(rows):
+        return False
+    if head.labelling == labelling_of(rows):
+        return True
     taught = {rows.hashes[row] for row in head.cross_validated(rows.hashes)[0].tolist()}
     return all(text in visit.workspace.labels or text not in rows.unlabelled_texts for text in taught)
 

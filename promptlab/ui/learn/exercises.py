@@ -9,7 +9,7 @@ from promptlab.errors import PromptlabError
 from promptlab.lessons.exercises import EXERCISES, Goal, Outcome
 from promptlab.lessons.stereotypes import FIRST_SENTENCE, STEREOTYPES, check_stereotype
 from promptlab.messages import Message
-from promptlab.prompt.text import parts_of
+from promptlab.prompt.text import single_text
 from promptlab.ui.app.part import Part
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Draft, Sample, Step, Workspace, first_draft
@@ -48,7 +48,7 @@ def _stereotype_outcome(visit: Visit) -> Outcome | None:
         return None
     with suppress(PromptlabError):  # the Playground shows it
         if (result := current_result(visit)) and result.model.fingerprint == reference.fingerprint:
-            texts = " ".join(reference.texts), " ".join(parts_of(visit.text))
+            texts = " ".join(reference.texts), single_text(visit.text)
             return check_stereotype(texts, (reference.words, result.words))
     return None
 

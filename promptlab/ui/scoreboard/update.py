@@ -163,7 +163,7 @@ def _with_job(visit: Visit, board: Board, pending: Pending | None) -> Board:
     if priority is Priority.LATER and pause > 0:
         return replace(board, again=board.again or pause)
     done, total = job.progress
-    others = len(set(jobs.queued_keys(priority)) - {job.key})
+    others = jobs.others_in_line(job)
     seconds = _PROGRESS_POLL_SECONDS * (1 + others) if done else max(0, pause) + _POLL_SECONDS * (1 + others / 4)
     return replace(board, busy=Busy(purpose, done, total, others), again=min(_MAX_POLL_SECONDS, seconds))
 
