@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
+from propcache import cached_property
 
 from promptlab.datasets.dataset import NO_LABEL, Dataset, Mask
 from promptlab.datasets.language import language_of_texts
@@ -192,7 +193,12 @@ class HeadFit(Work):
         scores, h = self.measurement.head_inputs(rows)
         if not (self._embedder and self._embeddings):
             return without_embeddings(scores, h)
-        return Inputs(scores, h, self._embeddings.vectors(rows), embed(self._embedder, self._names))
+        return Inputs(scores, h, self._embeddings.vectors(rows), self._name_embeddings)
+
+    @cached_property
+    def _name_embeddings(self) -> Floats:
+        assert self._embedder
+        return embed(self._embedder, self._names)
 
     def _is_available(self, listed: Listed) -> bool:
         """Download an auxiliary model if need be. If that fails, the head does without it, and a note says so."""

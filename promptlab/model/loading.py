@@ -175,9 +175,15 @@ class InputPlan:
     def fill(self, text: Text) -> Tokens:
         """Put the text into the prompt's template, and return the tokens that the model reads."""
         tokens = self.model.tokenizer.fill(self.prompt, text, self.blank.masks)
-        if soft := self.model.soft_of(self.prompt):
-            tokens = tokens.with_vectors(soft.tokens, soft.vectors)
+        if self._learned:
+            tokens = tokens.with_vectors(*self._learned)
         return replace(tokens, word_prefixes=self.blank.word_prefixes)
+
+    @cached_property
+    def _learned(self) -> tuple[Ids, Floats] | None:
+        """The token ids and the vectors of the prompt's soft prompt, if the model reads one."""
+        soft = self.model.soft_of(self.prompt)
+        return (soft.tokens, soft.vectors) if soft else None
 
     def reduced(self, states: MaskStates) -> MaskStates:
         """Shrink a decoder's states: replace the word prefixes' vectors by one number for each longer word."""

@@ -39,8 +39,9 @@ class LearnedHead:
         try:
             head = value if isinstance(value, LearnedHead) else cls(**value)
             is_text = all(isinstance(field, str) for field in vars(head).values())
-            numbers = np.concatenate([_unpacked(head.weights), _unpacked(head.held_out)])
-            if is_text and np.isfinite(numbers).all() and len(_unpacked(head.held_out)) == 2 * head.row_count:
+            weights, held_out = _unpacked(head.weights), _unpacked(head.held_out)
+            is_finite = np.isfinite(weights).all() and np.isfinite(held_out).all()
+            if is_text and is_finite and len(held_out) == 2 * head.row_count:
                 return head
         except (TypeError, ValueError):
             pass
