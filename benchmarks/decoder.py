@@ -16,7 +16,7 @@ from promptlab.datasets.public import load_split, texts_of
 from promptlab.datasets.task import find_task
 from promptlab.host.machine import usable_cores
 from promptlab.model import checkpoint
-from promptlab.model.encoder import slices
+from promptlab.model.batching import slices
 from promptlab.model.loading import read_network
 from promptlab.model.model_cache import load_model
 from promptlab.model.words import resolve_words

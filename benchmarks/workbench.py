@@ -16,7 +16,7 @@ def main() -> None:
         engine, prompt = Engine(Path(cache)), Prompt.preset("calibrated")
         measurement = engine.measure(prompt, engine.dataset(default_task(), "tuning"))
         started = time.perf_counter()
-        measurement.model.encoder.head.logits(measurement.passes[1].states(len(measurement.data))[0].h[:, 0])
+        measurement.model.head.logits(measurement.passes[1].states(len(measurement.data))[0].h[:, 0])
         peer, memory = time.perf_counter() - started, PeakMemory()
         time.sleep(0.2)
         before, started, built = memory.gigabytes, time.perf_counter(), {}

@@ -11,7 +11,7 @@ from promptlab.datasets.public import load_split, texts_of
 from promptlab.datasets.task import default_task
 from promptlab.host.machine import processor_name
 from promptlab.model.forward.masked import MaskedPath
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.model_cache import load_model
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import DEFAULT_MODEL, Prompt

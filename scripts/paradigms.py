@@ -47,7 +47,7 @@ def static_means(engine: Engine, texts: Sequence[str]) -> Floats:
     baseline = preset("baseline").prompt
     model = engine.models.load(baseline.model)
     filled = (model.tokenizer.fill(baseline, text) for text in texts)
-    return np.stack([model.encoder.head.weight[one.ids[one.text.start : one.text.stop]].mean(axis=0) for one in filled])
+    return np.stack([model.head.weight[one.ids[one.text.start : one.text.stop]].mean(axis=0) for one in filled])
 
 
 def _sparse() -> Pipeline:

@@ -8,7 +8,7 @@ import numpy as np
 from promptlab import Prompt
 from promptlab.datasets.public import load_split, texts_of
 from promptlab.datasets.task import find_task
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.model_cache import load_model
 from promptlab.prompt.text import content_free_texts
 from promptlab.scoring import Floats, MaskStates
@@ -34,7 +34,7 @@ WORDS = {
 def token_log_probabilities(model: Model, prompt: Prompt, words: list[str]) -> dict[str, Floats]:
     """Return each word's log-probabilities, with shape (rows, tokens). The content-free texts are the last two rows."""
     texts = [*texts_of(load_split(find_task(prompt.task or ""), "tuning"))[:ROWS], *content_free_texts("")]
-    head, states, found = model.encoder.head, {}, {}
+    head, states, found = model.head, {}, {}
     for word in words:
         ids = model.tokenizer.word_ids(prompt, word)
         if len(ids) not in states:

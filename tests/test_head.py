@@ -23,7 +23,7 @@ from promptlab.engine.training_rows import TrainingRows
 from promptlab.host import hub
 from promptlab.messages import Message
 from promptlab.model import auxiliary, embeddings, entailment
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.prompt.link import from_fragment, to_fragment
 from promptlab.workbench.search.for_file import plan_search
 from tests import tiny

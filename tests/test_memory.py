@@ -6,7 +6,6 @@ import psutil
 import pytest
 
 from promptlab.host import memory
-from promptlab.model import model_cache
 from promptlab.model.model_cache import ModelCache
 from tests.refusals import refused
 from tests.test_training import work  # noqa: F401
@@ -49,7 +48,7 @@ def test_a_containers_limit_counts_and_its_cached_files_do_not(tmp_path, set_fre
 
 def test_a_model_that_does_not_fit_is_refused_before_it_is_read(tiny_model, set_free, monkeypatch):
     set_free(1_000)
-    monkeypatch.setattr(model_cache, "build_model", lambda *_: pytest.fail("The model was read."))
+    monkeypatch.setattr("promptlab.model.loading.build_model", lambda *_: pytest.fail("The model was read."))
     with refused("not-enough-memory", work="Loading", free=1e-6, advice="a smaller model"):
         ModelCache().load(tiny_model())
 

@@ -17,7 +17,8 @@ from promptlab.engine.training import Training
 from promptlab.engine.training_rows import TrainingRows
 from promptlab.model import soft as soft_module
 from promptlab.model.learner import LABEL_SMOOTHING
-from promptlab.model.loading import read_network, soft_fingerprint
+from promptlab.model.loading import read_network
+from promptlab.model.model import soft_fingerprint
 from promptlab.model.model_cache import load_model
 from promptlab.model.soft import SoftLearner, learnable_tokens, learned_tokens
 from promptlab.prompt import from_document, to_document

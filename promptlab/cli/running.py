@@ -36,8 +36,6 @@ def complete(engine: Engine, measurement: Measurement, printed: set[str]) -> Eva
 def calibrated(engine: Engine, prompt: Prompt, data: Dataset | None = None) -> Prompt:
     """Return the prompt with its priors, as `Engine.calibrated` does, and show a progress bar."""
     calibration = engine.calibration(prompt, data)
-    if problem := calibration.model.problem:
-        say(f"Note: {problem}")
     run(calibration, "Calibration sample")
     return calibration.calibrated()
 

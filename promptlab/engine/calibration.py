@@ -18,7 +18,7 @@ from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 from promptlab.metrics import SIGNIFICANCE_LEVEL
 from promptlab.model import checkpoint
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.file import IN_FOLDER, with_repair_advice

@@ -31,7 +31,7 @@ from promptlab.host.paths import cache_folder, pack_folders
 from promptlab.messages import Message
 from promptlab.model.checkpoint import Listed
 from promptlab.model.embeddings import embed, embedder_of, embedding_width
-from promptlab.model.loading import InputPlan, Model
+from promptlab.model.model import InputPlan, Model
 from promptlab.model.model_cache import SHARED_MODELS, ModelCache
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word, resolve_words

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.language import language_of_texts
 from promptlab.messages import Message, Plural
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.prompt import Prompt
 from promptlab.prompt.language import language_of, model_for
 from promptlab.prompt.text import Text, parts_of

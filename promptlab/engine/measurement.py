@@ -12,7 +12,7 @@ from promptlab.engine.calibration import Calibration
 from promptlab.engine.results import Evaluation
 from promptlab.engine.scorer import Scorer, blank_vectors, head_for
 from promptlab.engine.work import Steps, Work
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
@@ -158,7 +158,7 @@ class Measurement(Work):
         size = min(_SLICE // len(self.words), _HEAD_SLICE if head else _SLICE)
         if rows <= size:
             return score(0)
-        products = _SLICE * self.model.encoder.head.weight.shape[1]
+        products = _SLICE * self.model.head.weight.shape[1]
         parts = [SCHEDULER.now(partial(score, start), products) for start in range(0, rows, size)]
         return np.concatenate([labels for labels, _ in parts]), np.concatenate([top for _, top in parts])
 

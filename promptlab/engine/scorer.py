@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from promptlab import scoring
-from promptlab.model.loading import InputPlan, Model
+from promptlab.model.model import InputPlan, Model
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt
 from promptlab.prompt.head import LearnedHead

@@ -10,7 +10,7 @@ from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.starting import starting_prompt
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message, Plural, joined
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.tokens import PromptTokenizer
 from promptlab.model.words import MAX_PIECES
 from promptlab.prompt import Prompt

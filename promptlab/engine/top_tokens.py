@@ -7,7 +7,7 @@ import numpy as np
 
 from promptlab.engine.engine import Engine
 from promptlab.messages import Plural
-from promptlab.model.loading import InputPlan
+from promptlab.model.model import InputPlan
 from promptlab.model.tokens import PromptTokenizer, Tokens
 from promptlab.model.words import whole_word
 from promptlab.prompt import Prompt
@@ -40,7 +40,7 @@ def top_tokens(engine: Engine, prompt: Prompt, text: Text) -> TopTokens:
     first, tokenizer = model.input_plans(prompt, words)[0], model.tokenizer
     states = engine.read(first if first.blank.masks == 1 else InputPlan(model, prompt), text).states
     in_table = {word.ids[0]: word.label for word in words if len(word.ids) == 1}
-    p = token_probabilities(states, model.encoder.head)[0]
+    p = token_probabilities(states, model.head)[0]
     guesses = [
         Guess(tokenizer.visible_piece(id_), float(p[id_]), whole_word(tokenizer, prompt, id_), in_table.get(id_))
         for id_ in sorted(np.argpartition(p, -TOP)[-TOP:].tolist(), key=lambda id_: -p[id_])

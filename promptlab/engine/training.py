@@ -28,7 +28,7 @@ from promptlab.host.memory import check_memory
 from promptlab.messages import Message
 from promptlab.model import integrity
 from promptlab.model.learner import Learner
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.soft import SoftLearner, learnable_tokens
 from promptlab.prompt import Prompt, chosen_on, with_held_out_accuracy, with_model_name
 from promptlab.prompt.file import IN_FOLDER

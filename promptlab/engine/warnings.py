@@ -11,7 +11,7 @@ from promptlab.engine.results import Evaluation
 from promptlab.engine.scorer import head_for
 from promptlab.messages import Message, Plural, joined
 from promptlab.metrics import lies_between
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.tokens import Tokens
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text, parts_of

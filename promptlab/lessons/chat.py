@@ -7,7 +7,7 @@ import numpy as np
 
 from promptlab.lessons.hiding import MAX_SENTENCE, blank_probabilities
 from promptlab.messages import Message
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.spelling import BROKEN_CHARACTER
 from promptlab.model.tokens import PromptTokenizer
 from promptlab.prompt import Prompt

@@ -4,7 +4,7 @@ import re
 
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Pair, Text, check_texts, parts_of, single_text
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.model.tokens import Tokens
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.slots import MASK
@@ -52,7 +52,7 @@ class Guesses:
 
 def blank_probabilities(model: Model, tokens: Tokens) -> Floats:
     """Return each token's probability in the blank, with shape (vocabulary,)."""
-    return token_probabilities(model.encoder.now(tokens), model.encoder.head)[0]
+    return token_probabilities(model.encoder.now(tokens), model.head)[0]
 
 
 def guess(model: Model, sentence: str, span: Span) -> Guesses:

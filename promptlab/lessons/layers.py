@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from promptlab.engine.calibration import Calibration
 from promptlab.lessons.side_by_side import by_word
-from promptlab.model.loading import InputPlan
+from promptlab.model.model import InputPlan
 from promptlab.prompt.text import Text
 from promptlab.scoring import MaskStates, softmax, token_probabilities
 
@@ -25,6 +25,6 @@ def label_words_by_layer(calibration: Calibration, text: Text) -> dict[str, list
 
 def words_by_layer(plan: InputPlan, text: Text, words: Sequence[str]) -> dict[str, list[float]]:
     """Return some words' probabilities among all words, after each layer."""
-    layers = (by_word(plan.model, p) for p in token_probabilities(_states(plan, text), plan.model.encoder.head))
+    layers = (by_word(plan.model, p) for p in token_probabilities(_states(plan, text), plan.model.head))
     table = [[layer[word] for word in words] for layer in layers]
     return {word: [row[place] for row in table] for place, word in enumerate(words)}

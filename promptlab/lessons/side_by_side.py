@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache, cached
 
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.scoring import Floats, Ints
 
 RARE = 0.0005  # the page shows every lower probability as "<0.1%"
@@ -39,7 +39,7 @@ _LOCK = threading.Lock()
 @cached(_VOCABULARIES, key=lambda model: model.fingerprint, lock=_LOCK)
 def _vocabulary(model: Model) -> Vocabulary:
     place_of: dict[str, int] = {}
-    spellings = (model.tokenizer.visible_piece(id_).lower() for id_ in range(len(model.encoder.head.bias)))
+    spellings = (model.tokenizer.visible_piece(id_).lower() for id_ in range(len(model.head.bias)))
     places = [place_of.setdefault(word, len(place_of)) for word in spellings]
     return Vocabulary(list(place_of), np.array(places))
 

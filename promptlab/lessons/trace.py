@@ -24,7 +24,7 @@ def trace(engine: Engine, prompt: Prompt, text: Text) -> Trace:
     score = engine.score(prompt, text)
     model, words = engine.resolve(prompt)
     input_plans = {word.text: plan for plan in model.input_plans(prompt, words) for word in plan.words}
-    head = model.encoder.head
+    head = model.head
     full_states = {  # the Engine does not keep the hidden states of word prefixes
         one: model.encoder.now(one.fill(text)) if one.blank.word_prefixes else engine.read(one, text).states
         for one in set(input_plans.values())

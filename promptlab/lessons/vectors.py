@@ -8,7 +8,7 @@ import numpy as np
 from promptlab.errors import PromptlabError, quoted
 from promptlab.lessons.hiding import MAX_SENTENCE, Span
 from promptlab.messages import Message
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.prompt.checks import check_text
 from promptlab.prompt.verbalizer import MAX_CELL
 from promptlab.scoring import Floats

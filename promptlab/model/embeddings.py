@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import transformers
-from torch import Tensor
-from torch.nn.functional import normalize
 
 from promptlab.model import auxiliary
 from promptlab.model.checkpoint import Listed
 from promptlab.prompt.head import LearnedHead, damaged_head
 from promptlab.scoring import Floats
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from promptlab.model.auxiliary_network import Auxiliary
 
 ENGLISH = Listed("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 90)
 MULTILINGUAL = Listed(
@@ -18,7 +23,6 @@ MULTILINGUAL = Listed(
 )
 EMBEDDINGS = {listed.name: listed for listed in (ENGLISH, MULTILINGUAL)}
 _MAX_TOKENS = 256  # as sentence-transformers runs the English model
-_kept_in_memory = lru_cache(maxsize=len(EMBEDDINGS))(auxiliary.load)  # a head needs an embedding of every new text
 
 
 def embeddings_for(language: str) -> Listed:
@@ -32,8 +36,15 @@ def embedder_of(head: LearnedHead) -> Listed:
     return EMBEDDINGS[head.embeddings]
 
 
-def _load(listed: Listed) -> auxiliary.Auxiliary:
-    return _kept_in_memory(listed.repo, auxiliary.locate(listed), transformers.AutoModel)
+def _load(listed: Listed) -> "Auxiliary":
+    return _kept_in_memory(listed.repo, auxiliary.locate(listed))
+
+
+@lru_cache(maxsize=len(EMBEDDINGS))  # a head needs an embedding of every new text
+def _kept_in_memory(name: str, folder: Path) -> "Auxiliary":
+    from promptlab.model.auxiliary_network import load  # here, because it imports torch
+
+    return load(name, folder, transformers.AutoModel)
 
 
 def embedding_width(listed: Listed) -> int:
@@ -45,8 +56,9 @@ def embed(listed: Listed, texts: Sequence[str]) -> Floats:
     """Return the texts' embeddings, (n, e)."""
     model = _load(listed)
 
-    def mean_state(ids: Tensor, mask: Tensor) -> Tensor:
+    def mean_state(ids: "Tensor", mask: "Tensor") -> "Tensor":
         states = model.network(input_ids=ids, attention_mask=mask).last_hidden_state
-        return normalize((states * mask[..., None]).sum(dim=1))
+        total = (states * mask[..., None]).sum(dim=1)
+        return total / total.norm(dim=1, keepdim=True)
 
-    return auxiliary.run(mean_state, model.tokenize(texts, limit=_MAX_TOKENS))
+    return model.run(mean_state, model.tokenize(texts, limit=_MAX_TOKENS))

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
 from math import ceil
 from typing import Any, TypeVar
 
@@ -13,14 +12,16 @@ from torch.nn.functional import linear
 
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
+from promptlab.model.batching import slices, slices_by_tokens
 from promptlab.model.device import is_out_of_memory, using, why_unusable
-from promptlab.model.forward.base import ForwardPath, slices_by_tokens
+from promptlab.model.forward.base import ForwardPath
 from promptlab.model.forward.decoder import DecoderPath
 from promptlab.model.forward.encoder_decoder import EncoderDecoderPath
-from promptlab.model.forward.kv_cache import KVCache, estimate_hidden, keys_and_values, size_of
+from promptlab.model.forward.estimate import estimate_hidden, keys_and_values, size_of
 from promptlab.model.forward.masked import MaskedPath
 from promptlab.model.forward.onednn import packed_copy
 from promptlab.model.forward.plain import TOLERANCE, PlainPath
+from promptlab.model.kv_cache import KVCache
 from promptlab.model.layers import hidden_by_layer, vectors_by_layer
 from promptlab.model.pace import Pace, Stopwatch, work_in
 from promptlab.model.scheduler import SCHEDULER
@@ -35,14 +36,7 @@ _NO_MEMORY = Message(
     code="gpu-out-of-memory",
 )
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def slices(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    items = iter(items)
-    while part := list(islice(items, size)):
-        yield part
 
 
 def fast_path_class(config: Any) -> type[ForwardPath] | None:

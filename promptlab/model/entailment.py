@@ -8,7 +8,7 @@ from typing import Any
 import transformers
 from torch import Tensor, nn
 
-from promptlab.model import auxiliary
+from promptlab.model import auxiliary, auxiliary_network
 from promptlab.model.checkpoint import Listed
 from promptlab.scoring import Floats
 
@@ -28,14 +28,14 @@ def entailment_for(language: str) -> Listed:
 
 class Entailment:
     def __init__(self, listed: Listed) -> None:
-        self._model = auxiliary.load(
+        self._model = auxiliary_network.load(
             listed.repo, auxiliary.locate(listed), transformers.AutoModelForSequenceClassification
         )
 
     def scores(self, texts: Sequence[str], names: Sequence[str]) -> Floats:
         """Return how strongly each text implies the name beside it, (n,). The scale is that of log-odds."""
         hypotheses = [HYPOTHESIS.format(name) for name in names]
-        logits = auxiliary.run(self._logits, self._model.tokenize(texts, hypotheses, limit=_MAX_TOKENS))
+        logits = self._model.run(self._logits, self._model.tokenize(texts, hypotheses, limit=_MAX_TOKENS))
         entailment = self._model.network.config.label2id["entailment"]
         return 2 * (logits[:, entailment] - logits.mean(axis=1))
 

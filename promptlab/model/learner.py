@@ -19,8 +19,9 @@ from promptlab.model.device import is_out_of_memory, using
 from promptlab.model.forward.base import ForwardPath
 from promptlab.model.forward.onednn import onednn_linear, use_onednn
 from promptlab.model.forward.plain import PlainPath
-from promptlab.model.loading import BUILDING, InputPlan, Model, read_network
-from promptlab.model.pretrained import quiet_transformers
+from promptlab.model.loading import read_network
+from promptlab.model.model import InputPlan, Model
+from promptlab.model.pretrained import BUILDING, quiet_transformers
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
@@ -70,7 +71,7 @@ class Learner:
         for module in self._network.modules() if self._device == "cpu" else ():
             if "Norm" in type(module).__name__:  # each layer of every architecture has one
                 module.register_forward_hook(_give_way)
-        head = model.encoder.head
+        head = model.head
         self._weight, self._bias = self._run(lambda: self._to_device(head.weight, head.bias))
         self._parameters = self._run(self._trainable)
         self._optimiser = torch.optim.AdamW(self._parameters, fused=True)

@@ -3,6 +3,7 @@
 import gc
 import threading
 from collections.abc import Hashable
+from pathlib import Path
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, TTLCache
@@ -11,7 +12,9 @@ from promptlab.errors import PromptlabError
 from promptlab.host import memory, trained_models
 from promptlab.messages import Message, Plural, joined
 from promptlab.model import checkpoint
-from promptlab.model.loading import BUILDING, Model, build_model
+from promptlab.model.deferred import LAYOUTS, open_deferred
+from promptlab.model.model import Model
+from promptlab.model.pretrained import BUILDING
 
 IN_USE_SECONDS = 20
 
@@ -21,10 +24,15 @@ class AllModelsInUseError(PromptlabError):
 
 
 class ModelCache:
-    """An LRU cache of models. If `strict`, a model in use is never evicted, and a new model is refused instead."""
+    """An LRU cache of models. If `strict`, a model in use is never evicted, and a new model is refused instead.
 
-    def __init__(self, size: float = 2, *, strict: bool = False, in_use_seconds: float = IN_USE_SECONDS) -> None:
-        self._size, self._strict = size, strict
+    If the cache `defers`, it loads a model's network only when a text needs it, where the model allows that.
+    """
+
+    def __init__(
+        self, size: float = 2, *, strict: bool = False, defers: bool = False, in_use_seconds: float = IN_USE_SECONDS
+    ) -> None:
+        self._size, self._strict, self._defers = size, strict, defers
         self._kept: LRUCache[Hashable, Model] = LRUCache(size)
         self._in_use: TTLCache[Hashable, Model] = TTLCache(size, in_use_seconds)
         self._alive: WeakValueDictionary[Hashable, Model] = WeakValueDictionary()  # a run may hold an evicted model
@@ -51,7 +59,7 @@ class ModelCache:
                 with self._lock:
                     self._evict_for_new_model()
             self._make_room_in_memory(name, checkpoint.float32_bytes(folder))
-            return self._keep(identity, build_model(checkpoint.short_name(name), folder))
+            return self._keep(identity, self._open(checkpoint.short_name(name), folder))
 
     def forget(self, name: str) -> None:
         """Evict a model whose files are about to be deleted."""
@@ -59,6 +67,13 @@ class ModelCache:
         with self._lock:
             self._kept.pop(identity, None)
             self._in_use.pop(identity, None)
+
+    def _open(self, name: str, folder: Path) -> Model:
+        if self._defers and name in LAYOUTS:
+            return open_deferred(name, folder)
+        from promptlab.model.loading import build_model  # here, because it imports torch
+
+        return build_model(name, folder)
 
     def _make_room_in_memory(self, name: str, needed: int) -> None:
         """Drop the idle models if the new one would not fit beside them. Refuse it if it still does not fit."""
@@ -103,7 +118,8 @@ class ModelCache:
             del self._kept[idle.pop(0)]
 
 
-SHARED_MODELS = ModelCache()  # for every Lab and command in a process; the app has its own, under the host's limits
+# For every Lab and command in a process. The app has a cache of its own, under the host's limits.
+SHARED_MODELS = ModelCache(defers=True)
 
 
 def load_model(name: str) -> Model:

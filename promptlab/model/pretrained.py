@@ -1,5 +1,6 @@
 """Reading a checkpoint with transformers, and refusing from its configuration what promptlab cannot score."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message
 from promptlab.prompt.file import with_repair_advice
 
+BUILDING = threading.Lock()  # transformers patches torch globally while it loads
 _OTHER_HEADS = ("Classification", "QuestionAnswering")
 _LOGIT_CAPS = ("final_logit_softcapping", "logits_soft_cap", "output_logit_soft_cap")
 

@@ -15,7 +15,6 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-import torch
 from cachetools import LRUCache
 
 from promptlab.host.machine import usable_cores
@@ -55,6 +54,8 @@ def _decayed(amount: float, seconds: float) -> float:
 
 
 def _use_threads(count: int) -> None:
+    import torch  # here, because scoring from a pack runs no network
+
     torch.get_num_threads()  # a thread's first call adopts the process-wide count, so get that over with
     torch.set_num_threads(count)
 

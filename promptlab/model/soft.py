@@ -12,7 +12,7 @@ from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 from promptlab.model.device import using
 from promptlab.model.learner import Learner
-from promptlab.model.loading import InputPlan, Model, soft_fingerprint
+from promptlab.model.model import InputPlan, Model, soft_fingerprint
 from promptlab.model.tokens import Tokens
 from promptlab.model.words import Word
 from promptlab.prompt import Prompt

@@ -15,9 +15,10 @@ from cachetools import LRUCache
 from promptlab.datasets.public import texts_of
 from promptlab.messages import Message
 from promptlab.model import checkpoint
+from promptlab.model.batching import slices_by_tokens
 from promptlab.model.encoder import Encoder
-from promptlab.model.forward.base import slices_by_tokens
-from promptlab.model.loading import BUILDING, read_network
+from promptlab.model.loading import read_network
+from promptlab.model.pretrained import BUILDING
 from promptlab.model.tokens import Tokens
 from promptlab.prompt.text import Text
 from promptlab.scoring import Floats

@@ -16,7 +16,7 @@ from promptlab.host.machine import processor_name
 from promptlab.host.paths import cache_folder
 from promptlab.host.version import __version__
 from promptlab.messages import Message
-from promptlab.model.loading import InputPlan, Model
+from promptlab.model.model import InputPlan, Model
 from promptlab.model.model_cache import load_model
 from promptlab.prompt import Prompt, to_document
 from promptlab.prompt.settings import SETTINGS
@@ -179,6 +179,6 @@ def _errors(model: Model, stored: MaskStates, fresh: MaskStates) -> Floats:
     """Return each text's mean error in log-probability, over the 100 most likely tokens."""
     errors = []
     for row in range(len(fresh)):
-        ours, exact = (model.encoder.head.logits(states.h[row, 0]) - states.z[row, 0] for states in (stored, fresh))
+        ours, exact = (model.head.logits(states.h[row, 0]) - states.z[row, 0] for states in (stored, fresh))
         errors.append(np.abs(ours - exact)[np.argsort(exact)[-100:]].mean())
     return np.array(errors)

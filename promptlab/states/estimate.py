@@ -8,8 +8,8 @@ import numpy as np
 
 from promptlab.datasets.public import texts_of
 from promptlab.messages import Message
-from promptlab.model.encoder import slices
-from promptlab.model.forward.kv_cache import SEAM, KVCache
+from promptlab.model.batching import slices
+from promptlab.model.kv_cache import SEAM, KVCache
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.prompt import Prompt
 from promptlab.prompt.language import language_of

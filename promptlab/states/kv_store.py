@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, TTLCache
 
-from promptlab.model.forward.kv_cache import KVCache
+from promptlab.model.kv_cache import KVCache
 
 MAX_ESTIMATE_BYTES = 1_200_000_000
 MAX_BYTES = 2 * MAX_ESTIMATE_BYTES

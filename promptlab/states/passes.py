@@ -10,7 +10,7 @@ import numpy as np
 from promptlab.datasets.dataset import Dataset
 from promptlab.datasets.public import texts_of
 from promptlab.messages import Message, Plural
-from promptlab.model.loading import InputPlan, Model
+from promptlab.model.model import InputPlan, Model
 from promptlab.model.pace import OVERHEAD_TOKENS
 from promptlab.model.tokens import Tokens
 from promptlab.prompt.text import Pair, Text

@@ -14,6 +14,7 @@ def build(*, in_notebook: bool = False) -> Any:
     """Build the Gradio app. The libraries load here, in an order that keeps both cores busy."""
     gc.disable()  # their objects last to the end, and searching them for garbage takes a quarter of the start
     try:
+        import promptlab.model.loading  # noqa: F401 - here, so that no job imports torch while Gradio is imported
         from promptlab.serving.access import Access
         from promptlab.serving.services import Services
 

@@ -18,8 +18,8 @@ from promptlab.engine.work import Steps, Work
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message, Plural
 from promptlab.metrics import MIN_ROWS_TO_TELL, SIGNIFICANCE_LEVEL, disagreements, mcnemar
+from promptlab.model.batching import slices
 from promptlab.model.embeddings import embed, embeddings_for
-from promptlab.model.encoder import slices
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import single_text
 from promptlab.reporting.formatting import percent

@@ -69,7 +69,7 @@ class Suggester:
             measurement = replace(
                 measurement, calibration=replace(measurement.calibration, known=None, sample=measurement.passes)
             )
-        self._measurement, self._head = measurement, measurement.model.encoder.head
+        self._measurement, self._head = measurement, measurement.model.head
         scorable, result = result.labelled, result.with_all_labels()
         self.used_labels = use_labels and result.metrics is not None
         kept = result.labelled if self.used_labels else np.arange(rows)

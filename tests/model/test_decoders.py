@@ -16,7 +16,7 @@ from promptlab.model.checkpoint import LISTED
 from promptlab.model.encoder import Encoder
 from promptlab.model.forward import decoder
 from promptlab.model.forward.plain import PlainPath
-from promptlab.model.loading import InputPlan, Supports
+from promptlab.model.model import InputPlan, Supports
 from promptlab.model.model_cache import load_model
 from promptlab.model.words import resolve_words
 from promptlab.prompt.text import Pair
@@ -92,9 +92,7 @@ def test_every_family_matches_a_plain_forward_pass(tiny_model, family, shown):
 def test_each_listed_decoder_matches_a_plain_forward_pass(real_model, name):
     folder, model = real_model(name), load_model(name)
     assert isinstance(model.encoder.path, decoder.DecoderPath)
-    assert model.supports == Supports(
-        False, False, False, estimates=False, content_free=False, chat=name != "gpt2", instructions=False
-    )
+    assert model.supports == Supports(False, False, False, content_free=False, chat=name != "gpt2", instructions=False)
     for shown, chat in (([], False), (SHOWN, model.supports.chat)):  # the tiny decoders get every combination
         check_against_transformers(name, folder, shown, chat)
     original.cache_clear()

@@ -3,7 +3,7 @@
 import pytest
 import transformers as tf
 
-from promptlab.model.loading import InputPlan
+from promptlab.model.model import InputPlan
 from promptlab.model.model_cache import load_model
 from promptlab.model.words import resolve_words
 from promptlab.prompt.text import Pair

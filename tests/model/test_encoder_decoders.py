@@ -11,7 +11,8 @@ from promptlab.model.forward import encoder_decoder
 from promptlab.model.forward.encoder_decoder import EncoderDecoderPath
 from promptlab.model.forward.plain import PlainPath
 from promptlab.model.kinds import SENTINEL
-from promptlab.model.loading import Supports, read_network
+from promptlab.model.loading import read_network
+from promptlab.model.model import Supports
 from promptlab.model.model_cache import load_model
 from tests import tiny
 from tests.model.test_decoders import LONG, SHORT, SHOWN, TEMPLATE, TEXT, WRITTEN, log_probabilities, reading_of
@@ -44,9 +45,7 @@ def test_both_kinds_of_t5_match_a_plain_forward_pass(tiny_model, family, blank, 
 def test_the_listed_t5_matches_a_plain_forward_pass(real_model):
     folder, model = real_model("flan-t5-base"), load_model("flan-t5-base")
     assert isinstance(model.encoder.path, EncoderDecoderPath)
-    assert model.supports == Supports(
-        False, False, False, estimates=False, content_free=False, chat=False, instructions=True
-    )
+    assert model.supports == Supports(False, False, False, content_free=False, chat=False, instructions=True)
     expected = plain_answers(folder, f"Review: {TEXT}\nIt was")
     assert log_probabilities(Prompt(TEMPLATE, LONG, model="flan-t5-base"), TEXT) == pytest.approx(expected, abs=1e-3)
 

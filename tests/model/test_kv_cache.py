@@ -1,6 +1,6 @@
 import pytest
 
-from promptlab.model.forward.kv_cache import SEAM, reusable
+from promptlab.model.kv_cache import SEAM, reusable
 from promptlab.model.model_cache import load_model
 from promptlab.scoring import MaskStates
 from tests import tiny

@@ -4,7 +4,7 @@ Shapes: k rows at a text's blank, d hidden units.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -52,20 +52,6 @@ class ForwardPath(ABC):
 
     def move_to(self, device: str) -> None:
         self.network.to(device)
-
-
-def slices_by_tokens(texts: Iterable[Tokens], size: int, count: Callable[[Tokens], int]) -> Iterator[list[Tokens]]:
-    """Group texts in order. A group ends with the text that brings its token count to `size`."""
-    batch: list[Tokens] = []
-    total = 0
-    for tokens in texts:
-        batch.append(tokens)
-        total += count(tokens)
-        if total >= size:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
 
 
 @contextmanager

@@ -16,7 +16,8 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import DynamicCache
 
-from promptlab.model.forward.base import ForwardPath, Pause, pausing, slices_by_tokens
+from promptlab.model.batching import slices_by_tokens
+from promptlab.model.forward.base import ForwardPath, Pause, pausing
 from promptlab.model.tokens import Ids, Tokens
 
 # In these, the mask and the position ids alone decide what a token attends to.

@@ -10,7 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from promptlab.model.forward.base import ForwardPath, Pause, pausing, slices_by_tokens
+from promptlab.model.batching import slices_by_tokens
+from promptlab.model.forward.base import ForwardPath, Pause, pausing
 from promptlab.model.forward.decoder import additive, attention_mask
 from promptlab.model.tokens import Tokens
 

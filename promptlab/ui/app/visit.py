@@ -23,7 +23,7 @@ from promptlab.engine.results import Evaluation
 from promptlab.engine.work import Work
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
-from promptlab.model.loading import Model, Supports
+from promptlab.model.model import Model, Supports
 from promptlab.prompt import Prompt
 from promptlab.prompt.labels import clean_label, labels_fit, sort_labels, split_list
 from promptlab.prompt.language import language_of

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from promptlab.errors import PromptlabError
 from promptlab.lessons.shipped import LESSONS
 from promptlab.messages import Message, joined
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.prompt import DEFAULT_MODEL
 from promptlab.prompt.language import CHINESE_MODEL, language_of
 from promptlab.reporting.formatting import percent

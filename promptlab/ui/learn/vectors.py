@@ -7,7 +7,7 @@ from promptlab.errors import quoted
 from promptlab.lessons.shipped import LESSONS
 from promptlab.lessons.vectors import Similarities, compare_contexts
 from promptlab.messages import Message
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.ui.app.part import Part
 from promptlab.ui.app.visit import Visit
 from promptlab.ui.app.workspace import Workspace

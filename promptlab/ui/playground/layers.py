@@ -5,7 +5,7 @@ from markupsafe import Markup
 from promptlab.errors import PromptlabError
 from promptlab.lessons.layers import label_words_by_layer, words_by_layer
 from promptlab.messages import Message
-from promptlab.model.loading import InputPlan
+from promptlab.model.model import InputPlan
 from promptlab.reporting.charts import colours, leading_words
 from promptlab.reporting.formatting import percent
 from promptlab.ui.app.visit import Visit

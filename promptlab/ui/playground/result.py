@@ -12,7 +12,7 @@ from promptlab.engine.top_tokens import TopTokens, top_tokens
 from promptlab.errors import PromptlabError
 from promptlab.lessons.fill_in import as_fill_in, has_blank
 from promptlab.lessons.side_by_side import by_word
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.prompt import Prompt
 from promptlab.prompt.text import Text
 from promptlab.reporting.charts import NO_LABEL, Bar

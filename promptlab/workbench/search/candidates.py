@@ -12,7 +12,7 @@ from promptlab.engine.starting import runnable, split_names
 from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 from promptlab.model.checkpoint import LISTED
-from promptlab.model.loading import Model
+from promptlab.model.model import Model
 from promptlab.prompt import Prompt, spelled_as
 from promptlab.prompt.language import language_of, model_for
 from promptlab.prompt.slots import MASK, SECOND, TEXT, TEXT_SLOT
