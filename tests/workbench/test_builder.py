@@ -133,6 +133,13 @@ def test_long_texts_are_estimated_first_and_the_winner_is_exact(engine, lab, pro
     assert found.prompt.priors == engine.calibrated(found.prompt.replace(priors=()), tuning).priors
 
 
+def test_a_search_on_much_text_reads_half_as_many_rows(engine, tiny_model, monkeypatch):
+    monkeypatch.setattr("promptlab.workbench.search.builder.MUCH_TEXT", 1_000)
+    found = built(engine, own_dataset(table(700)), model=tiny_model())
+    assert {len(candidate.correct) for candidate in found.candidates} == {100}
+    assert (found.prompt.chosen.row_count, found.n) == (500, 500)
+
+
 def test_only_allowed_and_small_models_are_chosen(engine, monkeypatch):
     monkeypatch.setattr(checkpoint, "on_disk", lambda _: None)
     data = own_dataset(table())

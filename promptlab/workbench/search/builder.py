@@ -7,6 +7,7 @@ more rows. If labels are few or missing, guesses from the labels' names stand in
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,7 +33,18 @@ from promptlab.workbench.search.rows import MAX_ROWS
 from promptlab.workbench.search.summary import about_accuracy, about_choice, about_evidence, about_head, quoted_template
 from promptlab.workbench.sweep import template_error
 
-_LATER_ROUNDS = ((400, 2), (700, 1), (MAX_ROWS, 1))  # the rows, and how many candidates run on them
+
+class Rounds(NamedTuple):
+    """How many rows each round of a search has."""
+
+    first_rows: int  # on which every candidate runs
+    later: tuple[tuple[int, int], ...]  # the rows, and how many of the best candidates run on them
+
+
+_USUAL_ROUNDS = Rounds(SAMPLE_SIZE, ((400, 2), (700, 1), (MAX_ROWS, 1)))
+_ROUNDS_FOR_FIXED_WORDS = Rounds(SAMPLE_SIZE, ((400, 2),))  # a lone finalist would have no words to fit
+_ROUNDS_FOR_MUCH_TEXT = Rounds(100, ((200, 2), (350, 1), (500, 1)))
+MUCH_TEXT = 500_000  # characters in all rows. The tuning set of IMDB has 1.3 million
 _MIN_ROWS_PER_LABEL = 3  # on average. With fewer labelled rows, the other rows' labels are guessed
 _CHARACTERS_PER_MINUTE, _MIN_MINUTES, _MAX_MINUTES = 20_000, 2, 14
 _FIRST_ROUND = 0.7  # of the time, after which no new candidate starts
@@ -70,7 +82,9 @@ class Builder(Search):
         )
         self.models = self._models_to_try(model, allowed)
         self.helpers = auxiliary_models(self._data, len(self._data.labels)) if self._guesses else ()
-        self._set_time_limit(minutes or _minutes_for(self._data))
+        characters = sum(len(part) for text in texts_of(self._data) for part in parts_of(text))
+        self._set_time_limit(minutes or _minutes_for(characters))
+        self._plan = self._rounds_for(characters)
         self._ranking = Ranking(engine, self.rows, self._start.chosen, fits_words=not keep_words)
         self._tried: dict[Hashable, Measurement] = {}  # in the first round, by their states and words
         self._running: Measurement | None = None
@@ -92,13 +106,18 @@ class Builder(Search):
             models = [*own, *models_for(self._data, allowed)]
         return list(dict.fromkeys(map(checkpoint.short_name, models)))
 
+    def _rounds_for(self, characters: int) -> Rounds:
+        if self._keep_words:
+            return _ROUNDS_FOR_FIXED_WORDS
+        return _ROUNDS_FOR_MUCH_TEXT if characters > MUCH_TEXT and not self._guesses else _USUAL_ROUNDS
+
     def _rounds(self) -> Steps:
         """Score all candidate prompts on a sample, then the best few on more rows unless labels must be guessed."""
         yield from self._first_round()
         if self._guesses:
             yield from self._score_by_guesses()
             return
-        for rows, places in _LATER_ROUNDS[:1] if self._keep_words else _LATER_ROUNDS:  # a lone finalist only fits words
+        for rows, places in self._plan.later:
             finalists = self._ranking.leaders(places)
             for estimate in [finalist for finalist in finalists if finalist.is_estimate]:
                 yield from self._run_and_score(self._engine.measure(estimate.prompt, self._data, estimate.rows))
@@ -118,7 +137,7 @@ class Builder(Search):
             yield
             for prompt in self._prompts(name):
                 try:
-                    exact = self._engine.measure(prompt, self._data, SAMPLE_SIZE)
+                    exact = self._engine.measure(prompt, self._data, self._plan.first_rows)
                 except PromptlabError as error:  # such as a label word that this model cannot take
                     refusals.append(error)
                     if self._templates:
@@ -251,7 +270,6 @@ def _checked(template: str, data: Dataset) -> str:
     return template
 
 
-def _minutes_for(data: Dataset) -> int:
+def _minutes_for(characters: int) -> int:
     """Return a time limit that lets two cores finish the search."""
-    characters = sum(len(part) for text in texts_of(data) for part in parts_of(text))
     return min(_MAX_MINUTES, max(_MIN_MINUTES, ceil(characters / _CHARACTERS_PER_MINUTE)))
