@@ -10,7 +10,7 @@ from promptlab.cli import main
 from tests import tiny
 from tests.real import SEARCH_MODELS
 
-from .steps import choose, download, open_tab, press, template, unfold
+from .steps import choose, download, open_tab, press, settle, template, unfold
 
 TICKETS = pd.read_csv(Path(__file__).parents[3] / "docs" / "tickets.csv")
 
@@ -82,6 +82,22 @@ def test_the_filled_button_takes_a_labelled_file_to_an_accuracy_the_baselines_an
     assert pd.read_csv(download(page, "Next: download predictions")).dropna().text.tolist() == rows.text.tolist()
     open_tab(page, "Compare")
     expect(page.locator("#trials tr", has_text="trained ·")).to_contain_text("30 test rows")
+
+
+def test_the_keyboard_trains_a_soft_prompt_on_a_zoomed_projector(visit, app):
+    page = visit(app.url, 853, 480, fragment=f"/?token={app.token}")  # 1280 × 720 at 150% zoom
+    open_tab(page, "Improve")
+    page.get_by_role("tab", name="Words").press("End")
+    expect(page.get_by_role("tab", name="Train")).to_be_focused()
+    page.get_by_role("group", name="What to train").get_by_role("radio", checked=True).press("ArrowRight")
+    settle(page)
+    page.keyboard.press("Tab")  # to the number of rows
+    page.keyboard.press("Tab")
+    expect(page.locator("[data-action=train]:visible")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.locator("#train-result")).to_contain_text("A soft prompt of")
+    expect(page.locator("#soft mark").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 853
 
 
 def test_own_templates_appear_as_dots_and_compare_opens_on_the_best_two(page):
