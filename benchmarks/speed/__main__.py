@@ -30,7 +30,7 @@ from promptlab.datasets.task import find_task
 from promptlab.engine.calibration import SAMPLE_SIZE
 from promptlab.engine.training import steps_for
 
-SMALL, LARGE, LARGE_TRAINING = 24, 2_000, 320  # rows
+SMALL, LARGE, HUGE, LARGE_TRAINING = 24, 2_000, 20_000, 320  # rows
 NAMES = ("politics", "war", "crime", "football", "other sports", "markets", "companies", "software", "space", "health")
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
@@ -136,6 +136,13 @@ def predict() -> None:
         row("predict", size, "command", ours, bare_script() + peer)
 
 
+def predict_huge() -> None:
+    """Predict a file that takes minutes. The interfaces differ by seconds, so only the command is timed."""
+    peer = bare_script() + peers.fill_mask(new_texts(HUGE))
+    ours = seconds(command, "predict", new_file(HUGE), "--out", FOLDER / "out.csv")
+    row("predict", f"{HUGE:,} rows", "command", ours, peer)
+
+
 def build() -> None:
     """Build from ten names. In the page, go on to predict every row and to label some."""
     each = peers.zero_shot_each(tuple(new_texts(SMALL)), NAMES)
@@ -172,7 +179,8 @@ def train() -> None:
 if __name__ == "__main__":
     os.environ.update(PROMPTLAB_HOME=SCRATCH.name, PROMPTLAB_CACHE=SCRATCH.name)
     transformers.logging.set_verbosity_error()
-    features = {feature.__name__: feature for feature in (start_up, score, evaluate, predict, build, train)}
+    in_order = start_up, score, evaluate, predict, predict_huge, build, train
+    features = {feature.__name__: feature for feature in in_order}
     print("| feature | input | interface | promptlab | peer or floor | speed-up |\n|---|---|---|---|---|---|")
     for name in sys.argv[1:] or features:
         features[name]()
