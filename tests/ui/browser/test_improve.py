@@ -98,6 +98,7 @@ def test_the_keyboard_trains_a_soft_prompt_on_a_zoomed_projector(visit, app):
     expect(page.locator("#train-result")).to_contain_text("A soft prompt of")
     expect(page.locator("#soft mark").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 853
+    assert page.locator("#scoreboard .next").bounding_box()["height"] < 100  # the status is not squeezed to a column
 
 
 def test_own_templates_appear_as_dots_and_compare_opens_on_the_best_two(page):
