@@ -26,8 +26,7 @@ def score(options: Namespace) -> None:
     announce_download(options.prompt.model)
     engine = Engine()
     result = engine.score(calibrated(engine, chosen_prompt(engine, options)), text)
-    for warning in (*engine.problems, *result.warnings):
-        say(f"Note: {warning}")
+    print_notes([*engine.problems, *result.warnings], set())
     print(json.dumps(result.to_dict()) if options.json else _describe_score(result))
 
 

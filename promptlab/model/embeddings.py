@@ -54,11 +54,12 @@ def embedding_width(listed: Listed) -> int:
 
 def embed(listed: Listed, texts: Sequence[str]) -> Floats:
     """Return the texts' embeddings, (n, e)."""
+    from torch.nn.functional import normalize  # here, because scoring from a pack needs no torch
+
     model = _load(listed)
 
     def mean_state(ids: "Tensor", mask: "Tensor") -> "Tensor":
         states = model.network(input_ids=ids, attention_mask=mask).last_hidden_state
-        total = (states * mask[..., None]).sum(dim=1)
-        return total / total.norm(dim=1, keepdim=True)
+        return normalize((states * mask[..., None]).sum(dim=1))
 
     return model.run(mean_state, model.tokenize(texts, limit=_MAX_TOKENS))
