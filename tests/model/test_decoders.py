@@ -93,6 +93,7 @@ def test_each_listed_decoder_matches_a_plain_forward_pass(real_model, name):
     folder, model = real_model(name), load_model(name)
     assert isinstance(model.encoder.path, decoder.DecoderPath)
     assert model.supports == Supports(False, False, False, content_free=False, chat=name != "gpt2", instructions=False)
+    assert not model.encoder.can_estimate
     for shown, chat in (([], False), (SHOWN, model.supports.chat)):  # the tiny decoders get every combination
         check_against_transformers(name, folder, shown, chat)
     original.cache_clear()

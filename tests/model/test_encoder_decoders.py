@@ -46,6 +46,7 @@ def test_the_listed_t5_matches_a_plain_forward_pass(real_model):
     folder, model = real_model("flan-t5-base"), load_model("flan-t5-base")
     assert isinstance(model.encoder.path, EncoderDecoderPath)
     assert model.supports == Supports(False, False, False, content_free=False, chat=False, instructions=True)
+    assert not model.encoder.can_estimate
     expected = plain_answers(folder, f"Review: {TEXT}\nIt was")
     assert log_probabilities(Prompt(TEMPLATE, LONG, model="flan-t5-base"), TEXT) == pytest.approx(expected, abs=1e-3)
 
