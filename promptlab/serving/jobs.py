@@ -150,8 +150,10 @@ class Jobs:
             return list(dict.fromkeys(job.key for job in self._queue() if job.priority is priority))
 
     def others_in_line(self, job: Job) -> int:
-        """Count the other pieces of work that take turns with this job."""
-        return len(set(self.queued_keys(job.priority)) - {job.key})
+        """Count the other pieces of work that take turns with this job, without those that must wait for it."""
+        with self._changed:
+            rivals = [one for one in self._queue() if one.priority is job.priority and _rank(one) <= _rank(job)]
+        return len({one.key for one in rivals} - {job.key})
 
     def stop(self, owner: Owner, reason: Message | None = None) -> None:
         with self._changed:

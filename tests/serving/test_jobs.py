@@ -155,6 +155,17 @@ def test_every_scoreboard_gets_its_first_rows_before_any_gets_more(now):
     assert log[: 2 * FIRST_ROWS] == ["a"] * FIRST_ROWS + ["b"] * FIRST_ROWS
 
 
+def test_a_scoreboard_without_a_result_does_not_count_those_that_have_one_as_ahead_of_it(now):
+    queue, advanced = Jobs(lambda: now[0]), Counting("advanced", 2 * FIRST_ROWS, permits=FIRST_ROWS)
+    old = queue.start(A, advanced, SCOREBOARD)
+    assert until(lambda: advanced.done == FIRST_ROWS)
+    new = queue.start(B, Counting("new", 2 * FIRST_ROWS), SCOREBOARD)
+    queue.start(C, Counting("also new", 2 * FIRST_ROWS), SCOREBOARD)
+    assert (queue.others_in_line(new), queue.others_in_line(old)) == (1, 2)
+    for owner in (A, B, C):
+        queue.stop(owner)
+
+
 def test_idle_work_waits_for_all_other_work_and_breaks_off_when_anyone_acts(now):
     queue, idle, run = Jobs(lambda: now[0]), Counting("idle", permits=2), Counting("run", permits=4)
     queue.start(A, run, RUN)
