@@ -80,7 +80,7 @@ class Layer:
 
 
 class MaskedPath(ForwardPath):
-    batch_tokens = 128
+    batch_tokens = 256
 
     def __init__(self, network: Any) -> None:
         super().__init__(network)
