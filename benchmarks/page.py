@@ -63,7 +63,8 @@ def bare_start() -> float:
 def open_page(browser: Any, app: App) -> Any:
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     page.goto(app.url)
-    page.wait_for_selector("#bars .bartext", timeout=120_000)
+    # wait_for_selector would look only twice a second
+    page.wait_for_function("document.querySelector('#bars .bartext')", polling=25, timeout=120_000)
     return page
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, count, islice
 from math import ceil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,14 +28,15 @@ from promptlab.engine.work import Steps, Work
 from promptlab.host.memory import check_memory
 from promptlab.messages import Message
 from promptlab.model import integrity
-from promptlab.model.learner import Learner
 from promptlab.model.model import Model
-from promptlab.model.soft import SoftLearner, learnable_tokens
 from promptlab.prompt import Prompt, chosen_on, with_held_out_accuracy, with_model_name
 from promptlab.prompt.file import IN_FOLDER
 from promptlab.prompt.text import Text
 from promptlab.scoring import Floats, Ints
 from promptlab.states.passes import text_prefix
+
+if TYPE_CHECKING:
+    from promptlab.model.learner import Learner
 
 BATCH = 8
 MIN_STEPS = 60
@@ -127,6 +129,8 @@ class Training(Work):
         if self._destination:
             self._destination.check(0 if soft else self.model.encoder.bytes)
         if soft:
+            from promptlab.model.soft import learnable_tokens  # here, because it imports torch
+
             learnable_tokens(self.model, prompt)  # it refuses a template that has none
         advice = Message("Close other programs, or train a smaller model.")
         check_memory(memory_to_train(self.model, soft=soft), Message("Training {model}", model=self.model.name), advice)
@@ -177,6 +181,9 @@ class Training(Work):
 
     def _train(self, scratch: Path | None) -> Steps:
         """Train, test on any held-out rows and then learn those too at half the rate, save, and set `outcome`."""
+        from promptlab.model.learner import Learner  # here, because both modules import torch
+        from promptlab.model.soft import SoftLearner
+
         kind, rate = (SoftLearner, SOFT_RATE) if self.is_soft else (Learner, RATE)
         learner = kind(self.model, self._prompt, self._words, self._seed)
         yield
@@ -213,7 +220,7 @@ class Training(Work):
         again = np.random.default_rng(self._seed).permutation(self._labelled.places_of(self._first_rows))[: len(test)]
         return self._labelled.take(np.concatenate([self._labelled.places_of(test), again]))
 
-    def _learn(self, learner: Learner, data: Dataset, prior: Floats, steps: int, rate: float) -> Steps:
+    def _learn(self, learner: "Learner", data: Dataset, prior: Floats, steps: int, rate: float) -> Steps:
         """Take `steps` optimiser steps on batches of `data`, with a peak learning rate of `rate`."""
         texts = texts_of(data)
         for step, rows in zip(range(steps), batches(len(texts), self._seed), strict=False):
@@ -229,7 +236,7 @@ class Training(Work):
         word_labels = np.array([self._prompt.labels.index(word.label) for word in self._words])
         return apply_rule(self._prompt, log_probabilities - prior, word_labels).argmax(axis=1)
 
-    def _log_probabilities(self, learner: Learner, texts: Sequence[Text]) -> Generator[None, None, Floats]:
+    def _log_probabilities(self, learner: "Learner", texts: Sequence[Text]) -> Generator[None, None, Floats]:
         found = []
         for part in learner.parts(texts):
             found.append(learner.log_probabilities(texts[part]))
@@ -243,7 +250,7 @@ class Training(Work):
         prompt = prompt.replace(priors=priors, task=self._labelled.task.id or None)
         return with_held_out_accuracy(chosen_on(prompt, self._labelled.hashes), correct)
 
-    def _save(self, learner: Learner, prior: Floats, correct: Sequence[bool], folder: Path) -> Prompt:
+    def _save(self, learner: "Learner", prior: Floats, correct: Sequence[bool], folder: Path) -> Prompt:
         learner.save(folder)
         model = replace(self.model, fingerprint=integrity.fingerprints(folder)[0])
         prompt = self._with_records(self._prompt.replace(model=str(folder)), model, prior, correct)

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from math import ceil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import transformers
-from torch import Tensor, nn
 
-from promptlab.model import auxiliary, auxiliary_network
+from promptlab.model import auxiliary
 from promptlab.model.checkpoint import Listed
 from promptlab.scoring import Floats
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 ENGLISH = Listed("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8", 380, ())
 MULTILINGUAL = Listed(
@@ -28,9 +30,9 @@ def entailment_for(language: str) -> Listed:
 
 class Entailment:
     def __init__(self, listed: Listed) -> None:
-        self._model = auxiliary_network.load(
-            listed.repo, auxiliary.locate(listed), transformers.AutoModelForSequenceClassification
-        )
+        from promptlab.model.auxiliary_network import load  # here, because it imports torch
+
+        self._model = load(listed.repo, auxiliary.locate(listed), transformers.AutoModelForSequenceClassification)
 
     def scores(self, texts: Sequence[str], names: Sequence[str]) -> Floats:
         """Return how strongly each text implies the name beside it, (n,). The scale is that of log-odds."""
@@ -39,7 +41,7 @@ class Entailment:
         entailment = self._model.network.config.label2id["entailment"]
         return 2 * (logits[:, entailment] - logits.mean(axis=1))
 
-    def _logits(self, ids: Tensor, mask: Tensor) -> Tensor:
+    def _logits(self, ids: "Tensor", mask: "Tensor") -> "Tensor":
         distance, variants = _DISTANCE_STEP * ceil(ids.shape[1] / _DISTANCE_STEP), self._model.variants
         if distance not in variants:
             variants[distance] = _for_short_inputs(self._model.network, distance)
@@ -52,6 +54,8 @@ def _for_short_inputs(network: Any, distance: int) -> Any:
     Every layer projects the whole table of 512 positions, which for a batch of short texts is as much work as the
     texts themselves. An input of up to `distance` tokens uses only the middle of the table, so its result is the same.
     """
+    from torch import nn
+
     layers_with_weights = {id(module): module for module in network.modules() if not list(module.children())}
     short = deepcopy(network, memo=layers_with_weights)
     encoder = short.base_model.encoder

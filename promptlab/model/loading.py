@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import transformers
-import transformers.modeling_utils  # here, so that no job imports it while another thread imports Gradio
+import transformers.modeling_utils  # here, so that the page's requests wait for this import too
 
 from promptlab.errors import PromptlabError, quoted
 from promptlab.messages import Message

@@ -145,9 +145,10 @@ class Services:
     def _get_ready(self, prompt: Prompt) -> None:
         """Load the default model and task, and queue idle jobs that cache attention keys and values for estimates."""
         engine, task = self.engine, default_task()
+        if public.on_disk(task, "tuning"):  # beside the model, because the first page needs both
+            tuning_set = Call(partial(public.load_split, task, "tuning"))
+            self.jobs.start(Owner(SERVER, "read the tuning set"), tuning_set, Priority.AT_ONCE)
         self._warm_up(prompt)
-        if public.on_disk(task, "tuning"):
-            public.load_split(task, "tuning")
         time.sleep(IDLE_SECONDS)  # so that the first page has the processor
         if public.on_disk(task, "test") or engine.without_texts(task, "test"):
             engine.measure(prompt, engine.dataset(task, "test"))

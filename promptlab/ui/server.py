@@ -5,7 +5,7 @@ import secrets
 import tempfile
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -21,14 +21,17 @@ from promptlab.serving.limits import wants_tunnel
 from promptlab.serving.model_download import DOWNLOAD_ROUTE
 from promptlab.serving.private_folder import PrivateFolder
 from promptlab.serving.services import Services
-from promptlab.serving.zero_gpu import borrow_gpu
 from promptlab.ui.app.responder import Responder
 from promptlab.ui.framework.components import add_chinese
 from promptlab.ui.framework.markup import html
 from promptlab.ui.gate import Gate
+from promptlab.ui.libraries import import_torch, without_garbage_collection
 from promptlab.ui.page import PAGE
 from promptlab.ui.theme import theme
 from promptlab.ui.wiring import connect
+
+if TYPE_CHECKING:
+    from promptlab.serving.zero_gpu import GpuHelper
 
 _FILE_SECONDS = 600  # how long Gradio keeps a download, or an upload that no handler took
 _FOLDER = Path(__file__).parent
@@ -41,15 +44,16 @@ class App(gr.Blocks):
     services: dict[bool, Services]  # by whether they serve public mode
 
 
-def build(access: Access, services: dict[bool, Services]) -> App:
-    """Build the Gradio app and its API. `services` is keyed by whether a request is public."""
+def build(access: Access) -> App:
+    """Build the Gradio app and its API."""
+    services = {limits.public: Services(limits) for limits in {access.direct, access.strangers}}
     files = PrivateFolder(Path(os.environ.get("GRADIO_TEMP_DIR") or tempfile.gettempdir()))
     os.environ["GRADIO_TEMP_DIR"] = str(files.path)  # by default, all accounts share one folder that anyone can read
     move_out_of_cache()
     responders = {is_public: Responder(one, PAGE) for is_public, one in services.items()}
     with App(title="promptlab", analytics_enabled=False, fill_width=True, delete_cache=(60, _FILE_SECONDS)) as demo:
         PAGE.layout()
-        connect(demo, access, responders, borrow_gpu(services[True].jobs) if on_zero_gpu() else None)
+        connect(demo, access, responders, _gpu_helper(services[True]) if on_zero_gpu() else None)
         _add_score_route(demo)
     add_chinese(demo, PAGE.layout)
     demo.access, demo.files, demo.services = access, files, services
@@ -88,6 +92,13 @@ def start(demo: App, port: int | None) -> None:
     )
 
 
+def get_ready(demo: App, *, prepares: bool) -> None:
+    """Import torch, and start loading the default model. With `prepares`, also precompute what estimates need."""
+    with without_garbage_collection():
+        import_torch()
+    demo.services[demo.access.direct.public].get_ready(prepares=prepares)
+
+
 def announce(demo: App) -> None:
     """Print the server's address, and a note on public mode or on keeping the token secret."""
     query = "" if demo.access.direct.public else f"?token={demo.access.token}"  # a public server has no owner
@@ -99,6 +110,12 @@ def announce(demo: App) -> None:
         print("promptlab is in public mode: listed models only, and limits on runs and uploads.", flush=True)
     else:
         print("Keep the token to yourself: whoever has it can train, and load any model or folder.", flush=True)
+
+
+def _gpu_helper(services: Services) -> "GpuHelper":
+    from promptlab.serving.zero_gpu import borrow_gpu  # here, because it imports torch
+
+    return borrow_gpu(services.jobs)
 
 
 def _preload_plotly() -> str:
@@ -121,6 +138,7 @@ def _login_message() -> str:
 def _add_score_route(demo: App) -> None:
     def score(text: str, template: str, words: list[list[Any]], http: gr.Request) -> dict[str, Any]:
         """Label `text` with `template` and `words`, a list of [word, label]. Other settings are the defaults."""
+        import_torch()
         limits = demo.access.limits(http.request.scope)
         try:
             prompt = Prompt.preset("baseline").replace(template=template, words=words)

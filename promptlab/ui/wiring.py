@@ -7,7 +7,7 @@ scripts visit each output several times a request.
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 from gradio.utils import get_upload_folder
@@ -17,11 +17,14 @@ from promptlab.errors import PromptlabError
 from promptlab.messages import Message, speaking, translated
 from promptlab.model.scheduler import SCHEDULER
 from promptlab.serving.access import Access
-from promptlab.serving.zero_gpu import GpuHelper
 from promptlab.ui.app.part import PAGE_LINE
 from promptlab.ui.app.responder import Reply, Request, Responder
 from promptlab.ui.framework.components import read_asset
 from promptlab.ui.framework.markup import note
+from promptlab.ui.libraries import import_torch
+
+if TYPE_CHECKING:
+    from promptlab.serving.zero_gpu import GpuHelper
 
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "trigger_mode": "multiple"}
 _MAX_CONCURRENT = 32  # of Gradio's 40 threads; most of them only wait for the encoder
@@ -33,7 +36,7 @@ _SAVE = """(file) => {
 }"""
 
 
-def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder], gpu: GpuHelper | None) -> None:
+def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder], gpu: "GpuHelper | None") -> None:
     """Add the page's event to `demo`, after the layout. `responders` is keyed by whether a request is public."""
     plots = {block.elem_id: block for block in demo.blocks.values() if isinstance(block, gr.Plot)}
     file = gr.File(visible="hidden", elem_id="download")
@@ -41,6 +44,7 @@ def connect(demo: gr.Blocks, access: Access, responders: Mapping[bool, Responder
     link = gr.HTML({}, html_template="", js_on_load=script, server_functions=[waiting], elem_id="connection")
 
     def respond(event: gr.EventData, http: gr.Request) -> dict[Any, Any]:
+        import_torch()
         try:
             request = _REQUEST.validate_python(event.request)
         except ValidationError:

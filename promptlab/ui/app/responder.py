@@ -23,7 +23,6 @@ from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import html, note, notes
 
-_BUSY_SECONDS = 1
 _WATCH_SECONDS = 3  # shows the server that a run still has its visitor, whichever tab is in view
 _SESSION_BYTES = 200_000_000
 _MIN_SESSION_BYTES = 50_000
@@ -130,7 +129,8 @@ class Responder:
         has_runs = self._has_runs(request.visitor)
         if had_runs and not has_runs:  # the next request collects what has just ended
             session.drawing.waiting = True
-        waits = (_BUSY_SECONDS * session.drawing.waiting, _WATCH_SECONDS * has_runs, session.drawing.follow_in)
+        drawing = session.drawing
+        waits = (drawing.wait_seconds * drawing.waiting, _WATCH_SECONDS * has_runs, drawing.follow_in)
         reply.again = min(filter(None, waits), default=0)
         return reply
 
@@ -187,7 +187,7 @@ class Responder:
         for name, figure in drawing.plots.items():
             if session.changed("plot", name, figure.to_json() if figure else ""):
                 reply.plots[name] = figure
-        session.drawing = Drawing(drawing.kept, waiting=drawing.waiting, follow_in=drawing.follow_in)
+        session.drawing = replace(drawing, panels={}, plots={}, fields={})
 
 
 def changes(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str | None]:

@@ -82,7 +82,7 @@ class Checked:
 
     prompt: Prompt | None = None
     error: PromptlabError | None = None
-    loading: str | None = None
+    loading: Message | None = None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from promptlab.ui.framework.markup import button, note, notes
 
 _NOTES = {"model": "model-note", "words": "words-note", "options": "options-note"}
 _MAX_WORD_WARNINGS = 3
+_LOADING_POLL_SECONDS = 0.2  # a model on disk loads in a second or two, unlike one that has to be downloaded
 
 
 def _draw(visit: Visit, drawing: Drawing) -> None:
@@ -23,6 +24,8 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         drawing[_NOTES.get(checked.error.field or "", "options-note")] = note(checked.error, "error")
     elif checked.loading:
         drawing["model-note"], drawing.waiting = note(checked.loading, "busy"), True
+        if checked.loading.code == "model-loading":
+            drawing.wait_seconds = _LOADING_POLL_SECONDS
     elif visit.prompt:
         if problem := visit.engine.resolve(visit.prompt)[0].problem:
             drawing["model-note"] = note(problem, "caution")

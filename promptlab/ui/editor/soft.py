@@ -1,12 +1,11 @@
 """A soft prompt in the editor: its learned tokens with their nearest words, and its retirement after an edit."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
 from promptlab.messages import Message
-from promptlab.model.soft import LearnedToken, learned_tokens
 from promptlab.prompt.soft import Soft
 from promptlab.ui.app.part import Part
 from promptlab.ui.app.visit import Visit
@@ -14,6 +13,9 @@ from promptlab.ui.app.workspace import Workspace
 from promptlab.ui.framework.components import panel
 from promptlab.ui.framework.drawing import Drawing
 from promptlab.ui.framework.markup import button, caption, html, join, menu, note, row, table
+
+if TYPE_CHECKING:
+    from promptlab.model.soft import LearnedToken
 
 _RETIRED = Message(
     "The soft prompt was retired, because its vectors belong to one template and one model. Undo brings it back.",
@@ -53,6 +55,8 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
     prompt = visit.prompt
     drawing.clear("soft")
     if prompt and prompt.soft:
+        from promptlab.model.soft import learned_tokens  # here, because it imports torch
+
         model = visit.engine.resolve(prompt)[0]
         tokens = learned_tokens(model, prompt.soft) if model.soft_of(prompt) else []
         remove = button(Message("Remove the vectors"), "drop-soft", kind="quiet")
@@ -62,7 +66,7 @@ def _draw(visit: Visit, drawing: Drawing) -> None:
         drawing["soft"] = note(_RETIRED)
 
 
-def _token(number: int, token: LearnedToken) -> Markup:
+def _token(number: int, token: "LearnedToken") -> Markup:
     """Draw a learned token as a button that opens the list of its nearest words."""
     words = table([Message("Nearest words"), Message("Cosine")], [(word, f"{cos:.2f}") for word, cos in token.nearest])
     warning = caption(Message("A learned vector is not a word, so its nearest words say little about what it does."))

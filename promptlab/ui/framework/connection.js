@@ -70,6 +70,7 @@ promptlab.connection = (() => {
     storage.keepUnsent(queue);
     delete root.dataset.offline;
     delete root.dataset.waiting;
+    root.toggleAttribute("data-answered", true);
     root.toggleAttribute("data-behind", queue.length > 0);
     for (const [name, value] of Object.entries(reply.fields)) {
       // What the visitor has typed since is newer than the reply.

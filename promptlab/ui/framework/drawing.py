@@ -17,6 +17,7 @@ class Drawing:
     plots: dict[str, go.Figure | None] = field(default_factory=dict)
     fields: dict[str, str] = field(default_factory=dict)  # what the visitor can type in or switch, by its action
     waiting: bool = False  # something is under way, so draw again in a moment
+    wait_seconds: float = 1.0  # how long that moment is
     follow_in: float = 0  # after so many seconds, draw again only the parts that follow
 
     def __setitem__(self, panel: str, markup: Markup | str) -> None:

@@ -17,12 +17,13 @@ from playwright.sync_api import expect
 # The kernel notes which work it is asked for, and loads no model.
 SETUP = """
 import promptlab
+from promptlab.messages import Message
 from promptlab.serving.services import Services
 from promptlab.ui import notebook
 idle_work = []
 Services._warm_up = lambda *_: None
 Services._get_ready = lambda *_: idle_work.append("prepare")
-Services.loading = lambda *_: "Loading."
+Services.loading = lambda *_: Message("Loading.")
 """
 
 

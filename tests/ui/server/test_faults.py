@@ -98,3 +98,8 @@ assert main(["score", "Fine.", "--model", "someone/not-on-disk"]) == 2
         )
     assert ended.returncode == 0, ended.stderr
     assert "The Hub cannot be reached. Check the network, or set HF_ENDPOINT" in ended.stderr
+
+
+def test_the_app_is_built_without_importing_torch():
+    code = "import sys, promptlab.ui as ui; ui.build(); print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
