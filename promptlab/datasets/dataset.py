@@ -107,6 +107,11 @@ class Dataset:
         return np.array([*match_labels(labels, self.labels, self.name), NO_LABEL])[self.y_true]
 
     @property
+    def file(self) -> "Dataset":
+        """All rows of the user's file that these rows come from. A public split is its own file."""
+        return self.whole or self
+
+    @property
     def source_name(self) -> str:
         """The name of the file or task that the rows come from. Unlike `name`, it needs no translation."""
         return self.task.name

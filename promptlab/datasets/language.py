@@ -21,7 +21,7 @@ def language_of_texts(data: Dataset) -> str:
     """
     if data.task.is_public:
         return data.task.language
-    whole = data.whole or data
+    whole = data.file
     if "language" not in whole.memo:
         sample = " ".join(single_text(text)[:_CHARACTERS] for text in (whole.texts or ())[:_ROWS])
         code = _identifier().classify(sample)[0]

@@ -176,7 +176,7 @@ def own_task(prompt: Prompt) -> Task:
 
 def own_sample(prompt: Prompt, data: Dataset) -> Dataset:
     """Return the texts that calibrate a prompt on a user's data: all of them, or a fixed tuning set if that will do."""
-    whole = data.whole or data
+    whole = data.file
     splits = Splits(whole)
     if splits.is_fixed and splits.reserved.any():
         with suppress(PromptlabError):  # no row is marked for tuning

@@ -36,7 +36,7 @@ _QUICK_ROWS, _QUICK_LABELLED = 4, 300  # rows that are still to be read, and row
 
 def rows_to_learn_from(data: Dataset) -> Dataset:
     """Return a user's whole file, or only its tuning set if the split is fixed. `data` may be either."""
-    splits = Splits(data.whole or data)
+    splits = Splits(data.file)
     return splits.tuning if splits.is_fixed else splits.data
 
 
@@ -51,7 +51,7 @@ def auxiliary_models(data: Dataset, label_count: int) -> tuple[Listed | None, Li
 
 def source_of(data: Dataset) -> str:
     """Return the hash by which a head knows the file that it was fitted on."""
-    return (data.whole or data).identity.hex()[:16]
+    return data.file.identity.hex()[:16]
 
 
 def labelling_of(data: Dataset) -> str:

@@ -141,7 +141,7 @@ class Evaluation:
     @cached_property
     def shares(self) -> dict[str, Share] | None:
         """Each label's share of the whole file, or None if no row was labelled at random."""
-        file = self.data.whole or self.data
+        file = self.data.file
         known, is_sample = file.y_true_as(self.labels), Splits(file).labelled_at_random
         if not is_sample.any() and NO_LABEL in known:
             return None

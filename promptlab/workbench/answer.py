@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
     @classmethod
     def of(cls, result: Evaluation) -> "Answer":
-        file, counts = result.data.whole or result.data, result.distribution
+        file, counts = result.data.file, result.distribution
         if shares := result.shares:
             title = Plural("Shares of the {n:,} row", "Shares of all {n:,} rows", len(file))
         else:
@@ -57,7 +57,7 @@ class Answer(NamedTuple):
 
 
 def _about_shares(result: Evaluation) -> Message:
-    file = result.data.whole or result.data
+    file = result.data.file
     if result.shares is None:
         return Message(
             "These counts are uncorrected, and can be far from the true shares. Label some rows to correct them.",
