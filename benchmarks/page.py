@@ -21,7 +21,7 @@ REVIEW = (
     "chemistry, and the last twenty minutes are as tense as anything I have seen in a cinema this whole year."
 )
 IDLE_SECONDS = 120
-STARTS = 3
+STARTS = 7  # the first ones read their files from the disk, and the median leaves them out
 BARE = """
 import sys, gradio, transformers
 model = transformers.AutoModelForMaskedLM.from_pretrained(sys.argv[1])
@@ -77,6 +77,12 @@ def first_chart(browser: Any, checkout: Path) -> float:
     return seconds
 
 
+def starts(browser: Any, *versions: Path) -> list[float]:
+    """Return the median seconds of the bare script, and then of each version's first chart. They take turns."""
+    rounds = [[bare_start(), *(first_chart(browser, one) for one in versions)] for _ in range(STARTS)]
+    return [median(seconds) for seconds in zip(*rounds, strict=True)]
+
+
 def timed(page: Any, action: str, values: list[Any], watched: str) -> list[float]:
     times = []
     for value in values:
@@ -119,8 +125,7 @@ def edits(page: Any) -> dict[str, list[float]]:
 def main() -> None:
     with checkouts() as versions, sync_playwright() as playwright:
         browser = open_browser(playwright)
-        starts = [[bare_start(), *(first_chart(browser, one) for one in versions.values())] for _ in range(STARTS)]
-        bare, *ours = map(median, zip(*starts, strict=True))
+        bare, *ours = starts(browser, *versions.values())
         for name, seconds in zip(versions, ours, strict=True):
             print(f"{name}: first chart after {seconds:.1f} s, {seconds / bare:.2f}x a bare script's {bare:.1f} s")
         for name, checkout in versions.items():

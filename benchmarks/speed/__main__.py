@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.client import NEW_WORDS
 from benchmarks.harness import App, open_browser
-from benchmarks.page import bare_start, first_chart
+from benchmarks.page import bare_start, starts
 from benchmarks.speed import peers
 from benchmarks.speed.interfaces import Page, command, seconds
 from benchmarks.speed.peers import PROMPT
@@ -34,7 +34,11 @@ SMALL, LARGE, HUGE, LARGE_TRAINING = 24, 2_000, 20_000, 320  # rows
 NAMES = ("politics", "war", "crime", "football", "other sports", "markets", "companies", "software", "space", "health")
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
-bare_script = cache(bare_start)
+
+
+@cache
+def bare_script() -> float:
+    return median(bare_start() for _ in range(3))
 
 
 def unread_words() -> Iterator[str]:
@@ -68,13 +72,14 @@ def label_next(page: Page, label: str) -> None:
 
 
 def row(feature: str, size: str, interface: str, ours: float, peer: float) -> None:
-    print(f"| {feature} | {size} | {interface} | {ours:.3g} s | {peer:.3g} s | {peer / ours:.2g}× |", flush=True)
+    times = " | ".join(f"{time:.3g} s" if time < 100 else f"{time:,.0f} s" for time in (ours, peer))
+    print(f"| {feature} | {size} | {interface} | {times} | {peer / ours:.2g}× |", flush=True)
 
 
 def start_up() -> None:
     with sync_playwright() as playwright:
-        ours = min(first_chart(open_browser(playwright), Path.cwd()) for _ in range(2))
-    row("start-up", "the first chart", "page", ours, bare_script())
+        bare, ours = starts(open_browser(playwright), Path.cwd())
+    row("start-up", "the first chart", "page", ours, bare)
 
 
 def score() -> None:
@@ -92,7 +97,7 @@ def score() -> None:
             for interface, way in ways.items():
                 ours = median(seconds(way, text) for text in new_texts(5, length))
                 row("score", f"{length} words", interface, ours, peer)
-            ours = seconds(command, "score", *new_texts(1, length))
+            ours = median(seconds(command, "score", text) for text in new_texts(5, length))
             row("score", f"{length} words", "command", ours, bare_script() + peer)
 
 
