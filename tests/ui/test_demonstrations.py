@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from promptlab.messages import Message
 from promptlab.prompt.link import to_fragment
 from tests import tiny
 
@@ -128,7 +129,7 @@ def test_a_decoder_offers_to_turn_the_template_round(window, tiny_model, family,
 
 
 def test_a_listed_decoder_offers_that_before_its_download(window, monkeypatch):
-    monkeypatch.setattr(window.services, "loading", lambda model: f"Downloading {model}")
+    monkeypatch.setattr(window.services, "loading", lambda _model: Message("Downloading."))
     window.act("model", "gpt2")
     window.press("template-note", "Move the blank to the end")
     assert window.fields["template"] == "[X] It was [MASK]."

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from promptlab.datasets.task import find_task
+from promptlab.messages import Message
 from promptlab.prompt.presets import preset
 from promptlab.reporting import charts
 from promptlab.ui.app.responder import Action
@@ -15,7 +16,7 @@ from tests import tiny
 @pytest.fixture
 def loading(window, monkeypatch):
     """From now on every model stays loading."""
-    monkeypatch.setattr(type(window.services), "loading", lambda _self, _name: "Loading.")
+    monkeypatch.setattr(type(window.services), "loading", lambda _self, _name: Message("Loading."))
 
 
 def table(window):

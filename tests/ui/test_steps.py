@@ -3,6 +3,7 @@
 import pytest
 
 from promptlab.lessons.shipped import recorded_steps
+from promptlab.messages import Message
 from promptlab.model import checkpoint
 from promptlab.serving.services import Services
 
@@ -14,7 +15,7 @@ def asked_for(window, monkeypatch):
 
     def pending(self, name):
         names.add(name)
-        return "Loading."
+        return Message("Loading.")
 
     monkeypatch.setattr(Services, "loading", pending)
     return names
