@@ -79,7 +79,7 @@ def row(feature: str, size: str, interface: str, ours: float, peer: float) -> No
 def start_up() -> None:
     with sync_playwright() as playwright:
         bare, ours = starts(open_browser(playwright), Path.cwd())
-    row("start-up", "the first chart", "page", ours, bare)
+    row("start-up", "the first chart", "Chromium", ours, bare)
 
 
 def score() -> None:

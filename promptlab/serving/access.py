@@ -27,7 +27,7 @@ class Access:
         self.strangers = Limits.from_environment(public=True)
         self.token = secrets.token_hex(24)
         self.server_id = secrets.token_hex(8)  # not secret: it distinguishes servers that use the same port
-        self._in_notebook = in_notebook
+        self.in_notebook = in_notebook
         self._ticket_deadlines: dict[str, float] = {}
 
     def issue_ticket(self) -> str:
@@ -47,7 +47,7 @@ class Access:
         has_token = secrets.compare_digest(Headers(scope=scope).get(_TOKEN_HEADER, "").encode(), self.token.encode())
         if _is_direct(scope):
             return self.direct if has_token else replace(self.direct, lacks_token=True)
-        return self.direct if has_token and self._in_notebook else self.strangers
+        return self.direct if has_token and self.in_notebook else self.strangers
 
 
 def _is_direct(scope: Scope) -> bool:

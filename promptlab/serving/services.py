@@ -8,7 +8,7 @@ from math import inf
 from typing import Any
 
 from promptlab.datasets import public
-from promptlab.datasets.task import default_task
+from promptlab.datasets.task import Task, default_task
 from promptlab.engine.engine import Engine
 from promptlab.engine.top_tokens import top_tokens
 from promptlab.engine.training import Training
@@ -68,6 +68,14 @@ class Services:
         job = self.jobs.once(Owner(SERVER, name), Call(function), unless=is_outdated)
         job.ended.wait(max(0, job.due + _WAIT_SECONDS - time.monotonic()))
         return job
+
+    def tuning_set(self, task: Task) -> Job:
+        """Return the shared job that loads a public task's tuning set, and downloads it if necessary."""
+        return self.shared(_tuning_job(task), partial(public.load_split, task, "tuning"))
+
+    def forget_tuning_set(self, task: Task) -> None:
+        """Forget the job that loads the task's tuning set, so that the next request starts it again."""
+        self.jobs.forget(SERVER, _tuning_job(task))
 
     def loading(self, model: str) -> Message | None:
         """Start loading the model. Return a progress message, or None once it is loaded. Raise if loading failed."""
@@ -132,11 +140,14 @@ class Services:
 
     def get_ready(self, *, prepares: bool) -> None:
         """Start loading the default model. With `prepares`, also precompute what quick accuracy estimates need."""
-        prompt = preset(default_task().presets[0]).prompt
+        task = default_task()
+        prompt = preset(task.presets[0]).prompt
         with suppress(PromptlabError):  # the page reports the same error later
             self.limits.check_model(prompt.model)
             first = Call(partial(self._get_ready if prepares else self._warm_up, prompt))
             self.jobs.start(Owner(SERVER, "get ready"), first, Priority.AT_ONCE)
+            if prepares and public.on_disk(task, "tuning"):
+                self.tuning_set(task)  # beside the model, because the first page needs both
 
     def _warm_up(self, prompt: Prompt) -> None:
         """Load the model and run its first pass, which is slow, so that the first page need not."""
@@ -145,9 +156,6 @@ class Services:
     def _get_ready(self, prompt: Prompt) -> None:
         """Load the default model and task, and queue idle jobs that cache attention keys and values for estimates."""
         engine, task = self.engine, default_task()
-        if public.on_disk(task, "tuning"):  # beside the model, because the first page needs both
-            tuning_set = Call(partial(public.load_split, task, "tuning"))
-            self.jobs.start(Owner(SERVER, "read the tuning set"), tuning_set, Priority.AT_ONCE)
         self._warm_up(prompt)
         time.sleep(IDLE_SECONDS)  # so that the first page has the processor
         if public.on_disk(task, "test") or engine.without_texts(task, "test"):
@@ -181,6 +189,10 @@ class Services:
                 code="stopped-for-newer-run",
             )
             self.jobs.stop(one, reason)
+
+
+def _tuning_job(task: Task) -> str:
+    return f"{task.id} tuning set"
 
 
 def _is_limited(work: Work | None) -> bool:

@@ -26,5 +26,5 @@ def launch(demo: Any, *, port: int | None = None) -> None:
 
     server.start(demo, port)
     server.announce(demo)
-    server.get_ready(demo, prepares=True)
+    server.get_ready(demo)
     demo.block_thread()

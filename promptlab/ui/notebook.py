@@ -22,7 +22,7 @@ def launch(*, port: int | None = None, height: int = 680) -> None:
 
     if not demo.is_running:
         server.start(demo, port)
-        server.get_ready(demo, prepares=not _is_notebook())  # a notebook's memory and cores are for its other cells
+        server.get_ready(demo)
     elif port not in (None, demo.server_port):
         raise PromptlabError(
             Message(

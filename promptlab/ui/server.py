@@ -92,10 +92,11 @@ def start(demo: App, port: int | None) -> None:
     )
 
 
-def get_ready(demo: App, *, prepares: bool) -> None:
-    """Import torch, and start loading the default model. With `prepares`, also precompute what estimates need."""
+def get_ready(demo: App) -> None:
+    """Import torch, and start loading the default model. Outside a notebook, also precompute what estimates need."""
     with without_garbage_collection():
         import_torch()
+    prepares = not demo.access.in_notebook  # a notebook's memory and cores are for its other cells
     demo.services[demo.access.direct.public].get_ready(prepares=prepares)
 
 

@@ -295,4 +295,4 @@ def test_a_host_can_turn_off_preparing_ahead(prompt, long_imdb, monkeypatch):
     monkeypatch.setenv("PROMPTLAB_PREPARE_AHEAD", "0")
     server = Services(Limits.from_environment())
     server._get_ready(prompt)
-    assert [job for job in server.jobs._jobs.values() if job.priority is Priority.IDLE] == []
+    assert server.jobs._jobs == {}

@@ -299,11 +299,6 @@ class Visit:
             return None
         return self.data("tuning") if self.task.is_public else self.own_data
 
-    @property
-    def tuning_job(self) -> str:
-        """Return the name of the shared job that loads the task's tuning set."""
-        return f"{self.task.id} tuning set"
-
     def tuning_rows(self, *, with_texts: bool = False) -> Dataset:
         """Return the tuning set. A job loads a public task's, so that a download never blocks the page."""
         task = self.task
@@ -313,7 +308,7 @@ class Visit:
         packed = None if with_texts else self.engine.without_texts(task, "tuning")
         if packed and not is_on_disk:
             return packed
-        job = self.services.shared(self.tuning_job, partial(public.load_split, task, "tuning"))
+        job = self.services.tuning_set(task)
         if job.is_running and is_on_disk:
             raise NotHereYetError(Message("Loading {task}", code="loading-tuning-set", task=task.name))
         if job.is_running:

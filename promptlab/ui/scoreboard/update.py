@@ -11,7 +11,7 @@ from promptlab.errors import PromptlabError
 from promptlab.messages import Message
 from promptlab.metrics import MIN_ROWS_TO_TELL
 from promptlab.prompt import Prompt
-from promptlab.serving.jobs import SERVER, Priority
+from promptlab.serving.jobs import Priority
 from promptlab.states.estimate import MAX_ROWS
 from promptlab.ui.app.board import Board, Busy
 from promptlab.ui.app.visit import NotHereYetError, Visit
@@ -176,5 +176,5 @@ def measure_exactly(visit: Visit, _value: str) -> Workspace:
 
 def try_again(visit: Visit, _value: str) -> Workspace:
     """Forget a failed download so that it starts again. Other failed work restarts at any action."""
-    visit.services.jobs.forget(SERVER, visit.tuning_job)
+    visit.services.forget_tuning_set(visit.task)
     return visit.workspace
